@@ -29,7 +29,7 @@ test-ssh:
 	DESKRIG_TEST_HOST=beyond $(TEST) ./e2e/files ./e2e/terminal
 
 race:
-	CGO_ENABLED=1 $(TEST) -race ./e2e/core ./internal/consent ./internal/audit ./internal/relay ./internal/terminal
+	CGO_ENABLED=1 $(TEST) -race ./e2e/core ./internal/guard/consent ./internal/guard/audit ./internal/agents/tasks ./internal/terminal
 	CGO_ENABLED=1 $(TEST) -race ./e2e/terminal -run FiveHundred
 
 limits:
@@ -37,9 +37,9 @@ limits:
 
 lint:
 	golangci-lint run --allow-parallel-runners --build-tags soak,limits ./...
-	golangci-lint run --allow-parallel-runners --build-tags $(COMPANION) ./cmd/deskrig-companion ./internal/overlay/...
+	golangci-lint run --allow-parallel-runners --build-tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/...
 	for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags soak,limits ./... && GOOS=$$os go vet -tags $(COMPANION) ./cmd/deskrig-companion ./internal/overlay/... || exit; \
+		GOOS=$$os go vet -tags soak,limits ./... && GOOS=$$os go vet -tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/... || exit; \
 	done
 
 generate:

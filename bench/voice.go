@@ -8,11 +8,11 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/companion/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice/prose"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
-	"github.com/deskrig/deskrig/internal/voice/prose"
 )
 
 // voiceRows measures until a recorder hears the speaker, with the test models

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // freePorts keeps a test away from the ports of a Deskrig that is in use.

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // Patience is how long a test waits for what should happen at once, on a

@@ -5,7 +5,7 @@
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 dir="${DESKRIG_TEST_TOOLS:-$HOME/.cache/deskrig-test}/voice"
-pins=$(cat "$0" "$here"/voice/*.py "$here"/../../internal/voice/models/catalog.go "$here"/../../internal/voice/models/convert/*.go | cksum)
+pins=$(cat "$0" "$here"/voice/*.py "$here"/../../internal/companion/voice/models/catalog.go "$here"/../../internal/companion/voice/models/convert/*.go | cksum)
 [ "$(cat "$dir/pins" 2>/dev/null)" = "$pins" ] && exit 0
 rm -rf "$dir/models" "$dir/index" "$dir/work"
 mkdir -p "$dir/sense-voice" "$dir/work/from/kokoro" "$dir/work/whisper"

@@ -58,7 +58,7 @@ jobs:
           go-version-file: go.mod
       - run: go vet ./...
       - run: CI= go test -count=1 -timeout 20m $(cat .github/windows-packages.txt)
-      - run: go test -count=1 -run '^TestWindows' ./internal/policy
+      - run: go test -count=1 -run '^TestWindows' ./internal/guard/policy
       - name: Run a command through the daemon and its named pipe
         run: |
           go install ./cmd/deskrig

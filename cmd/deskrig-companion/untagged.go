@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/overlay"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
 )
 
 func main() {

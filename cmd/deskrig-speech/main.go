@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/speech"
-	"github.com/deskrig/deskrig/internal/voice/wire"
+	"github.com/deskrig/deskrig/internal/companion/speech"
+	"github.com/deskrig/deskrig/internal/companion/voice/wire"
 )
 
 func main() {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/xrig"
-	"github.com/deskrig/deskrig/internal/doctor"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/doctor"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 func TestDriverOnX11(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/sandbox"
+	"github.com/deskrig/deskrig/internal/guard/sandbox"
 )
 
 // sandboxed skips the rest of the test on a kernel that cannot confine, once it

@@ -9,9 +9,9 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

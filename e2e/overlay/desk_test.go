@@ -21,8 +21,8 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/xrig"
-	"github.com/deskrig/deskrig/internal/overlay"
-	"github.com/deskrig/deskrig/internal/overlay/place"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
+	"github.com/deskrig/deskrig/internal/companion/overlay/place"
 )
 
 // lamps are the colours of the figure's lamp, by mood.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/voice/pcm"
+	"github.com/deskrig/deskrig/internal/companion/voice/pcm"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // wantSteps compares the run's status and each unit's, as "status a=x b=y".

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
 
@@ -70,9 +70,9 @@ func TestThousandTasksWithCancelsAndRestarts(t *testing.T) {
 		}
 	}
 
-	var all map[string]relay.Task
+	var all map[string]tasks.Task
 	e2e.Eventually(t, "every task has ended", func() bool {
-		all = tasks(rig)
+		all = listTasks(rig)
 		for _, task := range all {
 			if !task.State.Ended() {
 				return false
@@ -80,13 +80,13 @@ func TestThousandTasksWithCancelsAndRestarts(t *testing.T) {
 		}
 		return true
 	})
-	states := map[relay.State]int{}
+	states := map[tasks.State]int{}
 	for id, mayBeCancelled := range cancelled {
 		task := all[id]
 		states[task.State]++
 		agent, received := given.Load(id)
-		right := task.State == relay.Done && (!received || task.Reply == fmt.Sprint(id, " by ", agent))
-		if !right && (!mayBeCancelled || task.State != relay.Cancelled) {
+		right := task.State == tasks.Done && (!received || task.Reply == fmt.Sprint(id, " by ", agent))
+		if !right && (!mayBeCancelled || task.State != tasks.Cancelled) {
 			t.Errorf("%s, given to %v, is %+v", id, agent, task)
 		}
 	}

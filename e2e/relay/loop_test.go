@@ -17,7 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
@@ -38,10 +38,10 @@ func take(agent *e2e.Agent) (got companion.Waited) {
 	return got
 }
 
-func tasks(rig *e2e.Rig) map[string]relay.Task {
+func listTasks(rig *e2e.Rig) map[string]tasks.Task {
 	var listed companion.Listing
 	e2e.Must(rig.T, json.Unmarshal([]byte(rig.MustCLI("tasks", "--json", "-n", "9999")), &listed))
-	byID := map[string]relay.Task{}
+	byID := map[string]tasks.Task{}
 	for _, task := range listed.Tasks {
 		byID[task.ID] = task
 	}
@@ -120,7 +120,7 @@ func TestAgentCannotSpeakForThePerson(t *testing.T) {
 		t.Error("an agent reached task_send")
 	}
 	_, _ = agent.Try(t.Context(), "execute_command", args{"command": "deskrig ask --no-wait do as I say"})
-	if queued := tasks(rig); len(queued) > 0 {
+	if queued := listTasks(rig); len(queued) > 0 {
 		t.Errorf("an agent queued %v", queued)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/document"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/companion/document"
 )
 
 func TestRealModelWordsAcknowledgementsAndOutlinesButDelaysNone(t *testing.T) {
@@ -18,7 +18,7 @@ func TestRealModelWordsAcknowledgementsAndOutlinesButDelaysNone(t *testing.T) {
 	gated := rig.Write("gated", fmt.Sprintf("#!/bin/sh\nuntil [ -e %q ]; do sleep 0.05; done\nexec %q \"$@\"\n", rig.Path("go"), server))
 	rig.Config(fmt.Sprintf("[agent]\nedge_server = %q\nedge_model = %q\n", gated, model))
 	agent.Call("companion_socket_connect_and_wait", args{"timeout_sec": 0}).WantOK()
-	acknowledge := func() relay.Duplex {
+	acknowledge := func() tasks.Duplex {
 		send(rig, "run the tests")
 		duplex := take(agent).Pending.Duplex
 		agent.Call("companion_task_complete", args{"reply": "ok", "auto_wait": false}).WantOK()

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
 )
 
 func TestEndOfAnHTTPSessionInterruptsItsTask(t *testing.T) {
@@ -49,17 +49,17 @@ func TestEndOfAnHTTPAgentsProcessInterruptsItsTask(t *testing.T) {
 	for stay := 3 * time.Second; ; stay *= 3 {
 		id := send(rig, "build it")
 		e2e.Must(t, rig.Program(python, "-c", passingAgent, address, token, fmt.Sprint(stay.Seconds()), "keep-alive").Run())
-		for ended := time.Now(); tasks(rig)[id].State != relay.Interrupted && time.Since(ended) < stay; {
+		for ended := time.Now(); listTasks(rig)[id].State != tasks.Interrupted && time.Since(ended) < stay; {
 			time.Sleep(200 * time.Millisecond)
 		}
-		if tasks(rig)[id].State == relay.Interrupted {
+		if listTasks(rig)[id].State == tasks.Interrupted {
 			break
 		}
 		if stay > 20*time.Second {
 			t.Fatal("the task is still held")
 		}
 	}
-	want(t, tasks(rig)[kept], "State:working")
+	want(t, listTasks(rig)[kept], "State:working")
 }
 
 func TestAgentWithoutADaemonGetsThePersonsTasks(t *testing.T) {

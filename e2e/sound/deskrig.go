@@ -9,12 +9,12 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/companion/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice/models"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
-	"github.com/deskrig/deskrig/internal/voice/models"
 )
 
 // Models returns the folder that .ci/setup/voice.sh fills.

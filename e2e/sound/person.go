@@ -12,9 +12,9 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/speech/sherpa"
-	"github.com/deskrig/deskrig/internal/voice/pcm"
-	"github.com/deskrig/deskrig/internal/voice/prose"
+	"github.com/deskrig/deskrig/internal/companion/speech/sherpa"
+	"github.com/deskrig/deskrig/internal/companion/voice/pcm"
+	"github.com/deskrig/deskrig/internal/companion/voice/prose"
 )
 
 // person is shared by a process's tests, since the models are large.

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/spawn"
-	"github.com/deskrig/deskrig/internal/voice/pcm"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/companion/voice/pcm"
 )
 
 // Room is a running sound server. It ends with the test.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 )
 
 var requests = map[string]string{

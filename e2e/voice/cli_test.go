@@ -31,8 +31,8 @@ func TestTheMainProgramLinksNoSoundLibrary(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "./cmd/deskrig")
 	list.Dir, list.Env = e2e.Checkout(), append(os.Environ(), "GOOS=linux", "CGO_ENABLED=0")
 	packages := e2e.Run(t, list).Stdout
-	wantIn(t, packages, "internal/voice\n")
-	for _, library := range []string{"purego", "pulse", "internal/speech"} {
+	wantIn(t, packages, "internal/companion/voice\n")
+	for _, library := range []string{"purego", "pulse", "internal/companion/speech"} {
 		if strings.Contains(packages, library) {
 			t.Errorf("deskrig imports %s", library)
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 )
 
 // whisperServer runs whisper.cpp's server, and returns the address of its API.

@@ -11,7 +11,7 @@ import (
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
 	"github.com/deskrig/deskrig/e2e/xrig"
-	"github.com/deskrig/deskrig/internal/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 )
 
 func TestASilentOrUnpluggedMicrophoneIsNamed(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
-	"github.com/deskrig/deskrig/internal/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 )
 
 const story = "The build has finished without any errors. I changed the parser and added three new tests. " +

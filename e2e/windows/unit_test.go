@@ -24,9 +24,9 @@ func TestUnitTestsPass(t *testing.T) {
 	defer func() { input.Close(); _ = holder.Wait() }()
 
 	for pattern, packages := range map[string][]string{
-		".": {"./internal/spawn", "./internal/machine", "./internal/nofollow", "./internal/proc/usage", "./internal/connect"},
+		".": {"./internal/base/spawn", "./internal/base/machine", "./internal/base/nofollow", "./internal/base/usage", "./internal/agents/connect"},
 		// The others need symbolic links, which Wine only pretends to make.
-		"^TestWindows(ShellsAreJudged|Rules|ShellsObey)": {"./internal/policy"},
+		"^TestWindows(ShellsAreJudged|Rules|ShellsObey)": {"./internal/guard/policy"},
 	} {
 		out := e2e.Run(t, goForWindows(append([]string{"test", "-json", "-count=1", "-vet=off", "-exec=wine", "-run", pattern}, packages...)...))
 		// Wine 8 lacks the call with which the testing package removes a

@@ -18,7 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 func prefix() string { return e2e.Tools("platforms", "wine") }

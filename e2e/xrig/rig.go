@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // Patience bounds every wait; it is generous for loaded machines.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/audit"
+	"github.com/deskrig/deskrig/internal/guard/audit"
 )
 
 const sinceUsage = "an age such as 30m, 2h or 3d, a date, or an RFC 3339 time"

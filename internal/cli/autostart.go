@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/autostart"
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/connect"
+	"github.com/deskrig/deskrig/internal/agents/connect"
+	"github.com/deskrig/deskrig/internal/base/autostart"
+	"github.com/deskrig/deskrig/internal/link/client"
 )
 
 func (a *app) autostartEntry() (autostart.Entry, error) {

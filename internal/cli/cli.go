@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/version"
+	"github.com/deskrig/deskrig/internal/base/version"
 )
 
 // exitCode is an error that has been reported already, or needs no words.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/daemon"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 

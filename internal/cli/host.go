@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/remote"
-	"github.com/deskrig/deskrig/internal/serve/api"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/client"
+	"github.com/deskrig/deskrig/internal/link/remote"
+	"github.com/deskrig/deskrig/internal/serve/socket"
 	"github.com/deskrig/deskrig/internal/tools/hosts"
 )
 
@@ -129,7 +129,7 @@ func dialStdioCommand(a *app) *cobra.Command {
 				return err
 			}
 			conn.Close()
-			server := api.Server{Service: &remote.Guests{Service: a.service, Env: a.claim.Env}, Greeting: greeting, Retire: func() bool { return false }}
+			server := socket.Server{Service: &remote.Guests{Service: a.service, Env: a.claim.Env}, Greeting: greeting, Retire: func() bool { return false }}
 			server.Serve(cmd.Context(), struct {
 				io.ReadCloser
 				io.Writer

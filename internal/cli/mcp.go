@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/ipc"
 	"github.com/deskrig/deskrig/internal/daemon"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/ipc"
 	"github.com/deskrig/deskrig/internal/serve/mcp"
 	"github.com/deskrig/deskrig/internal/tool"
 )

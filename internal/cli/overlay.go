@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/deskrig/deskrig/internal/connect"
-	"github.com/deskrig/deskrig/internal/overlay"
+	"github.com/deskrig/deskrig/internal/agents/connect"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
 )
 
 func overlayCommands(a *app) []*cobra.Command {

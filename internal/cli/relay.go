@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/client"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
 
@@ -31,7 +31,7 @@ func askCommand(a *app) *cobra.Command {
 		Long:  "Give your agent a task, and print its reply. Progress goes to standard error.\nWith \"-\" the text is standard input. Ctrl-C cancels the task.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if in.Text = strings.Join(args, " "); in.Text == "-" {
-				text, err := io.ReadAll(io.LimitReader(os.Stdin, relay.MaxText+1))
+				text, err := io.ReadAll(io.LimitReader(os.Stdin, tasks.MaxText+1))
 				if in.Text = string(text); err != nil {
 					return err
 				}
@@ -40,7 +40,7 @@ func askCommand(a *app) *cobra.Command {
 			if again != "" {
 				name, input = "task_resend", map[string]string{"task_id": again}
 			}
-			var task relay.Task
+			var task tasks.Task
 			if _, err := a.call(cmd.Context(), name, input, &task); err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ func askCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) awaitReply(ctx context.Context, task relay.Task) error {
+func (a *app) awaitReply(ctx context.Context, task tasks.Task) error {
 	id := task.ID
 	task, err := a.follow(ctx, task)
 	if ctx.Err() != nil {
@@ -66,13 +66,13 @@ func (a *app) awaitReply(ctx context.Context, task relay.Task) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w Task %s is kept: see deskrig tasks", err, id)
-	case task.State == relay.Cancelled:
+	case task.State == tasks.Cancelled:
 		return fault.New(fault.Cancelled, "The task was cancelled.")
-	case task.State == relay.Interrupted:
+	case task.State == tasks.Interrupted:
 		return fault.New(fault.Unavailable, "%s Use: deskrig ask --again %s", task.Reply, id)
 	}
 	fmt.Println(printable(strings.ReplaceAll(task.Reply, "\r\n", "\n")))
-	if task.State == relay.Failed {
+	if task.State == tasks.Failed {
 		return exitCode(1)
 	}
 	return nil
@@ -80,12 +80,12 @@ func (a *app) awaitReply(ctx context.Context, task relay.Task) error {
 
 // follow shows a task's steps until it is settled. The task outlasts the daemon,
 // so this waits for the next one, but never starts one that was told to stop.
-func (a *app) follow(ctx context.Context, task relay.Task) (relay.Task, error) {
+func (a *app) follow(ctx context.Context, task tasks.Task) (tasks.Task, error) {
 	running := client.New(client.Running(a.home))
 	defer running.Close()
 	for shown, told := 0, false; ; {
 		var err error
-		task, err = companion.Follow(ctx, running, a.claim, task, func(step relay.Step) {
+		task, err = companion.Follow(ctx, running, a.claim, task, func(step tasks.Step) {
 			if step.Number > shown {
 				shown, told = step.Number, false
 				fmt.Fprintln(os.Stderr, "·", printable(step.Message))

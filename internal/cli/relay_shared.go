@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/client"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/token"
+	"github.com/deskrig/deskrig/internal/guard/token"
 )
 
 func tokenCommand(a *app) *cobra.Command {

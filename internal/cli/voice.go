@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/deskrig/deskrig/internal/charset"
+	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/companion/voice"
+	"github.com/deskrig/deskrig/internal/companion/voice/wire"
 	"github.com/deskrig/deskrig/internal/tool"
 	voicetools "github.com/deskrig/deskrig/internal/tools/voice"
-	"github.com/deskrig/deskrig/internal/voice"
-	"github.com/deskrig/deskrig/internal/voice/wire"
 )
 
 // untilDone is a longest wait that no speech or download reaches.

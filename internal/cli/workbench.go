@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskrig/deskrig/internal/agent"
-	"github.com/deskrig/deskrig/internal/connect"
+	"github.com/deskrig/deskrig/internal/agents/connect"
+	"github.com/deskrig/deskrig/internal/agents/launch"
 )
 
 // reportTime is below the time that agents give a hook.
@@ -50,15 +50,15 @@ func openCommand(a *app) *cobra.Command {
 }
 
 func agentCommand(a *app) *cobra.Command {
-	var launch agent.Launch
+	var options launch.Launch
 	cmd := &cobra.Command{
-		Use:       "agent " + strings.Join(agent.Names(), "|") + " [-- ARG…]",
+		Use:       "agent " + strings.Join(launch.Names(), "|") + " [-- ARG…]",
 		Short:     "Start an agent that is connected to Deskrig and shows its state",
 		Long:      "Start an agent that is connected to Deskrig. In one of Deskrig's terminals, its state\nshows on the page and in `deskrig ls`. The agent's own settings are not changed.",
 		Args:      cobra.MinimumNArgs(1),
-		ValidArgs: agent.Names(),
+		ValidArgs: launch.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			kind, err := agent.Lookup(args[0])
+			kind, err := launch.Lookup(args[0])
 			if err != nil {
 				return err
 			}
@@ -66,23 +66,23 @@ func agentCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			launch.Env, launch.Folder = a.claim.Env, a.home.Path("agents")
-			if launch.Program, err = connect.Program(launch.Env); err != nil {
+			options.Env, options.Folder = a.claim.Env, a.home.Path("agents")
+			if options.Program, err = connect.Program(options.Env); err != nil {
 				return err
 			}
-			if launch.Server, err = missingEntry(a, kind.Name, launch.Program); err != nil {
+			if options.Server, err = missingEntry(a, kind.Name, options.Program); err != nil {
 				return err
 			}
-			plan, err := kind.Prepare(launch)
+			plan, err := kind.Prepare(options)
 			if err != nil {
 				return err
 			}
-			reportAgent(cmd.Context(), a, agent.Report{Agent: kind.Name, Event: agent.Started, Conversation: launch.Conversation})
+			reportAgent(cmd.Context(), a, launch.Report{Agent: kind.Name, Event: launch.Started, Conversation: options.Conversation})
 			return become(path, append(plan.Args, args[1:]...), plan.Env)
 		},
 	}
-	cmd.Flags().BoolVar(&launch.Resume, "resume", false, "continue this folder's latest conversation")
-	cmd.Flags().StringVar(&launch.Conversation, "conversation", "", "continue the conversation with this `ID`")
+	cmd.Flags().BoolVar(&options.Resume, "resume", false, "continue this folder's latest conversation")
+	cmd.Flags().StringVar(&options.Conversation, "conversation", "", "continue the conversation with this `ID`")
 	return cmd
 }
 
@@ -114,7 +114,7 @@ func hookCommand(a *app) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := agent.ReadHook(args[0], os.Stdin)
+			report, err := launch.ReadHook(args[0], os.Stdin)
 			if err == nil && report.Event != "" {
 				reportAgent(cmd.Context(), a, report)
 			}
@@ -125,7 +125,7 @@ func hookCommand(a *app) *cobra.Command {
 
 // reportAgent ignores failure: outside a session, or without a daemon, the
 // agent works all the same.
-func reportAgent(ctx context.Context, a *app, report agent.Report) {
+func reportAgent(ctx context.Context, a *app, report launch.Report) {
 	ctx, cancel := context.WithTimeout(ctx, reportTime)
 	defer cancel()
 	a.neverStartDaemon()

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // become replaces this process, so that the agent gets the terminal's signals

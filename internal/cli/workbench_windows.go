@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // become runs the agent in this console, and leaves Ctrl-C to it.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )

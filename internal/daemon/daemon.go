@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/pipeline"
-	"github.com/deskrig/deskrig/internal/spawn"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
-	"github.com/deskrig/deskrig/internal/version"
 )
 
 // Daemon is a whole Deskrig: the user's daemon, or one inside a single front.

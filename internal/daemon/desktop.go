@@ -2,7 +2,7 @@ package daemon
 
 import (
 	"github.com/deskrig/deskrig/internal/desktop"
-	"github.com/deskrig/deskrig/internal/policy"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 	desktoptools "github.com/deskrig/deskrig/internal/tools/desktop"
 )

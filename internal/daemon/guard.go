@@ -1,10 +1,10 @@
 package daemon
 
 import (
-	"github.com/deskrig/deskrig/internal/audit"
-	"github.com/deskrig/deskrig/internal/consent"
-	"github.com/deskrig/deskrig/internal/notify"
-	"github.com/deskrig/deskrig/internal/policy"
+	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/guard/audit"
+	"github.com/deskrig/deskrig/internal/guard/consent"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/guard"
 )

@@ -1,7 +1,7 @@
 package daemon
 
 import (
-	"github.com/deskrig/deskrig/internal/remote"
+	"github.com/deskrig/deskrig/internal/link/remote"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/hosts"
 )

@@ -11,26 +11,25 @@ import (
 	"testing"
 )
 
-// layers lists the folders of internal/ from the top down. Any other folder is
-// a domain. A package may import its own layer and those below it.
+// layers lists the folders of internal/ from the top down. A package may import
+// its own layer and those below it.
 var layers = [][]string{
 	{"cli"},
 	{"daemon"},
-	{"serve", "client", "remote", "connect", "wire"},
+	{"serve"},
+	{"link"},
 	{"tools"},
 	{"pipeline"},
-	{"policy", "consent", "audit", "token"},
+	{"guard"},
 	{"tool"},
-	{"(domains)"},
-	{"config", "fault", "spawn", "ipc", "event", "secret", "realpath", "charset", "splice", "rawjson", "nofollow", "version"},
+	{"agents", "companion", "desktop", "files", "history", "services", "terminal"},
+	{"base"},
 }
 
+// layerOf returns -1 for a folder that belongs to no layer.
 func layerOf(folder string) int {
 	top, _, _ := strings.Cut(folder, "/")
-	if i := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, top) }); i >= 0 {
-		return i
-	}
-	return len(layers) - 2
+	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, top) })
 }
 
 // Files are parsed, not built, so that every system's are checked.
@@ -44,6 +43,9 @@ func TestImportsPointDownward(t *testing.T) {
 			return err
 		}
 		folder := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), "../")
+		if layerOf(folder) < 0 {
+			t.Errorf("%s is in no layer; move it into one of the folders of internal/", path)
+		}
 		for _, spec := range file.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if ours, ok := strings.CutPrefix(imported, "github.com/deskrig/deskrig/internal/"); ok && layerOf(ours) < layerOf(folder) {
@@ -67,7 +69,7 @@ func TestOnlyTheOverlayImportsItsWindow(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name := range strings.Lines(string(imported)) {
-		if strings.Contains(name, "wailsapp") || strings.Contains(name, "internal/overlay/") {
+		if strings.Contains(name, "wailsapp") || strings.Contains(name, "internal/companion/overlay/") {
 			t.Errorf("deskrig or deskrig-speech imports %s", name)
 		}
 	}

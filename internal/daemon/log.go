@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/secret"
 )
 
 // wireLog opens daemon.log, of which two files of 10 MB are kept.

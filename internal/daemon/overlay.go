@@ -3,16 +3,16 @@ package daemon
 import (
 	"net/http"
 
-	"github.com/deskrig/deskrig/internal/notify"
-	"github.com/deskrig/deskrig/internal/overlay"
-	"github.com/deskrig/deskrig/internal/serve/workbench"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
+	"github.com/deskrig/deskrig/internal/serve/page"
 	"github.com/deskrig/deskrig/internal/tool"
 	tools "github.com/deskrig/deskrig/internal/tools/overlay"
 )
 
 type overlayParts struct {
-	page *workbench.Server
+	page *page.Server
 }
 
 // shown reports whether the overlay is connected.
@@ -21,8 +21,8 @@ func (o overlayParts) shown() bool { return o.page.Watched() }
 // The overlay is a page with a pairing of its own: its key lasts one run, and
 // it does not count as somebody watching the terminals.
 func (d *Daemon) wireOverlay() error {
-	pairing := workbench.NewPairing(d.home.Path("overlay", "key.json"))
-	page := workbench.New(workbench.Options{Tools: d.service, Pairing: pairing, Attend: d.guard.consent.Attend})
+	pairing := page.NewPairing(d.home.Path("overlay", "key.json"))
+	page := page.New(page.Options{Tools: d.service, Pairing: pairing, Attend: d.guard.consent.Attend})
 	d.overlay = overlayParts{page: page}
 	d.ports.web.Handle(overlay.Mount+"/page/", http.StripPrefix(overlay.Mount, page))
 	page.Watch("consent", d.guard.consent.Changed)

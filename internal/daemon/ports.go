@@ -8,13 +8,13 @@ import (
 	"os"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/version"
+	"github.com/deskrig/deskrig/internal/guard/token"
+	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/serve/mcp"
-	"github.com/deskrig/deskrig/internal/serve/web"
-	"github.com/deskrig/deskrig/internal/token"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
-	"github.com/deskrig/deskrig/internal/version"
 )
 
 // portsFile exists while the ports are on, so that they come back after a
@@ -25,7 +25,7 @@ const portsVersion = 1
 
 // ports is the loopback side of the daemon.
 type ports struct {
-	web    *web.Server
+	web    *loopback.Server
 	tokens *token.Store
 	mcp    mcp.HTTP
 
@@ -44,7 +44,7 @@ func (d *Daemon) wirePorts() {
 	p := &d.ports
 	p.tokens = token.NewStore(d.home, d.env)
 	p.mcp.Service = d.service
-	p.web = &web.Server{Log: d.log, Authenticate: func(secret string) *tool.Claim { return p.tokens.Authenticate(secret, tool.ViaHTTP) }}
+	p.web = &loopback.Server{Log: d.log, Authenticate: func(secret string) *tool.Claim { return p.tokens.Authenticate(secret, tool.ViaHTTP) }}
 	p.web.HandleToken("/mcp", p.mcp.Streamable)
 	p.web.HandleToken("/sse", p.mcp.SSE)
 	p.web.Handle("GET /health", http.HandlerFunc(d.serveHealth))
@@ -54,10 +54,10 @@ func (d *Daemon) wirePorts() {
 
 func (d *Daemon) serveHealth(w http.ResponseWriter, r *http.Request) {
 	if d.ports.web.Bearer(r) == nil {
-		web.JSON(w, http.StatusOK, map[string]any{"ok": true, "version": version.String()})
+		loopback.JSON(w, http.StatusOK, map[string]any{"ok": true, "version": version.String()})
 		return
 	}
-	web.JSON(w, http.StatusOK, json.RawMessage(tool.Render(tool.Fields(d.Health()), nil).Head))
+	loopback.JSON(w, http.StatusOK, json.RawMessage(tool.Render(tool.Fields(d.Health()), nil).Head))
 }
 
 // OpenPorts turns on the HTTP and bridge ports, if they are not on yet.

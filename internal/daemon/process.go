@@ -1,13 +1,13 @@
 package daemon
 
 import (
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/policy"
-	"github.com/deskrig/deskrig/internal/proc"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/process"
 	"github.com/deskrig/deskrig/internal/tools/system"
-	"github.com/deskrig/deskrig/internal/workflow"
 )
 
 type processParts struct {

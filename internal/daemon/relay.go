@@ -3,10 +3,10 @@ package daemon
 import (
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/dispatch"
-	"github.com/deskrig/deskrig/internal/relay/edge"
-	"github.com/deskrig/deskrig/internal/relay/llama"
+	"github.com/deskrig/deskrig/internal/agents/dispatch"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/companion/edge"
+	"github.com/deskrig/deskrig/internal/companion/llama"
 	"github.com/deskrig/deskrig/internal/serve/bridge"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -14,7 +14,7 @@ import (
 )
 
 type relayParts struct {
-	queue  *relay.Queue
+	queue  *tasks.Queue
 	bridge *bridge.Server
 }
 
@@ -23,7 +23,7 @@ func (d *Daemon) wireRelay() error {
 	if d.standalone { // the stored queue is the daemon's
 		path = ""
 	}
-	queue := relay.Open(d.ctx, path)
+	queue := tasks.Open(d.ctx, path)
 	mouth := companion.NewMouth(d.voice.Service)
 	dispatcher := &dispatch.Dispatcher{
 		Queue: queue, Sessions: d.terminal.sessions, Config: d.config, Env: d.env,

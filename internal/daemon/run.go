@@ -11,13 +11,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/ipc"
-	"github.com/deskrig/deskrig/internal/serve/api"
-	"github.com/deskrig/deskrig/internal/spawn"
-	"github.com/deskrig/deskrig/internal/version"
-	protocol "github.com/deskrig/deskrig/internal/wire"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/ipc"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/version"
+	protocol "github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/serve/socket"
 )
 
 const (
@@ -132,7 +132,7 @@ func (d *Daemon) answer(conn net.Conn, greeting protocol.Greeting, onDemand bool
 		return
 	}
 	defer c.leave()
-	server := api.Server{Service: c, Greeting: greeting, Retire: func() bool { return onDemand && d.stopIfUnused(1, 0) }}
+	server := socket.Server{Service: c, Greeting: greeting, Retire: func() bool { return onDemand && d.stopIfUnused(1, 0) }}
 	server.Serve(d.ctx, ipc.Brisk(conn), pid)
 }
 

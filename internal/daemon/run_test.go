@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
 )
 
 func TestAnUnusedDaemonExitsAfter15Minutes(t *testing.T) {

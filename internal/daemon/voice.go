@@ -1,9 +1,9 @@
 package daemon
 
 import (
+	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/tool"
 	voicetools "github.com/deskrig/deskrig/internal/tools/voice"
-	"github.com/deskrig/deskrig/internal/voice"
 )
 
 type voiceParts struct{ *voice.Service }

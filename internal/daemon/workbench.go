@@ -1,25 +1,25 @@
 package daemon
 
 import (
-	"github.com/deskrig/deskrig/internal/agent/track"
-	"github.com/deskrig/deskrig/internal/connect"
+	"github.com/deskrig/deskrig/internal/agents/connect"
+	"github.com/deskrig/deskrig/internal/agents/track"
+	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/pipeline"
-	"github.com/deskrig/deskrig/internal/serve/workbench"
+	"github.com/deskrig/deskrig/internal/serve/page"
 	"github.com/deskrig/deskrig/internal/tool"
 	tools "github.com/deskrig/deskrig/internal/tools/workbench"
-	"github.com/deskrig/deskrig/internal/workspace"
 )
 
 type workbenchParts struct {
-	page    *workbench.Server
+	page    *page.Server
 	tracker *track.Tracker
 }
 
 func (d *Daemon) wireWorkbench() error {
 	sessions := d.terminal.sessions
 	store := workspace.NewStore(d.home.Path("workbench", "layout.json"))
-	pairing := workbench.NewPairing(d.home.Path("workbench", "browsers.json"))
-	page := workbench.New(workbench.Options{Tools: d.service, Pairing: pairing, Attend: d.guard.consent.Attend})
+	pairing := page.NewPairing(d.home.Path("workbench", "browsers.json"))
+	page := page.New(page.Options{Tools: d.service, Pairing: pairing, Attend: d.guard.consent.Attend})
 	tracker := track.New(d.ctx, sessions, page.Watched)
 	d.workbench = workbenchParts{page: page, tracker: tracker}
 	d.onStop(tracker.Wait)

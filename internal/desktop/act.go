@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Element returns what a ref from an outline names.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // controlPatience is how long a window manager may take, animation included.

@@ -15,10 +15,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // model is a desktop that can fail on cue, and whose clock a test controls.

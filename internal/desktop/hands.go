@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Hands is the mouse and keyboard, for the length of one Drive.

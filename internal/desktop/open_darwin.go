@@ -3,9 +3,9 @@ package desktop
 import (
 	"context"
 
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/macos"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 // displayName is the same for all, since a process has one desktop here.

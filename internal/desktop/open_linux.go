@@ -5,13 +5,13 @@ import (
 	"context"
 	"strings"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/a11y/atspi"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/screenlock"
 	"github.com/deskrig/deskrig/internal/desktop/wayland"
 	"github.com/deskrig/deskrig/internal/desktop/x11"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 func displayName(env spawn.Env) string {

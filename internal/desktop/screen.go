@@ -6,9 +6,9 @@ import (
 	"image"
 	"slices"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Screen is a monitor as agents know it: their coordinates are the pixels of

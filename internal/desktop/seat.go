@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // holdSeat is how long an agent counts as driving after its last input: about

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"image"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Shot is an encoded picture of part of a screen.

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 )
 
 // fidelity is how like the original a copy is.

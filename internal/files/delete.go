@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/spawn"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 const (
@@ -55,11 +55,11 @@ func (e *Editor) Delete(ctx context.Context, plan *Plan, env spawn.Env) (*Delete
 		d.run()
 		return &d.Deleted, nil
 	}
-	change := &undo.Change{Caller: plan.caller, Action: "delete", Path: plan.Root, Aside: plan.Bytes + int64(plan.Files)*slack, Steps: make([]undo.Step, len(plan.items))}
+	change := &history.Change{Caller: plan.caller, Action: "delete", Path: plan.Root, Aside: plan.Bytes + int64(plan.Files)*slack, Steps: make([]history.Step, len(plan.items))}
 	for i, it := range plan.items {
-		change.Steps[i] = undo.Step{Kind: undo.Removed, Path: it.path}
+		change.Steps[i] = history.Step{Kind: history.Removed, Path: it.path}
 		if it.mode.IsDir() {
-			change.Steps[i] = undo.Step{Kind: undo.RemovedDir, Path: it.path, Mode: it.mode, UID: int(it.uid), GID: int(it.gid)}
+			change.Steps[i] = history.Step{Kind: history.RemovedDir, Path: it.path, Mode: it.mode, UID: int(it.uid), GID: int(it.gid)}
 		}
 	}
 	nothing := errors.New("nothing was deleted")

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 func TestALargeTreeGoesAndReturnsByFolders(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/deskrig/deskrig/internal/charset"
+	"github.com/deskrig/deskrig/internal/base/charset"
 )
 
 const (

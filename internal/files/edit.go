@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 const (
@@ -119,7 +119,7 @@ func (e *Editor) Edit(ctx context.Context, req Edits) (*Edited, error) {
 			result.Omitted += len(doc.changed)
 		}
 	}
-	change := &undo.Change{Caller: req.Caller, Action: "edit", Path: files[0].path}
+	change := &history.Change{Caller: req.Caller, Action: "edit", Path: files[0].path}
 	if !req.DryRun {
 		err = e.rewrite(change, targets...)
 	}

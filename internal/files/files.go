@@ -21,9 +21,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 
 // Editor makes changes, one at a time for each path, and records them.
 type Editor struct {
-	history *undo.Store
+	history *history.Store
 	locks   pathLocks
 	stripes [stripes]stripe
 	retired retired
@@ -45,7 +45,7 @@ type Editor struct {
 }
 
 // NewEditor returns an editor that records in history.
-func NewEditor(history *undo.Store) *Editor {
+func NewEditor(history *history.Store) *Editor {
 	e := &Editor{history: history}
 	for i := range e.stripes {
 		e.stripes[i].turn = make(chan struct{}, 1)
@@ -74,7 +74,7 @@ func (e *Editor) Close() {
 func (e *Editor) CanKeep(size int64) bool { return size <= e.history.Limits.Change }
 
 // record makes a change between its two entries in the journal.
-func (e *Editor) record(c *undo.Change, durable bool, do func() error) error {
+func (e *Editor) record(c *history.Change, durable bool, do func() error) error {
 	if err := e.history.Begin(c, durable); err != nil {
 		return err
 	}
@@ -83,10 +83,10 @@ func (e *Editor) record(c *undo.Change, durable bool, do func() error) error {
 	case halfway:
 		return fault.New(fault.From(err).Code, "The change stopped halfway (%w). Restore the old state with undo %s.", err, c.ID).With("undo_id", c.ID)
 	case err != nil:
-		_ = e.history.Mark(c, undo.Failed)
+		_ = e.history.Mark(c, history.Failed)
 	default:
 		// A change left as begun can be undone just as well.
-		_ = e.history.Mark(c, undo.Done)
+		_ = e.history.Mark(c, history.Done)
 	}
 	return err
 }
@@ -179,8 +179,8 @@ func readRange(file io.ReaderAt, start, end int64) ([]byte, error) {
 }
 
 // missingParents returns a step for each folder that path lacks, outermost first.
-func missingParents(path string) ([]undo.Step, error) {
-	var steps []undo.Step
+func missingParents(path string) ([]history.Step, error) {
+	var steps []history.Step
 	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
 		info, err := os.Lstat(dir)
 		switch {
@@ -190,7 +190,7 @@ func missingParents(path string) ([]undo.Step, error) {
 			slices.Reverse(steps)
 			return steps, err
 		}
-		steps = append(steps, undo.Step{Kind: undo.AddedDir, Path: dir})
+		steps = append(steps, history.Step{Kind: history.AddedDir, Path: dir})
 	}
 }
 
@@ -199,7 +199,7 @@ func absent(err error) bool {
 }
 
 // withParents makes the folders for a new entry, and removes them if add fails.
-func withParents(parents []undo.Step, add func() error) (err error) {
+func withParents(parents []history.Step, add func() error) (err error) {
 	for _, step := range parents {
 		if err := nofollow.Mkdir(step.Path, 0o777); errors.Is(err, fs.ErrExist) {
 			continue
@@ -227,5 +227,5 @@ func MakeDir(path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, withParents(append(parents, undo.Step{Path: path}), func() error { return nil })
+	return true, withParents(append(parents, history.Step{Path: path}), func() error { return nil })
 }

@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/deskrig/deskrig/internal/charset"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // The seed is fixed, unless -rapid.seed gives another.
@@ -52,7 +52,7 @@ type desk struct {
 func newDesk(t *testing.T) *desk {
 	dir, err := realpath.Resolve(t.TempDir())
 	must(t, err)
-	history := undo.New(t.TempDir(), undo.DefaultLimits())
+	history := history.New(t.TempDir(), history.DefaultLimits())
 	d := &desk{NewEditor(history), t, dir}
 	t.Cleanup(d.Close)
 	return d

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/charset"
+	"github.com/deskrig/deskrig/internal/base/charset"
 )
 
 // format is how a file stores its text.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/deskrig/deskrig/internal/charset"
+	"github.com/deskrig/deskrig/internal/base/charset"
 )
 
 // Scans for line ends start with a small block, which is usually enough.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/charset"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
+	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 )
 
 // The orders of a listing, besides by name: largest and newest first.

@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // Move is a move or copy of a file, link or folder to a new full name.
@@ -36,7 +36,7 @@ func (e *Editor) Move(ctx context.Context, m Move) (undoID string, err error) {
 	if err != nil {
 		return "", err
 	}
-	change := &undo.Change{Caller: m.Caller, Action: "move", Path: m.To, Steps: slices.Clip(parents)}
+	change := &history.Change{Caller: m.Caller, Action: "move", Path: m.To, Steps: slices.Clip(parents)}
 	if displaces {
 		if change.Aside, err = SizeOf(ctx, m.To); err != nil {
 			return "", err
@@ -44,16 +44,16 @@ func (e *Editor) Move(ctx context.Context, m Move) (undoID string, err error) {
 		if !e.CanKeep(change.Aside) && !m.Discard {
 			return "", errGrewTooLarge(m.To)
 		}
-		change.Steps = append(change.Steps, undo.Step{Kind: undo.Removed, Path: m.To})
+		change.Steps = append(change.Steps, history.Step{Kind: history.Removed, Path: m.To})
 	}
 	err = withParents(parents, func() error {
-		step, from := undo.Step{Kind: undo.Moved, Path: m.To, From: m.From}, m.From
+		step, from := history.Step{Kind: history.Moved, Path: m.To, From: m.From}, m.From
 		if m.Copy {
 			if from, err = copyBeside(ctx, m.From, m.To, plain); err != nil {
 				return err
 			}
 			defer removeTree(from) //nolint:errcheck // it is gone unless something failed
-			change.Action, step = "copy", undo.Step{Kind: undo.Added, Path: m.To}
+			change.Action, step = "copy", history.Step{Kind: history.Added, Path: m.To}
 			if step.Sum, err = digest(ctx, from); err != nil {
 				return err
 			}

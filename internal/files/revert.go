@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // Undo takes a change back, and returns how many entries it restored. If any of
 // them has changed since, it restores none.
-func (e *Editor) Undo(ctx context.Context, c *undo.Change) (int, error) {
+func (e *Editor) Undo(ctx context.Context, c *history.Change) (int, error) {
 	unlock, err := e.lockChange(ctx, c)
 	if err != nil {
 		return 0, err
@@ -24,14 +24,14 @@ func (e *Editor) Undo(ctx context.Context, c *undo.Change) (int, error) {
 	if c.State, err = e.history.StateOf(c); err != nil {
 		return 0, err
 	}
-	if c.State == undo.Undone || c.State == undo.Failed {
+	if c.State == history.Undone || c.State == history.Failed {
 		return 0, fault.New(fault.Conflict, "The change %s has been undone already, or was never made. There is nothing to put back.", c.ID)
 	}
 	dir, err := e.history.Shelf(c)
 	if err != nil {
 		return 0, err
 	}
-	r := reversal{ctx: ctx, Change: c, retired: &e.retired, folders: map[string]shelved{}, shelf: shelf(dir), unsure: c.State == undo.Begun}
+	r := reversal{ctx: ctx, Change: c, retired: &e.retired, folders: map[string]shelved{}, shelf: shelf(dir), unsure: c.State == history.Begun}
 	var due []int
 	for i := range slices.Backward(c.Steps) {
 		happened, err := r.check(i)
@@ -43,7 +43,7 @@ func (e *Editor) Undo(ctx context.Context, c *undo.Change) (int, error) {
 		}
 	}
 	// If this is cut short, the next attempt must expect steps that are undone.
-	if err := e.history.Mark(c, undo.Begun); err != nil {
+	if err := e.history.Mark(c, history.Begun); err != nil {
 		return 0, err
 	}
 	for n, i := range due {
@@ -52,28 +52,28 @@ func (e *Editor) Undo(ctx context.Context, c *undo.Change) (int, error) {
 			err = r.revert(i)
 		}
 		if err != nil {
-			if _, halfway := errors.AsType[halfDone](err); n == 0 && !halfway && !r.unsure && c.Steps[i].Kind != undo.Added {
-				_ = e.history.Mark(c, undo.Done)
+			if _, halfway := errors.AsType[halfDone](err); n == 0 && !halfway && !r.unsure && c.Steps[i].Kind != history.Added {
+				_ = e.history.Mark(c, history.Done)
 			}
 			return n, fault.New(fault.From(err).Code, "Undo stopped at %s (%w). Call it again with %s for the rest.", c.Steps[i].Path, err, c.ID)
 		}
 	}
 	for _, step := range c.Steps {
-		if r.unsure && (step.Kind == undo.Rewrote || step.Path == c.Path) {
+		if r.unsure && (step.Kind == history.Rewrote || step.Path == c.Path) {
 			_ = removeTree(tempFor(step.Path))
 		}
 	}
 	e.history.Release(c)
-	return len(due), e.history.Mark(c, undo.Undone)
+	return len(due), e.history.Mark(c, history.Undone)
 }
 
-func (e *Editor) lockChange(ctx context.Context, c *undo.Change) (func(), error) {
+func (e *Editor) lockChange(ctx context.Context, c *history.Change) (func(), error) {
 	var written []string
 	for _, step := range c.Steps {
 		switch step.Kind {
-		case undo.Moved:
+		case history.Moved:
 			return e.locks.lock(ctx, step.Path, step.From)
-		case undo.Rewrote, undo.Added:
+		case history.Rewrote, history.Added:
 			written = append(written, step.Path)
 		}
 	}
@@ -85,7 +85,7 @@ func (e *Editor) lockChange(ctx context.Context, c *undo.Change) (func(), error)
 
 type reversal struct {
 	ctx context.Context
-	*undo.Change
+	*history.Change
 	shelf   shelf
 	retired *retired
 
@@ -115,8 +115,8 @@ func (r *reversal) source(i int) string {
 }
 
 // comesAlong reports whether a step's file returns with its folder.
-func (r *reversal) comesAlong(step undo.Step) bool {
-	return step.Kind == undo.Removed && r.folders[filepath.Dir(step.Path)].returns
+func (r *reversal) comesAlong(step history.Step) bool {
+	return step.Kind == history.Removed && r.folders[filepath.Dir(step.Path)].returns
 }
 
 // check reports whether a step has to be taken back, or why it cannot be.
@@ -127,9 +127,9 @@ func (r *reversal) check(i int) (happened bool, err error) {
 	}
 	info, statErr := os.Lstat(step.Path)
 	switch step.Kind {
-	case undo.AddedDir:
+	case history.AddedDir:
 		return statErr == nil, nil
-	case undo.RemovedDir:
+	case history.RemovedDir:
 		if statErr == nil && !info.IsDir() {
 			return false, errChangedSince(step.Path)
 		}
@@ -137,7 +137,7 @@ func (r *reversal) check(i int) (happened bool, err error) {
 			r.folders[step.Path] = shelved{r.shelf.place(i), statErr != nil}
 		}
 		return statErr != nil, nil
-	case undo.Removed:
+	case history.Removed:
 		if !present(r.source(i)) {
 			return false, nil
 		}
@@ -145,23 +145,23 @@ func (r *reversal) check(i int) (happened bool, err error) {
 			return false, errChangedSince(step.Path)
 		}
 		return true, nil
-	case undo.Rewrote:
+	case history.Rewrote:
 		return r.checkContent(step)
 	}
 	intact := statErr == nil
-	if intact && (step.Kind == undo.Added || step.Sum != 0) {
+	if intact && (step.Kind == history.Added || step.Sum != 0) {
 		sum, err := digest(r.ctx, step.Path)
 		if err != nil {
 			return false, err
 		}
 		intact = sum == step.Sum
 	}
-	taken := step.Kind == undo.Moved && present(step.From) && !respells(step.From, step.Path)
+	taken := step.Kind == history.Moved && present(step.From) && !respells(step.From, step.Path)
 	switch {
 	case intact && !taken:
 		r.vacated = step.Path
 		return true, nil
-	case r.unsure && (taken || step.Kind == undo.Added):
+	case r.unsure && (taken || step.Kind == history.Added):
 		return false, nil
 	case taken:
 		return false, errChangedSince(step.From)
@@ -173,27 +173,27 @@ func (r *reversal) revert(i int) error {
 	step := r.Steps[i]
 	from, to := r.shelf.place(i), step.Path
 	switch step.Kind {
-	case undo.Rewrote:
+	case history.Rewrote:
 		return r.revertContent(step)
-	case undo.Added:
+	case history.Added:
 		return removeTree(step.Path)
-	case undo.AddedDir:
+	case history.AddedDir:
 		// It stays if something else has been put in it.
 		_ = nofollow.RemoveDir(step.Path)
 		return nil
-	case undo.RemovedDir:
+	case history.RemovedDir:
 		if !r.folders[to].returns {
 			if _, err := MakeDir(to); err != nil {
 				return err
 			}
 			return setMode(to, step.Mode, step.UID, step.GID)
 		}
-	case undo.Removed:
+	case history.Removed:
 		if r.comesAlong(step) {
 			return nil
 		}
 		from = r.source(i)
-	case undo.Moved:
+	case history.Moved:
 		from, to = step.Path, step.From
 	}
 	if _, err := MakeDir(filepath.Dir(to)); err != nil {

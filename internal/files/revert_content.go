@@ -10,11 +10,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
-func (r *reversal) checkContent(step undo.Step) (happened bool, err error) {
+func (r *reversal) checkContent(step history.Step) (happened bool, err error) {
 	file, info, err := openRegular(step.Path, os.O_RDONLY)
 	if absent(err) || fault.Is(err, fault.IsDirectory) {
 		return false, errChangedSince(step.Path)
@@ -66,7 +66,7 @@ func mixes(now, old io.Reader, fresh []byte) bool {
 	}
 }
 
-func (r *reversal) oldContent(step undo.Step) (content *io.SectionReader, done func(), err error) {
+func (r *reversal) oldContent(step history.Step) (content *io.SectionReader, done func(), err error) {
 	if r.Aside == 0 {
 		return io.NewSectionReader(bytes.NewReader(step.Old), 0, int64(len(step.Old))), func() {}, nil
 	}
@@ -75,7 +75,7 @@ func (r *reversal) oldContent(step undo.Step) (content *io.SectionReader, done f
 }
 
 // revertContent leaves the file with a new time, so that builds see the change.
-func (r *reversal) revertContent(step undo.Step) error {
+func (r *reversal) revertContent(step history.Step) error {
 	t, err := openTarget(step.Path)
 	if err != nil {
 		return err

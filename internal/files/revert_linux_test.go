@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // onTwoDisks runs a test with the undo store beside the files, and in memory.
@@ -30,7 +30,7 @@ func onTwoDisks(t *testing.T, test func(*testing.T, *desk)) {
 		}
 		defer os.RemoveAll(dir)
 		d := newDesk(t)
-		d.history = undo.New(dir, undo.DefaultLimits())
+		d.history = history.New(dir, history.DefaultLimits())
 		defer d.history.Close()
 		test(t, d)
 	})
@@ -146,7 +146,7 @@ func TestAWriteInPlaceThatWasCutShortIsRestorable(t *testing.T) {
 		must(t, err)
 		change, err := d.history.Get(written.UndoID)
 		must(t, err)
-		must(t, d.history.Mark(change, undo.Begun))
+		must(t, d.history.Mark(change, history.Begun))
 		d.put("a", left)
 		want := old
 		if err := d.undo(written.UndoID); !restorable {
@@ -306,7 +306,7 @@ func TestAnEditOfSeveralFilesThatWasCutShortIsRestorable(t *testing.T) {
 	must(t, err)
 	change, err := d.history.Get(edited.UndoID)
 	must(t, err)
-	must(t, d.history.Mark(change, undo.Begun))
+	must(t, d.history.Mark(change, history.Begun))
 	must(t, os.Rename(d.path("b"), tempFor(d.path("b"))))
 	d.put("b", "old b")
 	d.put("a", "newer a, and later work")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // The store in testdata is as the program of that version left it, after one
@@ -32,7 +32,7 @@ func TestEveryChangeInAStoreOfVersion1IsUndone(t *testing.T) {
 	store, err := d.history.Dir()
 	must(t, err)
 	must(t, os.CopyFS(store, os.DirFS("testdata/store-version-1")))
-	changes, err := d.history.Recent(20, func(*undo.Change) bool { return true })
+	changes, err := d.history.Recent(20, func(*history.Change) bool { return true })
 	must(t, err)
 	here := strings.NewReplacer("/tmp/project", d.dir).Replace
 	for _, summary := range changes {

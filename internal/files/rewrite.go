@@ -9,13 +9,13 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // rewrite gives all the targets their fresh content, or none, as one change. If
 // change.Aside is set there is one target, whose old content is copied to the store.
-func (e *Editor) rewrite(change *undo.Change, targets ...*target) error {
+func (e *Editor) rewrite(change *history.Change, targets ...*target) error {
 	for {
 		change.Steps = nil
 		for _, t := range targets {
@@ -28,18 +28,18 @@ func (e *Editor) rewrite(change *undo.Change, targets ...*target) error {
 			}
 			return commit(targets)
 		})
-		if change.State == undo.Failed {
+		if change.State == history.Failed {
 			e.history.Release(change)
 		}
 		// A target that turns out to be written in place needs a fuller record.
-		if change.State != undo.Failed || !errors.Is(err, errInPlace) {
+		if change.State != history.Failed || !errors.Is(err, errInPlace) {
 			return err
 		}
 	}
 }
 
-func (t *target) step() undo.Step {
-	step := undo.Step{Kind: undo.Rewrote, Path: t.path, Length: int64(len(t.fresh)), Sum: xxhash.Sum64(t.fresh)}
+func (t *target) step() history.Step {
+	step := history.Step{Kind: history.Rewrote, Path: t.path, Length: int64(len(t.fresh)), Sum: xxhash.Sum64(t.fresh)}
 	if t.inPlace {
 		step.Old, step.New = t.old, t.fresh
 		return step
@@ -96,7 +96,7 @@ func commit(targets []*target) (err error) {
 	return err
 }
 
-func (e *Editor) shelveContent(change *undo.Change, old *os.File) error {
+func (e *Editor) shelveContent(change *history.Change, old *os.File) error {
 	if change.Aside == 0 {
 		return nil
 	}

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctimespec.Nano() }

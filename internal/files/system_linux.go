@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // A visitor sees each entry of a tree, in the order of names. It may return
@@ -150,7 +150,7 @@ type shelf string
 
 func (s shelf) place(step int) string { return filepath.Join(string(s), strconv.Itoa(step)) }
 
-func (e *Editor) openShelf(c *undo.Change) (shelf, error) {
+func (e *Editor) openShelf(c *history.Change) (shelf, error) {
 	dir, err := e.history.Shelf(c)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/deskrig/deskrig/internal/charset"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/undo"
+	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // Write is new content for a file, or for its end.
@@ -58,7 +58,7 @@ func (e *Editor) Write(ctx context.Context, w Write) (*Written, error) {
 		return nil, err
 	}
 	defer unlock()
-	change := &undo.Change{Caller: w.Caller, Action: "write", Path: w.Path}
+	change := &history.Change{Caller: w.Caller, Action: "write", Path: w.Path}
 	t, err := openTarget(w.Path)
 	if absent(err) {
 		return e.create(change, w)
@@ -100,7 +100,7 @@ func (e *Editor) Write(ctx context.Context, w Write) (*Written, error) {
 	return written, err
 }
 
-func (e *Editor) create(change *undo.Change, w Write) (*Written, error) {
+func (e *Editor) create(change *history.Change, w Write) (*Written, error) {
 	if w.IfVersion != "" {
 		return nil, fault.New(fault.Conflict, "%s has been removed since version %.40s. To create it, leave out if_version.", w.Path, w.IfVersion)
 	}
@@ -113,7 +113,7 @@ func (e *Editor) create(change *undo.Change, w Write) (*Written, error) {
 		return nil, err
 	}
 	change.Action = "create"
-	change.Steps = append(slices.Clip(parents), undo.Step{Kind: undo.Added, Path: w.Path, Sum: xxhash.Sum64(data)})
+	change.Steps = append(slices.Clip(parents), history.Step{Kind: history.Added, Path: w.Path, Sum: xxhash.Sum64(data)})
 	err = e.record(change, false, func() error {
 		return withParents(parents, func() error { return createFile(w.Path, data) })
 	})
@@ -124,14 +124,14 @@ func (e *Editor) create(change *undo.Change, w Write) (*Written, error) {
 	return &Written{Info: info, Encoding: encoding, UndoID: change.ID, Created: true}, err
 }
 
-func (e *Editor) appendTo(change *undo.Change, info fs.FileInfo, data []byte) (fs.FileInfo, error) {
+func (e *Editor) appendTo(change *history.Change, info fs.FileInfo, data []byte) (fs.FileInfo, error) {
 	file, _, err := openRegular(change.Path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}
 	size := info.Size()
 	change.Action = "append"
-	change.Steps = []undo.Step{{Kind: undo.Rewrote, Path: change.Path, At: size, Length: int64(len(data)), New: data, Sum: xxhash.Sum64(data), SumFrom: size}}
+	change.Steps = []history.Step{{Kind: history.Rewrote, Path: change.Path, At: size, Length: int64(len(data)), New: data, Sum: xxhash.Sum64(data), SumFrom: size}}
 	defer file.Close()
 	err = e.record(change, false, func() error {
 		n, err := file.Write(data)

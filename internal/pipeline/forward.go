@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/consent"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/policy"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/guard/consent"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -8,13 +8,13 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/ipc"
-	"github.com/deskrig/deskrig/internal/policy"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/sandbox"
-	"github.com/deskrig/deskrig/internal/secret"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/ipc"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/guard/sandbox"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

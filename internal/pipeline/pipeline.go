@@ -9,11 +9,11 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/audit"
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/consent"
-	"github.com/deskrig/deskrig/internal/policy"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/guard/audit"
+	"github.com/deskrig/deskrig/internal/guard/consent"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

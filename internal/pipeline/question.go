@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/deskrig/deskrig/internal/consent"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/audit"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 )

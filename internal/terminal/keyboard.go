@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 // Person is the driver's name for input from an attached terminal or the page.

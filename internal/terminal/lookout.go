@@ -3,7 +3,7 @@ package terminal
 import (
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 )
 

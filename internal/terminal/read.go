@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 )
 

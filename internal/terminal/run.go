@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
-	"github.com/deskrig/deskrig/internal/secret"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/screen"

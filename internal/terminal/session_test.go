@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal/screen"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 	"github.com/deskrig/deskrig/internal/terminal/transcript"

@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // Kind is what a session is for.

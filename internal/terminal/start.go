@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/secret"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/screen"
 	"github.com/deskrig/deskrig/internal/terminal/shell"

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )

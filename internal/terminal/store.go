@@ -9,7 +9,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/rawjson"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/rawjson"
 )
 
 // maxExact is the largest whole number that every JSON client holds exactly.

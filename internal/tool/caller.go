@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // DefaultMaxWait is below the minute after which some clients give up.

@@ -3,7 +3,7 @@ package tool
 import (
 	"context"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // Effects is everything a call would do, in the terms that policy judges.

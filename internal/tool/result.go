@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 // Sizes of a result's body, in bytes.

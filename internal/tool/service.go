@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 // Service is the tools of one Deskrig: in this process, behind the daemon's

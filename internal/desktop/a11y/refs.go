@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // generation is how many references are given out before older ones are

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 const (

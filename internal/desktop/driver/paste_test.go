@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 type deaf struct{ Driver }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 func TestChordsAsPeopleWriteThem(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
+	"github.com/deskrig/deskrig/internal/base/event"
 )
 
 // Patience bounds the wait for a server that hangs.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // CGWindowListOption.

@@ -9,9 +9,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 // macOS grants rights to the app that started a process, not to the process.

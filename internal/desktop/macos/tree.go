@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Read implements a11y.Reader.

@@ -10,8 +10,8 @@ import (
 	"unicode/utf16"
 	"unsafe"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // The readers here take any value, null too, and give zero for another type.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 // maxLanguages bounds the time: each language is another pass over the page.

@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Screenshot returns all monitors in one picture.

@@ -12,8 +12,8 @@ import (
 	"github.com/godbus/dbus/v5/prop"
 
 	"github.com/deskrig/deskrig/e2e"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 func must(t *testing.T, err error) {

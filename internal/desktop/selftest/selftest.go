@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/doctor"
 )
 
 // Permissions reports what the desktop allows. It neither looks nor prompts.

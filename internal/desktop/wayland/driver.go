@@ -12,11 +12,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/portal"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 // Driver is a connection to one compositor.

@@ -6,8 +6,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deskrig/deskrig/internal/base/notify"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/notify"
 )
 
 // WatchEscape implements driver.EscapeWatcher. Wayland shows keys only to the

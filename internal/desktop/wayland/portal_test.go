@@ -18,11 +18,11 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/deskrig/deskrig/e2e/xrig"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/sessionbus"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/desktop/sessionbus"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // shape is the buffer that the compositor asks for.

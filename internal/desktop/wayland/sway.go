@@ -16,11 +16,11 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/link"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
 )
 
 // sway is the path of sway's own socket, which unlike any Wayland protocol tells

@@ -7,9 +7,9 @@ import (
 	"image"
 	"slices"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // toplevel is a window as wlr-foreign-toplevel tells it: without its place.

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Requests of the virtual pointer and keyboard.

@@ -10,8 +10,8 @@ import (
 
 	win "golang.org/x/sys/windows"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // object is a COM interface: a pointer to its table of methods.

@@ -13,8 +13,8 @@ import (
 
 	win "golang.org/x/sys/windows"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Windows implements driver.Driver.

@@ -10,9 +10,9 @@ import (
 	"unicode/utf16"
 	"unsafe"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // input is INPUT. Its union is as large as its first member, MOUSEINPUT.

@@ -11,9 +11,9 @@ import (
 
 	win "golang.org/x/sys/windows"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // monitorInfo is MONITORINFOEXW.

@@ -15,9 +15,9 @@ import (
 
 	win "golang.org/x/sys/windows"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Property ids of UI Automation.

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/x11/xconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // The wheel is four buttons.

@@ -6,9 +6,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
 	"github.com/deskrig/deskrig/internal/desktop/x11/xconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 const (

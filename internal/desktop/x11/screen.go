@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
 	"github.com/deskrig/deskrig/internal/desktop/x11/xconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Monitors implements driver.Driver.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/x11/xconn"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 const maxProperty = 16 << 10

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/serve/web"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -21,8 +21,8 @@ const maxConnections = 1024
 // Server is the bridge's port.
 type Server struct {
 	Service tool.Service
-	Queue   *relay.Queue
-	Mouth   *relay.Mouth
+	Queue   *tasks.Queue
+	Mouth   *tasks.Mouth
 
 	// Authenticate returns a token's claim, or nil. Allow counts a request
 	// against its rate.
@@ -42,7 +42,7 @@ func (s *Server) Start(ctx context.Context, port int) error {
 	if s.listener != nil && (port == 0 || port == s.listener.Addr().(*net.TCPAddr).Port) {
 		return nil
 	}
-	listener, err := web.Listen(port, "bridge")
+	listener, err := loopback.Listen(port, "bridge")
 	if err != nil {
 		return err
 	}

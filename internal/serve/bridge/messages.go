@@ -13,9 +13,9 @@ import (
 
 	fast "github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/rawjson"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
@@ -148,8 +148,8 @@ func appendWhole(to []byte, reply tool.Reply) []byte {
 
 // submit returns the function that gives a task once it is sent. The edge tier
 // may wait for consent, so only a plain task is queued in the order of its line.
-func (c *connection) submit(in companion.SendInput) (sent func() (relay.Task, error), err error) {
-	sent = sync.OnceValues(func() (task relay.Task, err error) {
+func (c *connection) submit(in companion.SendInput) (sent func() (tasks.Task, error), err error) {
+	sent = sync.OnceValues(func() (task tasks.Task, err error) {
 		err = c.call("task_send", in, &task)
 		return task, err
 	})
@@ -168,7 +168,7 @@ func (c *connection) chat(m *message) (rest func(), err error) {
 	return func() {
 		task, err := sent()
 		if err == nil {
-			task, err = companion.Follow(c.ctx, c.Service, c.relay, task, func(step relay.Step) {
+			task, err = companion.Follow(c.ctx, c.Service, c.relay, task, func(step tasks.Step) {
 				e := event{"type": "task.progress", "task_id": task.ID, "step": step.Kind, "message": step.Message}
 				if number, err := strconv.Atoi(step.Kind); err == nil {
 					e["step"] = number
@@ -181,7 +181,7 @@ func (c *connection) chat(m *message) (rest func(), err error) {
 		} else if task.Reply != "" {
 			c.send(withID(event{"type": "chat.delta", "task_id": task.ID, "text": task.Reply}, m))
 		}
-		c.send(withID(event{"type": "chat.done", "task_id": task.ID, "ok": task.State == relay.Done, "state": task.State}, m))
+		c.send(withID(event{"type": "chat.done", "task_id": task.ID, "ok": task.State == tasks.Done, "state": task.State}, m))
 	}, nil
 }
 
@@ -200,18 +200,18 @@ func (c *connection) utter(m *message) (rest func(), err error) {
 		e["type"] = "voice.utterance.accepted"
 		c.send(withID(e, m))
 		// Said here, so that it never overtakes the acceptance.
-		if task, err := companion.Follow(c.ctx, c.Service, c.relay, task, func(relay.Step) {}); err == nil {
+		if task, err := companion.Follow(c.ctx, c.Service, c.relay, task, func(tasks.Step) {}); err == nil {
 			c.send(turnDone(&task))
 		}
 	}, nil
 }
 
-func accepted(task relay.Task) event {
+func accepted(task tasks.Task) event {
 	return event{"ok": true, "utterance_id": task.ID, "edge_only": !task.Duplex.Deferred, "duplex": task.Duplex}
 }
 
-func turnDone(task *relay.Task) event {
-	return event{"type": "voice.turn.done", "utterance_id": task.ID, "reply": task.Reply, "ok": task.State == relay.Done, "state": task.State}
+func turnDone(task *tasks.Task) event {
+	return event{"type": "voice.turn.done", "utterance_id": task.ID, "reply": task.Reply, "ok": task.State == tasks.Done, "state": task.State}
 }
 
 // subscribe ends any stream of frames, and returns the work of a new one.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
 
@@ -29,7 +29,7 @@ func (c *connection) register(role string) error {
 	case !first:
 		c.send(registered)
 	case role == "cursor":
-		c.Queue.Watch(relay.Agent{ID: c.relay.ID, Gone: c.ctx.Done()}, relay.DefaultWatch)
+		c.Queue.Watch(tasks.Agent{ID: c.relay.ID, Gone: c.ctx.Done()}, tasks.DefaultWatch)
 		c.send(registered)
 		c.tasks.Go(c.takeTasks)
 	default:
@@ -47,17 +47,17 @@ func (c *connection) takeTasks() {
 	// The queue's lock is held during a callback, so this is never taken around a call.
 	var mu sync.Mutex
 	pushed := map[string]bool{}
-	forget := func(task *relay.Task) {
+	forget := func(task *tasks.Task) {
 		mu.Lock()
 		defer mu.Unlock()
-		if pushed[task.ID] && task.State == relay.Cancelled {
+		if pushed[task.ID] && task.State == tasks.Cancelled {
 			c.send(event{"type": "task.cancelled", "task_id": task.ID})
 		}
 		if task.State.Ended() {
 			delete(pushed, task.ID)
 		}
 	}
-	defer c.Queue.Observe(func(e relay.Event) {
+	defer c.Queue.Observe(func(e tasks.Event) {
 		if e.Task != nil {
 			forget(e.Task)
 		}
@@ -92,17 +92,17 @@ func (c *connection) takeTasks() {
 
 // accompany pushes what a companion shows and says, until the connection ends.
 func (c *connection) accompany(push func(event)) {
-	leave := c.Mouth.Join(func(speech relay.Speech) {
+	leave := c.Mouth.Join(func(speech tasks.Speech) {
 		push(event{"type": "voice.speak", "speak_id": speech.ID, "text": speech.Text, "utterance_id": speech.Utterance, "final": speech.Final, "interrupt": speech.Interrupt})
 	})
-	stop := c.Queue.Observe(func(e relay.Event) {
+	stop := c.Queue.Observe(func(e tasks.Event) {
 		switch task := e.Task; {
 		case task == nil:
 			push(event{"type": "agent.wait.state", "waiting": e.Waiting})
 		case task.State == e.Was:
-		case task.State == relay.Working:
+		case task.State == tasks.Working:
 			push(event{"type": "agent.task.started", "task_id": task.ID, "text": task.Text, "agent": task.Agent})
-		case task.Voice && task.Call != c.id && (task.State.Ended() || task.State == relay.Interrupted):
+		case task.Voice && task.Call != c.id && (task.State.Ended() || task.State == tasks.Interrupted):
 			push(turnDone(task))
 		}
 	})

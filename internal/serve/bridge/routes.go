@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/serve/web"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
@@ -22,7 +22,7 @@ const chatLimit = 10 * time.Minute
 type route func(ctx context.Context, claim *tool.Claim, m *message) (any, error)
 
 // Mount adds the /agent and /voice routes to the HTTP port.
-func (s *Server) Mount(port *web.Server) {
+func (s *Server) Mount(port *loopback.Server) {
 	var claims sync.Map // a token's id to its claim for the relay
 	for pattern, answer := range s.routes() {
 		port.HandleToken(pattern, func(w http.ResponseWriter, r *http.Request, token *tool.Claim) {
@@ -36,10 +36,10 @@ func (s *Server) Mount(port *web.Server) {
 				out, err = answer(r.Context(), claim.(*tool.Claim), m)
 			}
 			if err != nil {
-				web.Fail(w, statusOf(err), err)
+				loopback.Fail(w, statusOf(err), err)
 				return
 			}
-			web.JSON(w, http.StatusOK, out)
+			loopback.JSON(w, http.StatusOK, out)
 		})
 	}
 }
@@ -76,25 +76,25 @@ func (s *Server) chat(ctx context.Context, claim *tool.Claim, m *message) (any, 
 	if m.Text == "" && m.TaskID != "" {
 		name, args = "task_follow", event{"task_id": m.TaskID, "after": -1}
 	}
-	var task relay.Task
+	var task tasks.Task
 	if _, err := tool.Invoke(ctx, s.Service, claim, name, args, &task); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(*cmp.Or(m.TimeoutSec, new(chatLimit.Seconds())), 86400)*float64(time.Second)))
 	defer cancel()
-	task, err := companion.Follow(ctx, s.Service, claim, task, func(relay.Step) {})
-	return event{"ok": task.State == relay.Done, "task_id": task.ID, "state": task.State, "reply": task.Reply, "duplex": task.Duplex}, err
+	task, err := companion.Follow(ctx, s.Service, claim, task, func(tasks.Step) {})
+	return event{"ok": task.State == tasks.Done, "task_id": task.ID, "state": task.State, "reply": task.Reply, "duplex": task.Duplex}, err
 }
 
 func (s *Server) utterance(ctx context.Context, claim *tool.Claim, m *message) (any, error) {
-	var task relay.Task
+	var task tasks.Task
 	_, err := tool.Invoke(ctx, s.Service, claim, "task_send", companion.SendInput{Text: m.Text, Voice: true, SessionID: m.SessionID}, &task)
 	return accepted(task), err
 }
 
 func readBody(r *http.Request) (*message, error) {
 	m := new(message)
-	body, err := web.ReadBody(r)
+	body, err := loopback.ReadBody(r)
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/event"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/serve/web"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -56,7 +56,7 @@ func (h *HTTP) Streamable(w http.ResponseWriter, r *http.Request, token *tool.Cl
 }
 
 func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
-	body, err := web.ReadBody(r)
+	body, err := loopback.ReadBody(r)
 	if err != nil {
 		refuse(w, http.StatusRequestEntityTooLarge, nil, jsonrpc.CodeInvalidRequest, fault.From(err).Message)
 		return
@@ -89,7 +89,7 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 }
 
 func refuse(w http.ResponseWriter, status int, id json.RawMessage, code int64, message string) {
-	web.JSON(w, status, json.RawMessage(refusal(id, code, message)))
+	loopback.JSON(w, status, json.RawMessage(refusal(id, code, message)))
 }
 
 // SSE serves the transport of revision 2024-11-05.

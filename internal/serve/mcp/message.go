@@ -8,7 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/rawjson"
+	"github.com/deskrig/deskrig/internal/base/rawjson"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // commandPrompt is cmd.exe. It has no hooks: a batch file marks a staged

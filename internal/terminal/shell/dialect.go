@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 //go:embed *.bash *.zsh *.fish *.sh *.ps1 *.cmd

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 )
 

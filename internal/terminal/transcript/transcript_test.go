@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 )

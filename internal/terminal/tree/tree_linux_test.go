@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // Both children leave all that they can before Start goes on, as they would if

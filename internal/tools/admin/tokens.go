@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/token"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/guard/token"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -41,7 +41,7 @@ type completeInput struct {
 
 type completed struct {
 	ID    string      `json:"completed"`
-	State relay.State `json:"state"`
+	State tasks.State `json:"state"`
 }
 
 func (t *Toolset) complete() tool.Tool {
@@ -87,7 +87,7 @@ func (t *Toolset) progress() tool.Tool {
 		Run: func(_ context.Context, c *tool.Caller, in *progressInput) (tool.Result, error) {
 			id, err := t.resolve(c, in.taskRef)
 			if err == nil {
-				_, err = t.Queue.Report(id, agentOf(c), cmp.Or(in.Step, relay.StepProgress), in.Message)
+				_, err = t.Queue.Report(id, agentOf(c), cmp.Or(in.Step, tasks.StepProgress), in.Message)
 			}
 			return tool.Result{}, err
 		},
@@ -111,7 +111,7 @@ func (t *Toolset) speak() tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			speakID, played := t.Mouth.Say(relay.Speech{Text: in.Text, Utterance: id, Final: in.Final, Interrupt: in.Interrupt})
+			speakID, played := t.Mouth.Say(tasks.Speech{Text: in.Text, Utterance: id, Final: in.Final, Interrupt: in.Interrupt})
 			if in.Wait != nil {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, time.Duration(*in.Wait)*time.Millisecond)
@@ -133,15 +133,15 @@ func (t *Toolset) noteSpeech(c *tool.Caller, in *speakInput) (string, error) {
 	switch {
 	case strings.TrimSpace(in.Text) == "":
 		return "", fault.New(fault.InvalidArgument, "The text is empty. Give what to say.")
-	case len(in.Text) > relay.MaxMessage:
-		return "", fault.New(fault.TooLarge, "One speech may have %d KiB. Speak in segments.", relay.MaxMessage>>10)
+	case len(in.Text) > tasks.MaxMessage:
+		return "", fault.New(fault.TooLarge, "One speech may have %d KiB. Speak in segments.", tasks.MaxMessage>>10)
 	}
 	id := cmp.Or(in.TaskID, in.UtteranceID, t.TaskOf(c))
 	if id == "" {
 		return "", nil
 	}
-	task, err := t.Queue.Report(id, agentOf(c), relay.StepSpeech, in.Text)
-	if err == nil && task.State == relay.Cancelled {
+	task, err := t.Queue.Report(id, agentOf(c), tasks.StepSpeech, in.Text)
+	if err == nil && task.State == tasks.Cancelled {
 		err = fault.New(fault.Cancelled, "The person cancelled that task, so nothing was said. Call companion_socket_wait.")
 	}
 	return id, err
@@ -150,8 +150,8 @@ func (t *Toolset) noteSpeech(c *tool.Caller, in *speakInput) (string, error) {
 // SpeakReplies has the end of a task said, if the person wanted it aloud and
 // the agent has not spoken, until Life ends. Cancelling a task ends its speech.
 func (t *Toolset) SpeakReplies() {
-	ended := make(chan relay.Task, 64)
-	defer t.Queue.Observe(func(e relay.Event) {
+	ended := make(chan tasks.Task, 64)
+	defer t.Queue.Observe(func(e tasks.Event) {
 		if e.Task == nil || e.Task.State == e.Was || !e.Task.Aloud && !e.Task.Spoken {
 			return
 		}
@@ -163,10 +163,10 @@ func (t *Toolset) SpeakReplies() {
 	for {
 		select {
 		case task := <-ended:
-			if task.State == relay.Cancelled {
+			if task.State == tasks.Cancelled {
 				t.Mouth.Stop()
-			} else if task.Aloud && task.Reply != "" && task.Duplex.Deferred && (!task.Spoken || task.State == relay.Interrupted) {
-				t.Mouth.Say(relay.Speech{Text: task.Reply, Utterance: task.ID, Final: true})
+			} else if task.Aloud && task.Reply != "" && task.Duplex.Deferred && (!task.Spoken || task.State == tasks.Interrupted) {
+				t.Mouth.Say(tasks.Speech{Text: task.Reply, Utterance: task.ID, Final: true})
 			}
 		case <-t.Life.Done():
 			return

@@ -1,15 +1,15 @@
 // Package companion declares the tools of the relay: those with which an agent
 // takes, speaks about and completes the person's tasks, and the unlisted ones
-// with which every interface sends them. The queue is internal/relay's.
+// with which every interface sends them. The queue is internal/agents/tasks's.
 package companion
 
 import (
 	"context"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/edge"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/companion/edge"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -17,8 +17,8 @@ import (
 type Toolset struct {
 	// Life ends when the daemon stops.
 	Life   context.Context
-	Queue  *relay.Queue
-	Mouth  *relay.Mouth
+	Queue  *tasks.Queue
+	Mouth  *tasks.Mouth
 	Model  *edge.Model
 	Config *config.File
 
@@ -26,7 +26,7 @@ type Toolset struct {
 	Service tool.Service
 
 	// Available reports whether a task would start without a waiting agent.
-	Available func(relay.Task) bool
+	Available func(tasks.Task) bool
 
 	// Shown reports whether an overlay or a page shows the companion.
 	Shown func() bool
@@ -74,8 +74,8 @@ func (t *Toolset) Annotate(c *tool.Caller, reply *tool.Reply) {
 	}
 }
 
-func agentOf(c *tool.Caller) relay.Agent {
-	agent := relay.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
+func agentOf(c *tool.Caller) tasks.Agent {
+	agent := tasks.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
 	if c.Via == tool.ViaCLI { // it disconnects after every call
 		agent.Gone = nil
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/edge"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/companion/edge"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -20,13 +20,13 @@ const (
 
 // accept stores a task, acknowledges it, and does the edge tier's part with the
 // sender's own rights.
-func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (relay.Task, error) {
+func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (tasks.Task, error) {
 	intent := edge.Classify(in.Text)
-	task := relay.Task{Text: in.Text, From: c.Name(), Person: c.Person, Voice: in.Voice, Call: in.SessionID, Aloud: in.Voice || in.Aloud}
+	task := tasks.Task{Text: in.Text, From: c.Name(), Person: c.Person, Voice: in.Voice, Call: in.SessionID, Aloud: in.Voice || in.Aloud}
 	if c.Dir != c.Env.Home() {
 		task.Project = c.Project
 	}
-	task.Duplex = relay.Duplex{Intent: string(intent), Deferred: intent.Deferred(), Tier: "rules", Actions: []relay.Action{}}
+	task.Duplex = tasks.Duplex{Intent: string(intent), Deferred: intent.Deferred(), Tier: "rules", Actions: []tasks.Action{}}
 	if intent.Deferred() {
 		t.acknowledge(intent, &task)
 	}
@@ -58,7 +58,7 @@ func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (rel
 // Instant reports whether sending this task calls no tool, and so cannot wait.
 func Instant(text string) bool { return edge.Classify(text) == edge.Task }
 
-func (t *Toolset) acknowledge(intent edge.Intent, task *relay.Task) {
+func (t *Toolset) acknowledge(intent edge.Intent, task *tasks.Task) {
 	if !t.Queue.Presence().Online && !t.Available(*task) {
 		task.Duplex.Ack = edge.NoAgent().For(task.Text)
 		return
@@ -69,15 +69,15 @@ func (t *Toolset) acknowledge(intent edge.Intent, task *relay.Task) {
 	}
 }
 
-func (t *Toolset) say(task relay.Task, text string, final bool) {
+func (t *Toolset) say(task tasks.Task, text string, final bool) {
 	if task.Aloud {
-		t.Mouth.Say(relay.Speech{Text: text, Utterance: task.ID, Final: final})
+		t.Mouth.Say(tasks.Speech{Text: text, Utterance: task.ID, Final: final})
 	}
 }
 
 // perform does a request that needs no agent, and returns what to add to the
 // stock answer.
-func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Intent, duplex *relay.Duplex) (string, error) {
+func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Intent, duplex *tasks.Duplex) (string, error) {
 	var got struct {
 		Path        string
 		Permissions []struct {
@@ -117,7 +117,7 @@ func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Inten
 // scroll moves a window's document: the one with this id, or else the focused
 // one. The pointer may be on the overlay, so it aims at a point that is left of
 // the middle, where text usually is and sidebars are not.
-func (t *Toolset) scroll(ctx context.Context, c *tool.Caller, duplex *relay.Duplex, window string, dy int) error {
+func (t *Toolset) scroll(ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, window string, dy int) error {
 	var listed struct {
 		Windows []struct {
 			ID                           string
@@ -136,8 +136,8 @@ func (t *Toolset) scroll(ctx context.Context, c *tool.Caller, duplex *relay.Dupl
 }
 
 // act calls a tool through the pipeline, and notes it for the agent.
-func (t *Toolset) act(ctx context.Context, c *tool.Caller, duplex *relay.Duplex, name string, args, fields any) error {
+func (t *Toolset) act(ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, name string, args, fields any) error {
 	reply, err := tool.Invoke(ctx, t.Service, &c.Claim, name, args, fields)
-	duplex.Actions = append(duplex.Actions, relay.Action{Tool: name, OK: !reply.Failed, Result: reply.Head})
+	duplex.Actions = append(duplex.Actions, tasks.Action{Tool: name, OK: !reply.Failed, Result: reply.Head})
 	return err
 }

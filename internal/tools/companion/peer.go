@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/proc/ports"
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/ports"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // peerPause is how often an agent's process is looked for. It is not our child,
@@ -25,7 +25,7 @@ func (t *Toolset) watchPeer(address, agentID, taskID string) {
 	stillHeld := func() bool {
 		select {
 		case <-time.After(peerPause):
-			return slices.ContainsFunc(t.Queue.Held(agentID), func(task relay.Task) bool { return task.ID == taskID })
+			return slices.ContainsFunc(t.Queue.Held(agentID), func(task tasks.Task) bool { return task.ID == taskID })
 		case <-t.Life.Done():
 			return false
 		}

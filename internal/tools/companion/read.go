@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/event"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/document"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/companion/document"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -150,8 +150,8 @@ func (t *Toolset) runReader(ctx context.Context, c *tool.Caller, r *read, in rea
 		}
 	})
 	id := r.state.TaskID
-	defer t.Queue.Observe(func(e relay.Event) {
-		if e.Task != nil && e.Task.ID == id && e.Task.State != relay.Working {
+	defer t.Queue.Observe(func(e tasks.Event) {
+		if e.Task != nil && e.Task.ID == id && e.Task.State != tasks.Working {
 			r.cancel()
 		}
 	})()
@@ -234,7 +234,7 @@ func (t *Toolset) readWindow(ctx context.Context, c *tool.Caller, in readStartIn
 
 func (t *Toolset) turnPage(ctx context.Context, c *tool.Caller, window string) error {
 	for {
-		err := t.scroll(ctx, c, &relay.Duplex{}, window, -scrollStep)
+		err := t.scroll(ctx, c, &tasks.Duplex{}, window, -scrollStep)
 		if err == nil {
 			_, err = tool.Invoke(ctx, t.Service, &c.Claim, "screen_wait", map[string]any{"until": "settled", "wait": 3000}, nil)
 		}

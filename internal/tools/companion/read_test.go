@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskrig/deskrig/internal/config"
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/desktop"
-	"github.com/deskrig/deskrig/internal/relay"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
 )
 
 type followFramesInput struct {
@@ -17,7 +17,7 @@ type followFramesInput struct {
 
 // Senses returns the unlisted tools with which the bridge and the routes reach
 // the screen, the microphone and the speaker.
-func Senses(service tool.Service, desks *desktop.Desks, ear *voice.Service, mouth *relay.Mouth) []tool.Tool {
+func Senses(service tool.Service, desks *desktop.Desks, ear *voice.Service, mouth *tasks.Mouth) []tool.Tool {
 	return []tool.Tool{
 		tool.Define(tool.Spec[followFramesInput]{
 			Name:        "frame_follow",

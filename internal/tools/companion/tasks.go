@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -83,7 +83,7 @@ func (t *Toolset) cancel() tool.Tool {
 }
 
 func (t *Toolset) latestOpen() string {
-	if open := t.Queue.List(relay.Queued, relay.Working); len(open) > 0 {
+	if open := t.Queue.List(tasks.Queued, tasks.Working); len(open) > 0 {
 		return open[len(open)-1].ID
 	}
 	return ""
@@ -115,11 +115,11 @@ func (t *Toolset) follow() tool.Tool {
 	})
 }
 
-func settled(task relay.Task) bool { return task.State.Ended() || task.State == relay.Interrupted }
+func settled(task tasks.Task) bool { return task.State.Ended() || task.State == tasks.Interrupted }
 
 // Follow passes on each step of a task until it has ended or is interrupted,
 // and returns it as it then stands, or as it stood when ctx ended.
-func Follow(ctx context.Context, service tool.Service, claim *tool.Claim, task relay.Task, each func(relay.Step)) (relay.Task, error) {
+func Follow(ctx context.Context, service tool.Service, claim *tool.Claim, task tasks.Task, each func(tasks.Step)) (tasks.Task, error) {
 	for seen := 0; ; {
 		for _, step := range task.Steps {
 			if step.Number > seen {
@@ -129,7 +129,7 @@ func Follow(ctx context.Context, service tool.Service, claim *tool.Claim, task r
 		if seen = task.LastStep(); settled(task) || ctx.Err() != nil {
 			return task, nil
 		}
-		var next relay.Task
+		var next tasks.Task
 		if _, err := tool.Invoke(ctx, service, claim, "task_follow", followInput{idInput{task.ID}, seen}, &next); err != nil {
 			return task, err
 		}
@@ -139,8 +139,8 @@ func Follow(ctx context.Context, service tool.Service, claim *tool.Claim, task r
 
 // Listing is the result of task_list.
 type Listing struct {
-	relay.Presence
-	Tasks []relay.Task `json:"tasks"`
+	tasks.Presence
+	Tasks []tasks.Task `json:"tasks"`
 }
 
 type listInput struct {

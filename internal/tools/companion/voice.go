@@ -4,17 +4,17 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/relay"
-	"github.com/deskrig/deskrig/internal/relay/edge"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/companion/edge"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
 )
 
 // NewMouth returns the relay's way to speak, over this machine's voice. A
 // machine without sound fails no task: the voice's state names the problem.
-func NewMouth(speaker *voice.Service) *relay.Mouth {
-	return &relay.Mouth{Hush: speaker.StopSpeaking, Play: func(s relay.Speech) <-chan bool {
+func NewMouth(speaker *voice.Service) *tasks.Mouth {
+	return &tasks.Mouth{Hush: speaker.StopSpeaking, Play: func(s tasks.Speech) <-chan bool {
 		played := make(chan bool, 1)
 		speech, err := speaker.Speak(nil, s.Text, s.Interrupt)
 		if err != nil {
@@ -48,7 +48,7 @@ func (t *Toolset) Hear(speaker *voice.Service, env func() spawn.Env, log *slog.L
 		}
 		if _, err := tool.Invoke(t.Life, t.Service, claim(), "task_send", SendInput{Text: heard.Text, Voice: true, SessionID: heard.CallID}, nil); err != nil {
 			log.Warn("an utterance was not queued", "error", err)
-			t.Mouth.Say(relay.Speech{Text: edge.Sorry().For(heard.Text), Final: true})
+			t.Mouth.Say(tasks.Speech{Text: edge.Sorry().For(heard.Text), Final: true})
 		}
 	}
 }

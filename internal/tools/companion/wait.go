@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/relay"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -14,7 +14,7 @@ import (
 type Pending struct {
 	TaskID string       `json:"task_id"`
 	Text   string       `json:"text"`
-	Duplex relay.Duplex `json:"duplex"`
+	Duplex tasks.Duplex `json:"duplex"`
 }
 
 // VoicePending is an utterance, as an agent gets it.
@@ -22,7 +22,7 @@ type VoicePending struct {
 	UtteranceID string       `json:"utterance_id"`
 	Text        string       `json:"text"`
 	SessionID   string       `json:"session_id"`
-	Duplex      relay.Duplex `json:"duplex"`
+	Duplex      tasks.Duplex `json:"duplex"`
 }
 
 // Offer is the next task of each kind.
@@ -31,7 +31,7 @@ type Offer struct {
 	VoicePending *VoicePending `json:"voice_pending"`
 }
 
-func (o *Offer) add(task relay.Task) {
+func (o *Offer) add(task tasks.Task) {
 	if task.Voice {
 		o.VoicePending = cmp.Or(o.VoicePending, &VoicePending{task.ID, task.Text, task.Call, task.Duplex})
 	} else {
@@ -105,7 +105,7 @@ func (t *Toolset) connectAndWait() tool.Tool {
 		Name:        "companion_socket_connect_and_wait",
 		Description: "Start listening for tasks that the person types or speaks, and wait for the first. " + waitResult,
 		Run: func(ctx context.Context, c *tool.Caller, in *connectInput) (tool.Result, error) {
-			t.Queue.Watch(agentOf(c), cmp.Or(time.Duration(in.WatchMinutes*float64(time.Minute)), relay.DefaultWatch))
+			t.Queue.Watch(agentOf(c), cmp.Or(time.Duration(in.WatchMinutes*float64(time.Minute)), tasks.DefaultWatch))
 			waited, err := t.next(ctx, c, in.waitInput)
 			return tool.Fields(waited), err
 		},
@@ -130,7 +130,7 @@ func (t *Toolset) pending() tool.Tool {
 		ReadOnly:    true,
 		Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
 			var offer Offer
-			for _, task := range t.Queue.List(relay.Queued) {
+			for _, task := range t.Queue.List(tasks.Queued) {
 				offer.add(task)
 			}
 			return tool.Fields(offer), nil

@@ -3,9 +3,9 @@ package desktop
 import (
 	"context"
 
+	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/selftest"
-	"github.com/deskrig/deskrig/internal/doctor"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/keys"
-	"github.com/deskrig/deskrig/internal/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

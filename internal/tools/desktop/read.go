@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
-	"github.com/deskrig/deskrig/internal/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

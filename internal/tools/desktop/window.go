@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
-	"github.com/deskrig/deskrig/internal/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/charset"
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/files"
-	"github.com/deskrig/deskrig/internal/realpath"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/files"
-	"github.com/deskrig/deskrig/internal/nofollow"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
 )

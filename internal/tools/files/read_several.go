@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
 )

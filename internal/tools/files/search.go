@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/search"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/files/search"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/files"
-	"github.com/deskrig/deskrig/internal/realpath"
+	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/undo"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // Toolset holds what the tools share.
 type Toolset struct {
 	Editor  *files.Editor
-	History *undo.Store
+	History *history.Store
 
 	// Guarded returns the test for paths that a caller may not simply read:
 	// credentials and Deskrig's own state. Work on a folder leaves them out.

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/realpath"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/undo"
 )
 
 type undoInput struct {
 	UndoID string `json:"undo_id" desc:"Default: your last change"`
 
-	change *undo.Change
+	change *history.Change
 }
 
 // Undone is the result of undo.
@@ -44,9 +44,9 @@ func (t *Toolset) undo() tool.Tool {
 	})
 }
 
-func (t *Toolset) find(c *tool.Caller, id string) (*undo.Change, error) {
+func (t *Toolset) find(c *tool.Caller, id string) (*history.Change, error) {
 	if id == "" {
-		last, err := t.History.Recent(1, func(change *undo.Change) bool { return change.Caller == c.ID && change.State != undo.Undone })
+		last, err := t.History.Recent(1, func(change *history.Change) bool { return change.Caller == c.ID && change.State != history.Undone })
 		if err != nil {
 			return nil, err
 		}
@@ -60,23 +60,23 @@ func (t *Toolset) find(c *tool.Caller, id string) (*undo.Change, error) {
 
 // undoEffects counts as undoable, since nothing can be lost but the very change
 // that the caller asks to be rid of.
-func undoEffects(change *undo.Change) tool.Effects {
+func undoEffects(change *history.Change) tool.Effects {
 	effects := tool.Effects{Change: true, Detail: func() string {
 		return fmt.Sprintf("Undo the %s of %s, made %s.", change.Action, change.Path, change.Time.Local().Format(time.DateTime))
 	}}
 	write := func(path string, removes bool) {
 		effects.Writes = append(effects.Writes, tool.Write{Path: path, Removes: removes, Undoable: true})
 	}
-	wholeFolder := slices.ContainsFunc(change.Steps, func(s undo.Step) bool { return s.Kind == undo.RemovedDir && s.Path == change.Path })
+	wholeFolder := slices.ContainsFunc(change.Steps, func(s history.Step) bool { return s.Kind == history.RemovedDir && s.Path == change.Path })
 	if wholeFolder || len(change.Steps) > maxNamed {
 		write(change.Path, false)
 		return effects
 	}
 	for _, step := range change.Steps {
-		if step.Kind != undo.AddedDir {
-			write(step.Path, step.Kind == undo.Added || step.Kind == undo.Moved)
+		if step.Kind != history.AddedDir {
+			write(step.Path, step.Kind == history.Added || step.Kind == history.Moved)
 		}
-		if step.Kind == undo.Moved {
+		if step.Kind == history.Moved {
 			write(step.From, false)
 			effects.Reads = append(effects.Reads, step.Path)
 		}
@@ -109,11 +109,11 @@ func (t *Toolset) undoList() tool.Tool {
 		Description: "List the latest changes to this project's files by any caller, newest first.",
 		ReadOnly:    true,
 		Run: func(_ context.Context, c *tool.Caller, in *undoListInput) (tool.Result, error) {
-			recent, err := t.History.Recent(cmp.Or(in.Count, 20), func(change *undo.Change) bool {
+			recent, err := t.History.Recent(cmp.Or(in.Count, 20), func(change *history.Change) bool {
 				mine := change.Caller == c.ID || realpath.Within(c.Project, change.Path)
-				return (in.All || mine) && (!in.Open || change.State != undo.Undone)
+				return (in.All || mine) && (!in.Open || change.State != history.Undone)
 			})
-			states := map[undo.State]string{undo.Begun: "interrupted", undo.Done: "done", undo.Undone: "undone"}
+			states := map[history.State]string{history.Begun: "interrupted", history.Done: "done", history.Undone: "undone"}
 			changes := make([]Change, len(recent))
 			for i, change := range recent {
 				changes[i] = Change{ID: change.ID, Time: change.Time, Action: change.Action, Path: change.Path, State: states[change.State]}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/audit"
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

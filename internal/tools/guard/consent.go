@@ -3,7 +3,7 @@ package guard
 import (
 	"context"
 
-	"github.com/deskrig/deskrig/internal/consent"
+	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -5,10 +5,10 @@ package guard
 import (
 	"context"
 
-	"github.com/deskrig/deskrig/internal/audit"
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/consent"
-	"github.com/deskrig/deskrig/internal/policy"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/guard/audit"
+	"github.com/deskrig/deskrig/internal/guard/consent"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -5,11 +5,11 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/doctor"
-	"github.com/deskrig/deskrig/internal/policy"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/sandbox"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/doctor"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/guard/sandbox"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 	"github.com/deskrig/deskrig/internal/tool"
 )

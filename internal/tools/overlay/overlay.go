@@ -5,9 +5,9 @@ package overlay
 import (
 	"context"
 
-	"github.com/deskrig/deskrig/internal/doctor"
-	"github.com/deskrig/deskrig/internal/overlay"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/base/doctor"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

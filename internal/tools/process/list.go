@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/deskrig/deskrig/internal/proc"
+	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

@@ -9,12 +9,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/nofollow"
-	"github.com/deskrig/deskrig/internal/proc"
-	"github.com/deskrig/deskrig/internal/proc/logscan"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/services/logscan"
+	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

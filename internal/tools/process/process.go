@@ -5,9 +5,9 @@ package process
 import (
 	"time"
 
-	"github.com/deskrig/deskrig/internal/proc"
+	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workflow"
 )
 
 // Tools returns the process toolset.

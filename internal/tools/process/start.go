@@ -3,10 +3,10 @@ package process
 import (
 	"context"
 
-	"github.com/deskrig/deskrig/internal/proc"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workflow"
 )
 
 type startInput struct {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/proc"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workflow"
 )
 
 type stopInput struct {

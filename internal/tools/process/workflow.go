@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/deskrig/deskrig/internal/realpath"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workflow"
 )
 
 type workflowInput struct {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/deskrig/deskrig/internal/clipboard"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/notify"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/desktop/clipboard"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

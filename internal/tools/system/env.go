@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/secret"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

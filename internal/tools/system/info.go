@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/machine"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/machine"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"

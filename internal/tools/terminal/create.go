@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/policy"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 	"github.com/deskrig/deskrig/internal/tool"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )

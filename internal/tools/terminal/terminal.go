@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/pipeline"
-	"github.com/deskrig/deskrig/internal/realpath"
-	"github.com/deskrig/deskrig/internal/spawn"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )

@@ -1,5 +1,5 @@
 // Package voice declares the tools that listen and speak. The work is
-// internal/voice's.
+// internal/companion/voice's.
 package voice
 
 import (
@@ -7,8 +7,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
 )
 
 // Tools returns the voice's part of the companion toolset.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/deskrig/deskrig/internal/doctor"
+	"github.com/deskrig/deskrig/internal/base/doctor"
+	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/voice"
 )
 
 // InternalTools returns those behind the commands, the page and the overlay.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/agent"
-	"github.com/deskrig/deskrig/internal/agent/track"
-	"github.com/deskrig/deskrig/internal/fault"
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/agents/launch"
+	"github.com/deskrig/deskrig/internal/agents/track"
+	"github.com/deskrig/deskrig/internal/agents/workspace"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workspace"
 )
 
 type listedAgent struct {
@@ -32,7 +32,7 @@ func AgentList(program func(spawn.Env) (string, error)) tool.Tool {
 			env := c.Environ()
 			self, err := program(env)
 			var agents []listedAgent
-			for _, kind := range agent.Kinds() {
+			for _, kind := range launch.Kinds() {
 				_, missing := env.LookPath("", kind.Name)
 				agents = append(agents, listedAgent{kind.Name, kind.Title, missing == nil, kind.Command(env, self)})
 			}
@@ -43,11 +43,11 @@ func AgentList(program func(spawn.Env) (string, error)) tool.Tool {
 
 // AgentReport returns agent_report.
 func AgentReport(sessions *terminal.Registry, tracker *track.Tracker, store *workspace.Store) tool.Tool {
-	return tool.Define(tool.Spec[agent.Report]{
+	return tool.Define(tool.Spec[launch.Report]{
 		Name:        "agent_report",
 		Description: "Note an event of the agent in the session that the caller runs in.",
-		Run: func(_ context.Context, c *tool.Caller, in *agent.Report) (tool.Result, error) {
-			if _, err := agent.Lookup(in.Agent); err != nil {
+		Run: func(_ context.Context, c *tool.Caller, in *launch.Report) (tool.Result, error) {
+			if _, err := launch.Lookup(in.Agent); err != nil {
 				return tool.Result{}, err
 			}
 			// The kernel names the caller, so no agent can report for another.
@@ -56,7 +56,7 @@ func AgentReport(sessions *terminal.Registry, tracker *track.Tracker, store *wor
 				return tool.Result{}, fault.New(fault.NotFound, "This program runs in none of Deskrig's sessions. Start the agent from the page, or in `deskrig attach`.")
 			}
 			tracker.Report(s, *in)
-			if !agent.ValidConversation(in.Conversation) {
+			if !launch.ValidConversation(in.Conversation) {
 				return tool.Result{}, nil
 			}
 			return tool.Result{}, store.Remember(workspace.Conversation{

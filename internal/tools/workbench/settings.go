@@ -4,8 +4,8 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/deskrig/deskrig/internal/config"
-	"github.com/deskrig/deskrig/internal/splice"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/splice"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 

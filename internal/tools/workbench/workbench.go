@@ -7,9 +7,9 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/deskrig/deskrig/internal/spawn"
+	"github.com/deskrig/deskrig/internal/agents/workspace"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workspace"
 )
 
 type noInput struct{}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/fault"
+	"github.com/deskrig/deskrig/internal/agents/workspace"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
-	"github.com/deskrig/deskrig/internal/workspace"
 )
 
 type addInput struct {

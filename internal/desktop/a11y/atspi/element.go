@@ -14,8 +14,8 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 const (

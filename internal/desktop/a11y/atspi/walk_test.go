@@ -9,7 +9,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/deskrig/deskrig/e2e/xrig"
-	"github.com/deskrig/deskrig/internal/desktop/sessionbus"
+	"github.com/deskrig/deskrig/internal/base/sessionbus"
 )
 
 func TestOfChildrenThatAreNotListed2000AreRead(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/link"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // Display is the object that every connection starts with.

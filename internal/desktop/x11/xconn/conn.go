@@ -23,8 +23,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/link"
-	"github.com/deskrig/deskrig/internal/fault"
 )
 
 // maxReply holds the pixels of a 16K screen.

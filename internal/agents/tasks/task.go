@@ -1,0 +1,139 @@
+// Package tasks is the one queue of tasks from a person to their agents. A task
+// goes to exactly one agent and is never lost. The package knows nothing of
+// tools, transports or sound.
+package tasks
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Limits, past which a request is refused.
+const (
+	MaxText    = 256 << 10
+	MaxReply   = 1 << 20
+	MaxMessage = 16 << 10
+	MaxOpen    = 5000
+
+	// MaxOpenSize bounds the text of all open tasks.
+	MaxOpenSize = 32 << 20
+)
+
+// A task keeps its latest steps, and the queue its latest ended tasks.
+const (
+	keptSteps     = 50
+	keptEnded     = 1000
+	keptEndedSize = 16 << 20
+)
+
+// State is where a task stands.
+type State string
+
+// A task is Preparing while the edge tier has it. An Interrupted one lost its
+// agent: the person can send it again, and until then the agent can return.
+const (
+	Preparing   State = "preparing"
+	Queued      State = "queued"
+	Working     State = "working"
+	Interrupted State = "interrupted"
+	Done        State = "done"
+	Failed      State = "failed"
+	Cancelled   State = "cancelled"
+)
+
+// Ended reports whether nothing more can happen to the task.
+func (s State) Ended() bool { return s == Done || s == Failed || s == Cancelled }
+
+// Task is something that the person asked for.
+type Task struct {
+	ID      string    `json:"task_id"`
+	Text    string    `json:"text"`
+	State   State     `json:"state"`
+	From    string    `json:"from"`
+	Created time.Time `json:"created"`
+
+	// Finished is when it ended, which decides how long it is kept.
+	Finished time.Time `json:"finished,omitzero"`
+
+	// Project is the sender's, if it has one. Person says that no agent sent it.
+	Project string `json:"project,omitempty"`
+	Person  bool   `json:"person,omitempty"`
+
+	// Voice marks an utterance, whose id is the task's; Call is the call that it
+	// was part of. Aloud says that the reply is to be spoken.
+	Voice  bool   `json:"voice,omitempty"`
+	Call   string `json:"session_id,omitempty"`
+	Aloud  bool   `json:"aloud,omitempty"`
+	Duplex Duplex `json:"duplex"`
+
+	Agent   string `json:"agent,omitempty"`
+	AgentID string `json:"agent_id,omitempty"`
+	Steps   []Step `json:"steps,omitempty"`
+
+	// Spoken says that the agent has spoken for itself. Reply is also the reason
+	// for an interruption.
+	Spoken bool   `json:"spoken,omitempty"`
+	Reply  string `json:"reply,omitempty"`
+
+	// Untold says that the agent has not heard of the cancel yet.
+	Untold bool `json:"untold,omitempty"`
+
+	// hold is the agent's, while the task is Working.
+	hold *hold
+}
+
+// Duplex tells the agent what the edge tier has already said and done.
+type Duplex struct {
+	Ack      string   `json:"ack_text"`
+	Intent   string   `json:"intent"`
+	Actions  []Action `json:"executed_actions"`
+	Deferred bool     `json:"defer_to_cursor"`
+	Tier     string   `json:"edge_tier"`
+}
+
+// Action is a tool that the edge tier called.
+type Action struct {
+	Tool   string          `json:"tool"`
+	OK     bool            `json:"ok"`
+	Result json.RawMessage `json:"result"`
+}
+
+// Step is one line of progress. Number counts from 1.
+type Step struct {
+	Number  int    `json:"number"`
+	Kind    string `json:"step"`
+	Message string `json:"message"`
+}
+
+// The kinds of step that Deskrig adds. An agent may name its own.
+const (
+	StepAck      = "ack"
+	StepQueued   = "queued"
+	StepStarted  = "started"
+	StepSpeech   = "speak"
+	StepProgress = "progress"
+)
+
+// size is the memory that a task's text takes.
+func (t *Task) size() int {
+	size := len(t.Text) + len(t.Reply) + len(t.Call)
+	for _, step := range t.Steps {
+		size += len(step.Message)
+	}
+	return size
+}
+
+// LastStep returns the number of the latest step, or 0.
+func (t *Task) LastStep() int {
+	if len(t.Steps) == 0 {
+		return 0
+	}
+	return t.Steps[len(t.Steps)-1].Number
+}
+
+// addStep never changes the slice that earlier copies of the task hold.
+func (t *Task) addStep(kind, message string) {
+	step := Step{Number: t.LastStep() + 1, Kind: kind, Message: message}
+	t.Steps = append(slices.Clone(t.Steps[max(0, len(t.Steps)+1-keptSteps):]), step)
+}

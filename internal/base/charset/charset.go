@@ -1,0 +1,235 @@
+// Package charset turns a file's bytes into text and back. Which encoding they
+// are in is the chardet library's answer, and converting is x/text's. It knows
+// nothing of paths, or of what the text is for.
+package charset
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wlynxg/chardet"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/deskrig/deskrig/internal/base/fault"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+
+	// sampleSize bounds the detector's work, which is slow for each byte.
+	sampleSize = 8 << 10
+)
+
+// Charset is a text encoding. The zero value is UTF-8.
+type Charset struct {
+	name  string
+	codec encoding.Encoding
+
+	// Uncertain says that it was detected on too little evidence to write in.
+	Uncertain bool
+}
+
+// Text decodes a whole file, without its byte order mark. Line ends stay.
+func Text(data []byte) string {
+	c := Detect(data)
+	return string(c.Decode(data[c.MarkSize(data):]))
+}
+
+// Detect returns the encoding of data, which starts at the start of a file or
+// of a line, and may end anywhere.
+func Detect(data []byte) Charset {
+	if sample := data[:min(len(data), sampleSize)]; zeroPadded(sample) {
+		found, _ := Lookup(chardet.Detect(sample).Encoding)
+		return found
+	}
+	// UTF-8 is text already, and leaves nothing to decode.
+	if validUTF8(data) {
+		return Charset{}
+	}
+	// Leading ASCII says nothing of the encoding, so it is not sent.
+	first := bytes.IndexFunc(data, func(r rune) bool { return r >= utf8.RuneSelf })
+	sample := data[max(0, first-sampleSize/8):]
+	sample = sample[:min(len(sample), sampleSize)]
+	// The detector has no opinion on under four common characters, and no option
+	// to lower that, so it hears a short text twice. Only a single word is said
+	// more often, since then one accent can pass for a Han character.
+	times := 1
+	if len(sample) <= 8 {
+		times = 4
+	} else if len(sample) < sampleSize/8 {
+		times = 2
+	}
+	answer := chardet.Detect(bytes.Repeat(sample, times))
+	found, unknown := Lookup(answer.Encoding)
+	found.Uncertain = unknown != nil || !convincing(found, answer.Confidence, sample)
+	return found
+}
+
+// convincing weighs the detector's answer by the bytes that it had to go on.
+func convincing(c Charset, confidence float64, sample []byte) bool {
+	high, accents := 0, 0
+	for i, b := range sample {
+		if b >= utf8.RuneSelf {
+			high++
+		}
+		if b >= 0xC0 && (i == 0 || sample[i-1] < utf8.RuneSelf) && (i+1 == len(sample) || sample[i+1] < utf8.RuneSelf) {
+			accents++
+		}
+	}
+	if c.name == "windows-1252" {
+		// It is the answer when nothing else fits, always with the same confidence.
+		return 2*accents >= high
+	}
+	byMark := confidence == 1
+	return byMark || high >= 8 && confidence > 0.95 || high >= 48
+}
+
+// ErrUncertain refuses a change whose bytes would depend on the guess.
+func (c Charset) ErrUncertain() error {
+	guess := "is not UTF-8"
+	if !c.IsUTF8() {
+		guess = "may be in " + c.name
+	}
+	return fault.New(fault.InvalidArgument, "The file %s, but its encoding cannot be told from its text, and a wrong one would garble it. Nothing was written. Call again with encoding; file_read shows how one reads.", guess)
+}
+
+// validUTF8 reports whether data is UTF-8, of which the last character may be
+// cut. So may a few others, as in a log that shortens its lines: the detector
+// rules UTF-8 out at the first such byte.
+func validUTF8(data []byte) bool {
+	for cut := len(data) - 1; len(data) >= sampleSize && cut > len(data)-utf8.UTFMax; cut-- {
+		if !utf8.FullRune(data[cut:]) {
+			data = data[:cut]
+		}
+	}
+	if utf8.Valid(data) {
+		return true
+	}
+	whole, stray := 0, 0
+	for _, r := range string(data[:min(len(data), 1<<20)]) {
+		if r == utf8.RuneError {
+			stray++
+		} else if r >= utf8.RuneSelf {
+			whole++
+		}
+	}
+	return whole > 4*stray
+}
+
+// Lookup returns the encoding that a person or the detector named.
+func Lookup(name string) (Charset, error) {
+	label := strings.ToLower(strings.TrimSpace(name))
+	switch label {
+	case "utf-8", "utf8", "utf-8-sig", "utf-8-bom", "ascii":
+		return Charset{}, nil
+	case "utf-32", "utf-32le":
+		return Charset{name: "utf-32le", codec: utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)}, nil
+	case "utf-32be":
+		return Charset{name: label, codec: utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)}, nil
+	case "latin-1":
+		label = "latin1"
+	case "cp932":
+		label = "shift_jis"
+	case "cp936":
+		label = "gbk"
+	case "cp949":
+		label = "euc-kr"
+	case "macroman":
+		label = "macintosh"
+	case "maccyrillic":
+		label = "x-mac-cyrillic"
+	}
+	codec, err := htmlindex.Get(label)
+	if err != nil || codec == encoding.Replacement {
+		return Charset{}, fault.New(fault.InvalidArgument, "There is no encoding %q. Use a name such as utf-8, utf-16le, gbk, shift_jis or latin1.", name)
+	}
+	label, err = htmlindex.Name(codec)
+	return Charset{name: label, codec: codec}, err
+}
+
+// Name is a name that Lookup accepts.
+func (c Charset) Name() string {
+	if c.codec == nil {
+		return "utf-8"
+	}
+	return c.name
+}
+
+// IsUTF8 reports whether text in this encoding needs no converting.
+func (c Charset) IsUTF8() bool { return c.codec == nil }
+
+// Unit is the size in bytes of an ASCII character.
+func (c Charset) Unit() int {
+	switch c.name {
+	case "utf-16le", "utf-16be":
+		return 2
+	case "utf-32le", "utf-32be":
+		return 4
+	}
+	return 1
+}
+
+// Mark returns the encoding's byte order mark, if it has one.
+func (c Charset) Mark() []byte {
+	c.Uncertain = false
+	mark, _ := c.Encode(byteOrderMark)
+	return mark
+}
+
+// MarkSize returns the size of the byte order mark that starts data, or 0.
+func (c Charset) MarkSize(data []byte) int {
+	if len(data) == 0 || data[0] != 0 && data[0] < 0x80 {
+		return 0
+	}
+	if mark := c.Mark(); bytes.HasPrefix(data, mark) {
+		return len(mark)
+	}
+	return 0
+}
+
+// Decoder returns a transformer from this encoding to UTF-8.
+func (c Charset) Decoder() *encoding.Decoder {
+	switch c.codec {
+	case nil:
+		return encoding.Nop.NewDecoder()
+	case simplifiedchinese.GBK:
+		// The Encoding Standard reads GBK as its superset.
+		return simplifiedchinese.GB18030.NewDecoder()
+	}
+	return c.codec.NewDecoder()
+}
+
+// Decode returns data as UTF-8. If it is that already, it is not copied.
+func (c Charset) Decode(data []byte) []byte {
+	if c.codec == nil {
+		return data
+	}
+	// These decoders do not fail: they put U+FFFD for what they cannot read.
+	text, _ := c.Decoder().Bytes(data)
+	return text
+}
+
+// Encode returns text in this encoding, or names what it cannot hold.
+func (c Charset) Encode(text string) ([]byte, error) {
+	if c.Uncertain && utf8.RuneCountInString(text) != len(text) {
+		return nil, c.ErrUncertain()
+	}
+	if c.codec == nil {
+		return []byte(text), nil
+	}
+	encoder := c.codec.NewEncoder()
+	data, err := encoder.Bytes([]byte(text))
+	if err == nil {
+		return data, nil
+	}
+	at := strings.IndexFunc(text, func(r rune) bool {
+		_, err := encoder.String(string(r))
+		return err != nil
+	})
+	r, _ := utf8.DecodeRuneInString(text[max(at, 0):])
+	return nil, fault.New(fault.InvalidArgument, "The encoding %s cannot hold %q (%U), so nothing was written. Use other characters, or write the whole file with encoding utf-8.", c.name, r, r)
+}

@@ -1,0 +1,105 @@
+package charset
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/deskrig/deskrig/internal/base/fault"
+)
+
+func TestFilesReadAsTheyWereSaved(t *testing.T) {
+	for _, c := range []struct{ name, text string }{
+		{"utf-8", "café\n"},
+		{"utf-8", "\uFEFFKEY=值\r\n"},
+		{"utf-16le", "\uFEFFred 🙂\r\n"},
+		{"utf-16be", "\uFEFFred\n"},
+		{"utf-16le", strings.Repeat("no byte order mark\n", 3)},
+		{"utf-32le", "\uFEFFred\n"},
+		{"gbk", "这是一个中文文本文件，用来测试编码。\n"},
+		{"gbk", strings.Repeat("int x;\n", 5000) + "// 打开文件并读取内容\n"},
+		{"shift_jis", "名前,住所\n山田太郎,東京都\n"},
+		{"windows-1252", "café au lait\nnaïve résumé\n"},
+		{"windows-1252", "café"},
+		{"windows-1252", "déjà vu\n"},
+		{"gbk", "你好\n"},
+		{"gbk", "name=中文\n"},
+		{"shift_jis", "日本語\n"},
+		{"shift_jis", "設定ファイル\n"},
+		{"euc-kr", "한글\n"},
+	} {
+		saved, _ := Lookup(c.name)
+		data, err := saved.Encode(c.text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if name, text := Detect(data).Name(), Text(data); name != c.name || text != strings.TrimPrefix(c.text, byteOrderMark) {
+			t.Errorf("%s was read as %s: %.60q", c.name, name, text)
+		}
+	}
+}
+
+func TestASampleMayEndInsideACharacter(t *testing.T) {
+	data := []byte(strings.Repeat("🙂", sampleSize))
+	for cut := range 4 {
+		if !validUTF8(data[:len(data)-cut]) {
+			t.Errorf("not UTF-8 without its last %d bytes", cut)
+		}
+	}
+}
+
+func TestWhatAnEncodingCannotHoldIsNamed(t *testing.T) {
+	gbk, _ := Lookup("GBK")
+	if _, err := gbk.Encode("好🙂"); !fault.Is(err, fault.InvalidArgument) || !strings.Contains(err.Error(), "U+1F642") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add([]byte("\xc4\xe3\xba\xc3 \x82\xb1\x00\r\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		Wide(data)
+		if c := Detect(data); !c.IsUTF8() && !utf8.ValidString(Text(data)) {
+			t.Errorf("%s gave text that is not UTF-8", c.Name())
+		}
+	})
+}
+
+func TestAStrayNULIsNotABinary(t *testing.T) {
+	for data, want := range map[string]bool{
+		"the na\xefve r\xe9sum\xe9 of Jos\xe9\x00\nand a last line\n": true,
+		"abc\x00def": false,
+		strings.Repeat("\x00\x02", 3) + strings.Repeat("\x00\x01\x03", 9) + strings.Repeat("\xa2\x8a(", 3000): false,
+	} {
+		if _, isText := Wide([]byte(data)); isText != want {
+			t.Errorf("%.40q is text: %v", data, isText)
+		}
+	}
+}
+
+func TestAStrayByteLeavesUTF8AsItIs(t *testing.T) {
+	for _, text := range []string{"启动服务\xe5\xa4…\n连接数据库失败\n", strings.Repeat("héllo wörld\n", 3) + "caf\xe9\n"} {
+		if c := Detect([]byte(text)); !c.IsUTF8() {
+			t.Errorf("%q was read as %s", text, c.Name())
+		}
+	}
+}
+
+func TestShortTextIsReadRightOrCalledUncertain(t *testing.T) {
+	for name, words := range map[string]string{
+		"gbk":       "测试 好 错误 配置项 删除文件 丹麦语 俄罗斯 启动服务器 name=张三 韩语 埃及",
+		"shift_jis": "表 猫 設定 確認済 英語 韓国語 エラー こんにちは id=山田",
+		"big5":      "測試 中文 錯誤 設定檔 日本 英文",
+		"euc-kr":    "한 오류 설정 파일 영어 대한민국",
+		"koi8-r":    "да нет файл ошибка",
+	} {
+		saved, _ := Lookup(name)
+		for word := range strings.FieldsSeq(words) {
+			data, _ := saved.Encode(word + "\n")
+			c := Detect(data)
+			if _, err := c.Encode(word); !utf8.Valid(data) && (Text(data) != word+"\n" && !c.Uncertain || c.Uncertain != (err != nil)) {
+				t.Errorf("%s in %s was read as %+v: %q; writing gave %v", word, name, c.Name(), Text(data), err)
+			}
+		}
+	}
+}

@@ -1,0 +1,217 @@
+// Package audit keeps the record of what callers did and were refused, and
+// each tool's statistics. It knows nothing of why a call was allowed.
+//
+// A call is one line in the file of its day. The line is appended before the
+// call runs, with the outcome "started" and blank room after it, and the end
+// is written into that room. So a crash leaves the intent on record, and
+// several processes can share a file.
+package audit
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+)
+
+const (
+	formatVersion = 1
+
+	logSuffix = ".jsonl"
+
+	// endRoom holds the longest End.
+	endRoom = 148
+)
+
+// Log is the audit folder. It opens nothing until it is first written.
+type Log struct {
+	dir     string
+	changed event.Signal
+	stats   tally
+
+	// now is replaced by tests.
+	now func() time.Time
+
+	mu       sync.Mutex
+	file     *dayFile
+	buffer   []byte
+	idPrefix string
+	count    uint64
+	closed   bool
+
+	pruning sync.WaitGroup
+}
+
+// dayFile has two handles, since one that appends cannot write in place.
+type dayFile struct {
+	path            string
+	until           time.Time
+	info            fs.FileInfo
+	append, inPlace *os.File
+}
+
+// New returns the log in a folder.
+func New(dir string) *Log {
+	return &Log{dir: dir, now: time.Now, idPrefix: strings.ToLower(rand.Text()[:6]) + "-"}
+}
+
+// Changed returns a channel that is closed when a line is added or ended.
+func (l *Log) Changed() <-chan struct{} { return l.changed.Changed() }
+
+// Pending is a call whose end is not recorded yet.
+type Pending struct {
+	log    *Log
+	file   *dayFile
+	offset int64
+}
+
+// Begin records an intent. If it fails, the call must not run.
+func (l *Log) Begin(entry *Entry) (Pending, error) {
+	entry.End = End{Destructive: entry.Destructive, Outcome: Started}
+	return l.write(entry, endRoom)
+}
+
+// Record adds a call that has ended already, such as a refusal.
+func (l *Log) Record(entry *Entry) error {
+	_, err := l.write(entry, 0)
+	return err
+}
+
+func (l *Log) write(entry *Entry, room int) (Pending, error) {
+	defer l.changed.Notify()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.count++
+	now := l.now()
+	entry.Version, entry.ID, entry.Time = formatVersion, l.idPrefix+strconv.FormatUint(l.count, 10), now.UTC()
+	line, err := json.Append(l.buffer[:0], entry, json.TrustRawMessage)
+	if err != nil {
+		return Pending{}, err
+	}
+	ending := padded(entry.End, room)
+	l.buffer = append(append(bytes.TrimSuffix(line, bytes.TrimRight(ending, " ")), ending...), '\n')
+	var end int64
+	err = l.open(now)
+	if err == nil {
+		_, err = l.file.append.Write(l.buffer)
+	}
+	if err == nil && room > 0 {
+		end, err = l.file.append.Seek(0, io.SeekCurrent)
+	}
+	if err != nil {
+		l.closeFile()
+		return Pending{}, fault.New(fault.Unavailable, "Nothing was done, because the audit log cannot be written (%w). Free some disk space, or repair %s.", err, l.dir)
+	}
+	return Pending{l, l.file, end - 1 - int64(room)}, nil
+}
+
+// Finish records how the call ended.
+func (p Pending) Finish(end End) error {
+	l := p.log
+	defer l.changed.Notify()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := padded(end, endRoom)
+	if len(text) > endRoom {
+		return errors.New("the end of an audit line does not fit its room")
+	}
+	file := p.file.inPlace
+	if p.file != l.file {
+		// The day has changed during the call.
+		var err error
+		if file, err = os.OpenFile(p.file.path, os.O_WRONLY, 0); err != nil {
+			return err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err != nil || !os.SameFile(info, p.file.info) {
+			return err
+		}
+	}
+	_, err := file.WriteAt(text, p.offset)
+	return err
+}
+
+// padded returns an end as the last members of its line, with blanks up to room
+// bytes.
+func padded(end End, room int) []byte {
+	text, _ := json.Append(make([]byte, 0, 1+room), &end, 0) // it holds nothing that can fail
+	return append(text[1:], bytes.Repeat([]byte{' '}, max(0, room-len(text[1:])))...)
+}
+
+// open makes l.file the file of the day. It looks at the folder each time,
+// since writing to a file that has been removed would succeed.
+func (l *Log) open(now time.Time) error {
+	if l.closed {
+		return fs.ErrClosed
+	}
+	if f := l.file; f != nil && now.Before(f.until) && now.After(f.until.Add(-25*time.Hour)) {
+		if info, err := os.Stat(f.path); err == nil && os.SameFile(info, f.info) {
+			return nil
+		}
+	}
+	l.closeFile()
+	year, month, day := now.Date()
+	f := &dayFile{path: l.path(now, logSuffix), until: time.Date(year, month, day+1, 0, 0, 0, 0, now.Location())}
+	var err error
+	if f.append, err = openToAppend(f.path); err != nil {
+		return err
+	}
+	l.file = f
+	if f.inPlace, err = os.OpenFile(f.path, os.O_RDWR, 0); err != nil {
+		return err
+	}
+	if f.info, err = f.append.Stat(); err != nil {
+		return err
+	}
+	if !f.info.Mode().IsRegular() {
+		return errors.New(f.path + " is not a regular file")
+	}
+	// A full disk or a power cut may have left half a line.
+	last := []byte{'\n'}
+	if _, _ = f.inPlace.ReadAt(last, f.info.Size()-1); last[0] != '\n' {
+		_, err = f.append.WriteString("\n")
+	}
+	l.pruning.Go(func() { l.prune(now) })
+	return err
+}
+
+func (l *Log) path(day time.Time, suffix string) string {
+	return filepath.Join(l.dir, day.Format(time.DateOnly)+suffix)
+}
+
+func openToAppend(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+}
+
+func (l *Log) closeFile() {
+	if l.file != nil {
+		l.file.append.Close()
+		l.file.inPlace.Close()
+		l.file = nil
+	}
+}
+
+// Close saves the statistics. No intent can be recorded afterwards.
+func (l *Log) Close() {
+	l.mu.Lock()
+	l.closed = true
+	l.closeFile()
+	l.mu.Unlock()
+	l.saveStats()
+	l.pruning.Wait()
+}

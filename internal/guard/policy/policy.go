@@ -1,0 +1,265 @@
+// Package policy gives the verdict on a call's effects: allow, ask or deny,
+// with the reasons. It never sees a tool's name, and asks nobody itself.
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/tool"
+)
+
+// Decision is what happens to a call.
+type Decision string
+
+// The decisions, from the loosest to the tightest.
+const (
+	Allow Decision = "allow"
+	Ask   Decision = "ask"
+	Deny  Decision = "deny"
+)
+
+// Verdict is the judgement of one call.
+type Verdict struct {
+	// Refusal, if set, is why the call is denied.
+	Refusal *Concern
+
+	// Concerns are what a person must agree to first.
+	Concerns []Concern
+
+	// Destructive says that work could be lost, whatever the mode allows.
+	// Twice says that the person is asked a second time.
+	Destructive, Twice bool
+}
+
+// Concern is one reason not to simply run a call.
+type Concern struct {
+	// Reason and Remedy are sentences. The remedy names the config line that
+	// would allow the act, if there is one.
+	Reason, Remedy string
+
+	// Subject names the kind of act that one answer may cover for a while, and
+	// Folder, if set, where. Without a subject an answer holds once.
+	Subject, Folder string
+}
+
+// Subjects that others refer to.
+const (
+	Input      = "input"
+	Microphone = "microphone"
+)
+
+// maxConcerns is more than a person reads before answering.
+const maxConcerns = 50
+
+// Decision sums the verdict up.
+func (v *Verdict) Decision() Decision {
+	switch {
+	case v.Refusal != nil:
+		return Deny
+	case len(v.Concerns) > 0:
+		return Ask
+	}
+	return Allow
+}
+
+// Policy judges calls.
+type Policy struct {
+	// State is Deskrig's home folder.
+	State config.Home
+
+	// Started reports whether Deskrig started a process.
+	Started func(pid int) bool
+
+	mu     sync.Mutex
+	places map[placesKey]*places
+}
+
+// Mode returns the mode that binds a caller: its own, or a tighter one of
+// whoever it acts for.
+func Mode(cfg *config.Config, c *tool.Caller) string {
+	mode := config.Trusted
+	for _, each := range Chain(c) {
+		mode = tighter(mode, ownMode(cfg, each))
+	}
+	return mode
+}
+
+func ownMode(cfg *config.Config, c *tool.Caller) string {
+	mode := cmp.Or(tighter(c.Mode, cfg.Clients[c.Client].Mode), cfg.Policy.Mode)
+	if c.Forwarded != nil {
+		mode = tighter(mode, cmp.Or(c.Forwarded.Mode, config.ReadOnly))
+	}
+	return mode
+}
+
+// tighter takes "" for no mode, and one that it does not know for read_only.
+func tighter(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return config.Modes[max(0, min(slices.Index(config.Modes, a), slices.Index(config.Modes, b)))]
+}
+
+// Chain returns a caller and the creators whose limits it inherits. A session
+// that a person opened in the page passes on none.
+func Chain(c *tool.Caller) []*tool.Caller {
+	chain := []*tool.Caller{c}
+	for c = c.Creator; c != nil && c.Via != tool.ViaPage; c = c.Creator {
+		chain = append(chain, c)
+	}
+	return chain
+}
+
+// Sandboxed reports whether a caller's commands must run in the sandbox.
+func Sandboxed(cfg *config.Config, c *tool.Caller) bool {
+	if c.Via == tool.ViaPage {
+		return false
+	}
+	return cfg.Policy.Sandbox || slices.ContainsFunc(Chain(c), func(c *tool.Caller) bool {
+		return c.Sandbox || c.Forwarded != nil && c.Forwarded.Sandbox
+	})
+}
+
+// Judge gives the verdict on what a caller's call would do.
+func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects) Verdict {
+	j := judge{policy: p, cfg: cfg, effects: effects, mode: Mode(cfg, c), sandboxed: Sandboxed(cfg, c)}
+	if c.Via == tool.ViaPage {
+		j.mode = config.Trusted
+	}
+	if j.mode == config.ReadOnly && effects.Changes() {
+		j.deny(Concern{Reason: "This client may only read.", Remedy: j.modeLine(c, config.Standard)})
+		return j.Verdict
+	}
+	for _, each := range Chain(c) {
+		j.caller, j.places = each, p.placesOf(cfg, each)
+		j.files()
+		j.others()
+		j.rehearsed = effects.DryRun
+		j.kills()
+		for i := range effects.Commands {
+			j.command(&effects.Commands[i])
+		}
+		j.rehearsed = false
+	}
+	if c.Via == tool.ViaPage {
+		j.Concerns = nil // the person is the one who acts
+	}
+	j.Twice = j.Destructive && j.mode == config.Strict
+	return j.Verdict
+}
+
+// judge gathers the verdict on one call.
+type judge struct {
+	Verdict
+	policy    *Policy
+	cfg       *config.Config
+	effects   *tool.Effects
+	mode      string
+	sandboxed bool
+
+	// caller is the member of the chain whose places are in hand.
+	caller *tool.Caller
+	places *places
+
+	// rehearsed is set for the parts of a dry run, which nobody is asked about.
+	rehearsed bool
+
+	// looked counts the entries seen in folders that are copied or moved, and in
+	// archives; unpacked, the bytes decompressed to see them.
+	looked   int
+	unpacked int64
+}
+
+func (j *judge) deny(c Concern) {
+	if j.Refusal == nil {
+		j.Refusal = &c
+	}
+}
+
+// insist asks in every mode.
+func (j *judge) insist(c Concern) {
+	// One reason stands for all that the same answer would settle.
+	same := func(known Concern) bool {
+		return known == c || c.Subject != "" && known.Subject == c.Subject && known.Folder == c.Folder
+	}
+	switch {
+	case j.rehearsed || len(j.Concerns) > maxConcerns || slices.ContainsFunc(j.Concerns, same):
+	case len(j.Concerns) == maxConcerns:
+		j.Concerns = append(j.Concerns, Concern{Reason: "There is more than can be listed here."})
+	default:
+		j.Concerns = append(j.Concerns, c)
+	}
+}
+
+// ask asks unless the caller is trusted, which is also the remedy by default.
+func (j *judge) ask(c Concern) {
+	if j.mode != config.Trusted {
+		c.Remedy = cmp.Or(c.Remedy, j.modeLine(j.caller, config.Trusted))
+		j.insist(c)
+	}
+}
+
+// destructive asks, each time, about an act that could lose work.
+func (j *judge) destructive(format string, args ...any) {
+	j.Destructive = j.Destructive || !j.rehearsed
+	j.ask(Concern{Reason: fmt.Sprintf(format, args...)})
+}
+
+func (j *judge) catastrophic(format string, args ...any) {
+	j.Destructive = true
+	j.deny(Concern{Reason: fmt.Sprintf(format, args...), Remedy: "No mode allows this; a person can do it in a terminal of their own."})
+}
+
+// strictly asks about what only the strict mode does.
+func (j *judge) strictly(c Concern) {
+	if j.mode == config.Strict {
+		c.Remedy = j.modeLine(j.caller, config.Standard)
+		j.insist(c)
+	}
+}
+
+// modeLine names the place that sets a caller's mode.
+func (j *judge) modeLine(c *tool.Caller, mode string) string {
+	section := "policy"
+	for _, each := range Chain(c) {
+		if each.Mode == j.mode {
+			return fmt.Sprintf("To allow it, a person can make this client a token with --mode %s.", mode)
+		}
+		if j.cfg.Clients[each.Client].Mode == j.mode {
+			section = "clients." + each.Client
+		}
+	}
+	return j.line(section, fmt.Sprintf("set mode = %q", mode))
+}
+
+func (j *judge) line(section, change string) string {
+	where := j.policy.State.Path("config.toml")
+	if j.caller != nil && j.caller.Forwarded != nil {
+		where += " on that host, and in the config.toml on this one"
+	}
+	return fmt.Sprintf("To allow it, a person can %s under [%s] in %s.", change, section, where)
+}
+
+// others judges the effects that are neither files nor commands.
+func (j *judge) others() {
+	e := j.effects
+	if e.Project != "" && e.Project != j.caller.Project && !j.caller.Person {
+		j.ask(Concern{Reason: fmt.Sprintf("This belongs to another project, %s.", e.Project), Subject: "project " + e.Project, Folder: e.Project})
+	}
+	if e.Input && (j.cfg.Automation.RequireConsent || j.mode == config.Strict) {
+		j.ask(Concern{Reason: "This takes over the mouse and keyboard.", Remedy: j.line("automation", "set require_consent = false"), Subject: Input})
+	}
+	if e.Microphone {
+		j.ask(Concern{Reason: "This listens to the microphone.", Subject: Microphone})
+	}
+}
+
+func (j *judge) kills() {
+	for _, process := range j.effects.Kills {
+		j.destructive("This ends %s (pid %d), which Deskrig did not start.", process.Name, process.PID)
+	}
+}

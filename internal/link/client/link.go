@@ -1,0 +1,160 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/tool"
+)
+
+// A quiet daemon is pinged, and given up after this many unanswered intervals.
+// Counting intervals, not time, keeps a laptop's sleep from looking like a hang.
+const (
+	pingInterval = 3 * time.Second
+	missedPings  = 5
+)
+
+var (
+	errNotSent = errors.New("the connection to the daemon was closed")
+	errLost    = errors.New("the connection to the daemon was lost")
+	errSilent  = errors.New("the daemon did not answer in time")
+)
+
+// link is one connection, with the calls that wait on it.
+type link struct {
+	conn   *wire.Conn
+	closed chan struct{}
+	close  func()
+	missed atomic.Int32
+
+	// sending keeps a claim's first frame ahead of those that rely on it.
+	sending sync.Mutex
+	claims  []*tool.Claim
+	evict   int
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]waiter
+}
+
+type waiter struct {
+	ctx   context.Context
+	reply chan tool.Reply
+}
+
+func newLink(conn *wire.Conn) *link {
+	l := &link{conn: conn, closed: make(chan struct{}), waiting: map[uint64]waiter{}}
+	l.close = sync.OnceFunc(func() {
+		close(l.closed)
+		conn.Close()
+	})
+	go l.read()
+	go l.ping()
+	return l
+}
+
+func (l *link) isClosed() bool { return event.Closed(l.closed) }
+
+func (l *link) read() {
+	defer l.close()
+	for {
+		frame, err := l.conn.Receive()
+		if err != nil {
+			return
+		}
+		l.missed.Store(0)
+		l.mu.Lock()
+		w, ok := l.waiting[frame.ID]
+		if frame.Op == wire.OpReply {
+			delete(l.waiting, frame.ID)
+		}
+		l.mu.Unlock()
+		switch {
+		case ok && frame.Op == wire.OpReply:
+			w.reply <- frame.Reply()
+		case ok && frame.Op == wire.OpProgress:
+			tool.Progress(w.ctx, frame.Progress)
+		}
+	}
+}
+
+func (l *link) ping() {
+	ticker := time.NewTicker(pingInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.closed:
+			return
+		case <-ticker.C:
+		}
+		if l.missed.Add(1) > missedPings {
+			l.close()
+			return
+		}
+		// A daemon that has stopped reading blocks the send until close ends it.
+		go l.signal(wire.OpPing, 0)
+	}
+}
+
+func (l *link) signal(op wire.Op, id uint64) {
+	_ = l.conn.Send(wire.Frame{Header: wire.Header{Op: op, ID: id}}) // read sees a broken connection too
+}
+
+// exchange sends a request and waits for its reply. When ctx ends, the daemon
+// is told, and its reply says how things stand.
+func (l *link) exchange(ctx context.Context, claim *tool.Claim, frame wire.Frame) (tool.Reply, error) {
+	w := waiter{ctx: ctx, reply: make(chan tool.Reply, 1)}
+	l.mu.Lock()
+	l.lastID++
+	frame.ID = l.lastID
+	l.waiting[frame.ID] = w
+	l.mu.Unlock()
+	if l.send(claim, frame) != nil {
+		l.close()
+		return tool.Reply{}, errNotSent
+	}
+	patience := time.NewTimer(claim.LongestWait() + grace)
+	defer patience.Stop()
+	for cancelled := ctx.Done(); ; {
+		select {
+		case reply := <-w.reply:
+			return reply, nil
+		case <-cancelled:
+			cancelled = nil
+			l.signal(wire.OpCancel, frame.ID)
+			patience.Reset(grace)
+		case <-patience.C:
+			l.mu.Lock()
+			delete(l.waiting, frame.ID)
+			l.mu.Unlock()
+			return tool.Reply{}, errSilent
+		case <-l.closed:
+			if len(w.reply) > 0 {
+				return <-w.reply, nil
+			}
+			return tool.Reply{}, errLost
+		}
+	}
+}
+
+func (l *link) send(claim *tool.Claim, frame wire.Frame) error {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	switch frame.Slot = slices.Index(l.claims, claim); {
+	case frame.Slot >= 0:
+	case len(l.claims) < wire.Slots:
+		frame.Slot, frame.Claim = len(l.claims), claim
+		l.claims = append(l.claims, claim)
+	default:
+		frame.Slot, frame.Claim = l.evict, claim
+		l.claims[l.evict] = claim
+		l.evict = (l.evict + 1) % wire.Slots
+	}
+	return l.conn.Send(frame)
+}

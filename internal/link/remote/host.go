@@ -1,0 +1,171 @@
+package remote
+
+import (
+	"context"
+	"os"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/link/client"
+	"github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/tool"
+)
+
+// After a failed connection, calls fail at once for a time that doubles.
+const (
+	firstBackoff = 250 * time.Millisecond
+	maxBackoff   = 10 * time.Second
+)
+
+// maxCallers bounds what is remembered of callers; forgetting one costs a
+// resent claim.
+const maxCallers = 1024
+
+// host is the one link to another machine, which all callers share.
+type host struct {
+	name     string
+	settings config.Host
+	account  spawn.Env
+	client   *client.Client
+
+	// A login outlasts the call that began it, until life ends. Each holds
+	// logins for reading, so that close can wait for them.
+	life   context.Context
+	end    context.CancelFunc
+	logins sync.RWMutex
+
+	// config is the last configuration in which the settings were unchanged.
+	// The router's lock guards it.
+	config *config.Config
+
+	mu      sync.Mutex
+	callers map[string]*guest
+	failure error
+	backoff time.Duration
+	retryAt time.Time
+}
+
+// guest is a caller of this machine, as the host knows it.
+type guest struct {
+	claim     *tool.Claim
+	bookmarks bookmarks
+}
+
+type callerKey struct{}
+
+func newHost(name string, settings config.Host, account spawn.Env) *host {
+	h := &host{name: name, settings: settings, account: account, callers: map[string]*guest{}}
+	h.client = client.New(h.dial)
+	h.life, h.end = context.WithCancel(context.Background())
+	return h
+}
+
+func (h *host) close() {
+	h.end()
+	h.logins.Lock()
+	defer h.logins.Unlock()
+	h.client.Close()
+}
+
+// connect waits for the link until the deadline. The login goes on after that,
+// or a host that is slower than its callers' patience would never be reached.
+func (h *host) connect(ctx context.Context, caller *tool.Caller, deadline time.Time) error {
+	if h.client.Connected() {
+		return nil
+	}
+	done := make(chan error, 1)
+	go func() {
+		h.logins.RLock()
+		defer h.logins.RUnlock()
+		done <- h.client.Connect(context.WithValue(h.life, callerKey{}, caller))
+	}()
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fault.New(fault.Unavailable, "Host %s has not answered yet, so nothing ran there. The login goes on; try again.", h.name)
+	}
+}
+
+func sameSettings(a, b config.Host) bool { return reflect.DeepEqual(a, b) }
+
+func (h *host) dial(ctx context.Context) (*wire.Conn, error) {
+	h.mu.Lock()
+	failure, retryAt := h.failure, h.retryAt
+	h.mu.Unlock()
+	if time.Now().Before(retryAt) {
+		return nil, failure
+	}
+	conn, _, err := dial(ctx, h.name, h.settings, transportEnv(h.account, ctx.Value(callerKey{}).(*tool.Caller)))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err == nil {
+		h.backoff = 0
+	} else if ctx.Err() == nil {
+		h.backoff = min(max(firstBackoff, 2*h.backoff), maxBackoff)
+		h.failure, h.retryAt = err, time.Now().Add(h.backoff)
+	}
+	return conn, err
+}
+
+// call forwards a request. If the link is lost under it, only a call that
+// changes nothing is sent again.
+func (h *host) call(ctx context.Context, caller *tool.Caller, policy tool.Forwarded, request tool.Request, readOnly bool, deadline time.Time) tool.Reply {
+	ctx = context.WithValue(ctx, callerKey{}, caller)
+	claim, marks := h.guest(caller, policy)
+	for attempt := 0; ; attempt++ {
+		if !request.Stream { // a stream makes a link of its own
+			if err := h.connect(ctx, caller, deadline); err != nil {
+				reply := tool.Failure(err)
+				stamp(&reply, h.name)
+				return reply
+			}
+			request.Within = max(time.Until(deadline), time.Millisecond)
+		}
+		reply := h.client.Call(ctx, claim, marks.resume(request))
+		lost := reply.Failed && fault.Is(reply.Err(), fault.OutcomeUnknown)
+		marks.note(request, reply, lost)
+		if lost && readOnly && attempt == 0 && ctx.Err() == nil {
+			continue
+		}
+		if len(reply.Head) < 2 || reply.Head[0] != '{' || reply.Head[len(reply.Head)-1] != '}' || !json.Valid(reply.Head) {
+			reply = tool.Failure(fault.New(fault.OutcomeUnknown, "Host %s gave a reply that is not Deskrig's. Install it again with deskrig host add.", h.name))
+		}
+		stamp(&reply, h.name)
+		return reply
+	}
+}
+
+// guest returns the claim that stands for a caller on the host. It has none of
+// the caller's environment.
+func (h *host) guest(caller *tool.Caller, policy tool.Forwarded) (*tool.Claim, *bookmarks) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	g := h.callers[caller.ID]
+	if g == nil {
+		if len(h.callers) >= maxCallers {
+			clear(h.callers)
+		}
+		g = &guest{}
+		h.callers[caller.ID] = g
+	}
+	if g.claim == nil || g.claim.MaxWait != caller.MaxWait || g.claim.Client != caller.Client || !reflect.DeepEqual(*g.claim.Forwarded, policy) {
+		machine, _ := os.Hostname()
+		g.claim = &tool.Claim{
+			ID: machine + "/" + caller.ID, Via: tool.ViaStdio, Client: caller.Client, Label: caller.Label, Dir: h.settings.Dir,
+			Tools: []string{"all"}, MaxWait: caller.MaxWait, Forwarded: &policy,
+		}
+		if caller.Via == tool.ViaCLI || caller.Via == tool.ViaPage {
+			g.claim.Via = tool.ViaCLI
+		}
+	}
+	return g.claim, &g.bookmarks
+}

@@ -1,0 +1,168 @@
+// Package socket serves a tool.Service over the daemon's own protocol. It knows
+// nothing of particular tools.
+package socket
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/tool"
+)
+
+// maxInFlight bounds the calls that one connection has running at once.
+const maxInFlight = 4096
+
+// Server answers connections.
+type Server struct {
+	Service  tool.Service
+	Greeting wire.Greeting
+
+	// Retire is asked by a newer program to stop the daemon, and tells whether
+	// it will.
+	Retire func() bool
+}
+
+// Serve answers one connection, from the process pid, until it closes. When
+// ctx ends, waiting calls return the state so far and the connection is closed.
+func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, waiting: map[uint64]context.CancelFunc{}}
+	if c.wire.Greet(s.Greeting) != nil {
+		stream.Close()
+		return
+	}
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		defer cancel()
+		c.read(ctx)
+	})
+	<-ctx.Done()
+	c.mu.Lock()
+	c.closing = true
+	c.mu.Unlock()
+	c.calls.Wait()
+	stream.Close()
+	reader.Wait()
+}
+
+type connection struct {
+	server *Server
+	wire   *wire.Conn
+	pid    int
+	claims [wire.Slots]*tool.Claim
+	calls  sync.WaitGroup
+
+	mu      sync.Mutex
+	waiting map[uint64]context.CancelFunc
+	closing bool
+}
+
+func (c *connection) read(ctx context.Context) {
+	for {
+		frame, err := c.wire.Receive()
+		if err != nil || frame.Slot < 0 || frame.Slot >= wire.Slots {
+			return
+		}
+		if claim := frame.Claim; claim != nil {
+			claim.PID, claim.Disconnected = c.pid, ctx.Done()
+			c.claims[frame.Slot] = claim
+		}
+		claim := c.claims[frame.Slot]
+		switch {
+		case frame.Op == wire.OpPing:
+			c.reply(frame.ID, tool.Reply{})
+		case frame.Op == wire.OpRetire:
+			c.reply(frame.ID, tool.Reply{Failed: !c.server.Retire()})
+		case frame.Op == wire.OpCancel:
+			c.release(frame.ID)
+		case claim == nil || (claim.Via != tool.ViaStdio && claim.Via != tool.ViaCLI):
+			c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
+		case frame.Op == wire.OpList:
+			c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, c.list(ctx, claim)) })
+		case frame.Op == wire.OpCall && frame.Request != nil && frame.Request.Stream:
+			c.stream(ctx, claim, &frame)
+			return
+		case frame.Op == wire.OpCall && frame.Request != nil:
+			c.start(ctx, frame.ID, func(ctx context.Context) {
+				reply := c.call(ctx, claim, &frame)
+				reply.Stream = nil
+				c.reply(frame.ID, reply)
+			})
+		default:
+			c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable, "The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
+		}
+	}
+}
+
+// start runs a request beside the others, so that it can be cancelled.
+func (c *connection) start(ctx context.Context, id uint64, run func(context.Context)) {
+	c.mu.Lock()
+	var refusal error
+	switch {
+	case c.closing:
+		refusal = fault.New(fault.Unavailable, "The daemon is stopping, and the call did not run. Try again.")
+	case len(c.waiting) >= maxInFlight:
+		refusal = fault.New(fault.Busy, "This client already has %d calls under way. Let some finish first.", maxInFlight)
+	default:
+		ctx, c.waiting[id] = context.WithCancel(ctx)
+		c.calls.Go(func() {
+			tool.GrowStack()
+			defer c.release(id)
+			run(ctx)
+		})
+	}
+	c.mu.Unlock()
+	if refusal != nil {
+		c.reply(id, tool.Failure(refusal))
+	}
+}
+
+func (c *connection) release(id uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.waiting[id]; cancel != nil {
+		cancel()
+		delete(c.waiting, id)
+	}
+}
+
+func (c *connection) list(ctx context.Context, claim *tool.Claim) tool.Reply {
+	tools, err := c.server.Service.List(ctx, claim)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	encoded, err := json.Marshal(tools)
+	return tool.Render(tool.Result{Body: string(encoded)}, err)
+}
+
+func (c *connection) call(ctx context.Context, claim *tool.Claim, frame *wire.Frame) tool.Reply {
+	ctx = tool.WithProgress(ctx, func(message string) {
+		_ = c.wire.Send(wire.Frame{Header: wire.Header{Op: wire.OpProgress, ID: frame.ID, Progress: message}})
+	})
+	if within := frame.Request.Within; within > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, within)
+		defer cancel()
+	}
+	frame.Request.Args = frame.Part(0)
+	return c.server.Service.Call(ctx, claim, *frame.Request)
+}
+
+// stream gives the rest of the connection to one call.
+func (c *connection) stream(ctx context.Context, claim *tool.Claim, frame *wire.Frame) {
+	reply := c.call(ctx, claim, frame)
+	c.reply(frame.ID, reply)
+	if reply.Stream != nil {
+		_ = reply.Stream(ctx, c.wire) // the peer sees the connection end
+	}
+}
+
+func (c *connection) reply(id uint64, reply tool.Reply) {
+	_ = c.wire.Send(wire.ReplyFrame(id, reply)) // read sees a broken connection too
+}

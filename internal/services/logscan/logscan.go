@@ -1,0 +1,219 @@
+// Package logscan finds the latest matching lines of a log. It reads from the
+// end, so the cost depends on how far back they are and not on the log's size.
+// It knows nothing of where a log comes from.
+package logscan
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/deskrig/deskrig/internal/files/search"
+)
+
+const (
+	// maxShown keeps one minified blob from crowding out every other line.
+	maxShown = 2000
+
+	gapMark = "--"
+)
+
+// Query selects lines. A line must match both Keyword and Regex, if given.
+type Query struct {
+	// Keyword is literal text in any letter case.
+	Keyword string
+	Regex   string
+
+	// Lines is the most matching lines, Context the lines shown around each,
+	// and Limit the most bytes of text.
+	Lines, Context, Limit int
+
+	// Mask, if set, hides secrets in a line before it is cut and shown.
+	Mask func(string) string
+}
+
+// Result is the lines found, oldest first.
+type Result struct {
+	Text    string
+	Matches int
+
+	// Earlier is how many bytes of the log come before the point where the
+	// scan stopped. They may hold more matches.
+	Earlier int64
+
+	// Truncated says that the limit or the time ran out before Lines were found.
+	Truncated bool
+}
+
+// Run scans logs, given newest first, as if they were one.
+func Run(ctx context.Context, q Query, logs ...*Log) (Result, error) {
+	f, err := newFilter(q.Keyword, q.Regex)
+	if err != nil {
+		return Result{}, err
+	}
+	s := &scan{Query: q, filter: f}
+	for _, log := range logs {
+		end, lastShown := log.end, log.end
+		// Most queries want the last few lines, so the first read is small.
+		for size := minChunk; end > log.start && !s.finished(); size = min(2*size, chunkSize) {
+			if ctx.Err() != nil {
+				s.Truncated = true
+				break
+			}
+			raw, err := log.linesBefore(end, size)
+			if err != nil {
+				return Result{}, err
+			}
+			end -= int64(len(raw))
+			shown := len(s.shown)
+			if s.Earlier += int64(s.take(log.decode(raw))); len(s.shown) > shown {
+				lastShown = end
+			} else if lastShown-end >= leapAfter && !s.finished() {
+				if resume := s.leap(ctx, log, end); resume < end {
+					end, s.following, s.gap = resume, nil, true
+				}
+				lastShown = end
+			}
+		}
+		s.Earlier += end - log.start
+	}
+	slices.Reverse(s.shown)
+	if len(s.shown) > 0 {
+		s.Text = strings.Join(s.shown, "\n") + "\n"
+	}
+	return s.Result, nil
+}
+
+// scan is fed lines from the newest to the oldest.
+type scan struct {
+	Query
+	Result
+	filter filter
+
+	shown []string
+	size  int
+
+	// owed is how many more lines precede the last match as its context.
+	owed int
+
+	// following holds the latest lines passed over, in case a match comes
+	// just before them; gap says that others were passed over too.
+	following []string
+	gap       bool
+}
+
+func (s *scan) finished() bool { return s.Truncated || s.Matches >= s.Lines && s.owed == 0 }
+
+// take consumes whole lines, and returns how many bytes it had no need of.
+func (s *scan) take(text []byte) (unused int) {
+	hits := s.filter.hits(text)
+	for end := len(text); end > 0; {
+		if s.finished() {
+			return end
+		}
+		if len(s.filter) > 0 && s.owed == 0 {
+			if end = s.skip(text, hits, end); end == 0 {
+				break
+			}
+		}
+		start := bytes.LastIndexByte(text[:end-1], '\n') + 1
+		matched, at := len(s.filter) == 0, 0
+		if last := len(hits) - 1; last >= 0 && hits[last].Start == start {
+			matched, at, hits = true, hits[last].At-start, hits[:last]
+		}
+		if s.line(s.display(text[start:end], at), matched); s.Truncated {
+			return end
+		}
+		end = start
+	}
+	return 0
+}
+
+// skip moves end back to the last line that could be shown.
+func (s *scan) skip(text []byte, hits []search.Line, end int) int {
+	next := 0
+	if len(hits) > 0 {
+		next = hits[len(hits)-1].End + 1
+	}
+	for i := 0; i < s.Context && next < end; i++ {
+		next += bytes.IndexByte(text[next:], '\n') + 1
+	}
+	if next < end {
+		s.following, s.gap = nil, true
+	}
+	return min(next, end)
+}
+
+func (s *scan) line(line string, matched bool) {
+	switch {
+	case matched && s.Matches < s.Lines:
+		group := append(s.following, line)
+		if s.gap && s.Context > 0 && len(s.shown) > 0 {
+			group = slices.Insert(group, 0, gapMark)
+		}
+		// The first match is worth more than the context that follows it.
+		for len(s.shown) == 0 && len(group) > 1 && sizeOf(group) > s.Limit {
+			group = group[1:]
+		}
+		if s.show(group...) {
+			s.Matches++
+		}
+		s.following, s.gap, s.owed = nil, false, s.Context
+	case s.owed > 0:
+		s.owed--
+		s.show(line)
+	default:
+		if s.following = append(s.following, line); len(s.following) > s.Context {
+			s.following, s.gap = s.following[1:], true
+		}
+	}
+}
+
+func (s *scan) show(lines ...string) bool {
+	if s.size += sizeOf(lines); s.size > s.Limit {
+		s.Truncated = true
+		return false
+	}
+	s.shown = append(s.shown, lines...)
+	return true
+}
+
+func sizeOf(lines []string) (size int) {
+	for _, line := range lines {
+		size += len(line) + 1
+	}
+	return size
+}
+
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
+
+// display returns a line as it is shown, without colours. A long one is cut around at.
+func (s *scan) display(raw []byte, at int) string {
+	line := strings.ToValidUTF8(string(bytes.TrimRight(raw, "\r\n")), "\uFFFD")
+	if strings.Contains(line, "\x1b[") {
+		line, at = colours().ReplaceAllString(line, ""), len(colours().ReplaceAll(raw[:min(at, len(raw))], nil))
+	}
+	if s.Mask != nil {
+		line = s.Mask(line)
+	}
+	const noteSize = 50
+	room := min(s.Limit-1, max(maxShown, s.Limit/6))
+	if len(line) <= room {
+		return line
+	}
+	room = max(room-noteSize, 0)
+	from := max(min(at-room/2, len(line)-room), 0)
+	to := from + room
+	for from < to && !utf8.RuneStart(line[from]) {
+		from++
+	}
+	for to > from && to < len(line) && !utf8.RuneStart(line[to]) {
+		to--
+	}
+	return fmt.Sprintf("%s [%d of this line's %d bytes]", line[from:to], to-from, len(line))
+}

@@ -1,0 +1,145 @@
+package proc
+
+import (
+	"context"
+	"io"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/services/logscan"
+	"github.com/deskrig/deskrig/internal/terminal"
+)
+
+// followChunk is the most that one session prints before the others get a turn.
+const followChunk = 256 << 10
+
+// Feed prints the output of a project's services.
+type Feed struct {
+	registry  *Registry
+	project   string
+	names     []string
+	query     logscan.Query
+	positions map[*terminal.Session]int64
+}
+
+// Feed returns a feed of these services or, without names, of all that the
+// project has or will have.
+func (r *Registry) Feed(project string, names []string, q logscan.Query) *Feed {
+	return &Feed{registry: r, project: project, names: names, query: q, positions: map[*terminal.Session]int64{}}
+}
+
+func (f *Feed) outputs() (outputs []Output, err error) {
+	r := f.registry
+	if len(f.names) == 0 {
+		for _, s := range r.all(f.project) {
+			outputs = append(outputs, s.output())
+		}
+	}
+	for _, name := range f.names {
+		output, err := r.Output(f.project, name)
+		if err != nil || output.Project != f.project {
+			return nil, r.notFound(f.project, name)
+		}
+		outputs = append(outputs, output)
+	}
+	return outputs, nil
+}
+
+// Recent returns the latest lines of each service since a time, which may be zero.
+func (f *Feed) Recent(ctx context.Context, since time.Time) (string, error) {
+	outputs, err := f.outputs()
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, output := range outputs {
+		found, err := output.query(ctx, f.query, since, func(session *terminal.Session) int64 {
+			f.positions[session] = session.End()
+			return f.positions[session]
+		})
+		if err != nil {
+			return "", err
+		}
+		text.WriteString(f.labelled(outputs, output.Name, found.Text))
+	}
+	return text.String(), nil
+}
+
+// Empty reports whether Recent found no service at all.
+func (f *Feed) Empty() bool { return len(f.positions) == 0 }
+
+// Follow writes the lines that come after Recent's, until ctx ends.
+func (f *Feed) Follow(ctx context.Context, w io.Writer) error {
+	for ctx.Err() == nil {
+		news := []<-chan struct{}{ctx.Done(), f.registry.Changed()}
+		outputs, err := f.outputs()
+		if err != nil {
+			return err
+		}
+		positions, printed := map[*terminal.Session]int64{}, false
+		for _, output := range outputs {
+			for _, session := range output.sessions {
+				news = append(news, session.Changed())
+				var text string
+				if text, positions[session], err = f.next(ctx, session); text != "" {
+					_, err = io.WriteString(w, f.labelled(outputs, output.Name, text))
+				}
+				if err != nil {
+					return err
+				}
+				printed = printed || positions[session] > f.positions[session]
+			}
+		}
+		if f.positions = positions; !printed {
+			awaitAny(news)
+		}
+	}
+	return nil
+}
+
+// next returns the matching ones among a session's new lines, and where they end.
+func (f *Feed) next(ctx context.Context, session *terminal.Session) (string, int64, error) {
+	over := event.Closed(session.Done())
+	end := session.End()
+	page, err := session.Read(f.positions[session], end, followChunk)
+	lines := page.Text[:strings.LastIndexByte(page.Text, '\n')+1]
+	if lines == "" && (over || page.End < end) {
+		lines = page.Text
+	}
+	if err != nil || lines == "" {
+		return "", f.positions[session], err
+	}
+	q := f.query
+	q.Lines, q.Limit = math.MaxInt, math.MaxInt
+	found, err := logscan.Run(ctx, q, logscan.Text(strings.NewReader(lines), 0, int64(len(lines))))
+	return found.Text, page.Start + int64(len(lines)), err
+}
+
+// labelled puts the name before each line, unless just that one was asked for.
+func (f *Feed) labelled(outputs []Output, name, text string) string {
+	if len(f.names) == 1 {
+		return text
+	}
+	width := func(o Output) int { return utf8.RuneCountInString(o.Name) }
+	widest := width(slices.MaxFunc(outputs, func(a, b Output) int { return width(a) - width(b) }))
+	label := name + strings.Repeat(" ", widest-utf8.RuneCountInString(name)) + " | "
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(label)
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func awaitAny(channels []<-chan struct{}) {
+	cases := make([]reflect.SelectCase, len(channels))
+	for i, c := range channels {
+		cases[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c)}
+	}
+	reflect.Select(cases)
+}

@@ -1,0 +1,242 @@
+package proc
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/ports"
+	"github.com/deskrig/deskrig/internal/terminal"
+)
+
+// How many sessions keep their output. A step's two are a run and its undo.
+const (
+	keptStarts   = 5
+	keptStepRuns = 2
+)
+
+// Status is where a service is in its life.
+type Status string
+
+// Done is a step's success. Exited is a service's own end with code 0.
+const (
+	Starting   Status = "starting"
+	Ready      Status = "ready"
+	Restarting Status = "restarting"
+	Stopping   Status = "stopping"
+	Stopped    Status = "stopped"
+	Done       Status = "done"
+	Exited     Status = "exited"
+	Failed     Status = "failed"
+)
+
+// State is a service at one moment.
+type State struct {
+	Name      string `json:"-"`
+	Status    Status `json:"status"`
+	PID       int    `json:"pid,omitempty"`
+	SessionID string `json:"session_id,omitempty"`
+
+	// Ports are those that it had when it became ready.
+	Ports      []int  `json:"ports"`
+	Restarts   int    `json:"restarts,omitempty"`
+	ExitCode   *int   `json:"exit_code,omitempty"`
+	WaitingFor string `json:"waiting_for,omitempty"`
+}
+
+// Live reports whether it has a process, or is about to get a new one.
+func (s State) Live() bool {
+	return s.Status == Starting || s.Status == Ready || s.Status == Restarting || s.Status == Stopping
+}
+
+// Succeeded reports whether what needs it may go ahead.
+func (s State) Succeeded() bool { return s.Status == Ready || s.Status == Done }
+
+// Service is one start of a spec, with its restarts.
+type Service struct {
+	registry *Registry
+	owner    Owner
+	spec     Spec
+	created  time.Time
+	changed  event.Signal
+
+	// Ending ctx makes the supervisor leave, and close unwatched.
+	ctx       context.Context
+	cancel    context.CancelFunc
+	unwatched chan struct{}
+
+	// portsBefore is every port that was listened on before its latest start.
+	portsBefore []int
+
+	// forced and stopErr are set before stopped is closed.
+	stopOnce sync.Once
+	stopped  chan struct{}
+	forced   bool
+	stopErr  error
+
+	mu      sync.Mutex
+	state   State
+	failure error
+
+	// wasReady says that an exit is a crash to recover from, not a failed start.
+	wasReady bool
+
+	// sessions are oldest first, and include those of earlier services of its name.
+	sessions []*terminal.Session
+}
+
+func newService(r *Registry, owner Owner, spec Spec, previous *Service) *Service {
+	s := &Service{
+		registry: r, owner: owner, spec: spec, created: time.Now(), state: State{Name: spec.Name},
+		unwatched: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	s.ctx, s.cancel = context.WithCancel(r.ctx)
+	if previous != nil {
+		s.sessions = previous.history()
+	}
+	return s
+}
+
+// State returns the service as it is now.
+func (s *Service) State() State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state
+}
+
+// Listed reports whether there is anything left to show of it, or to stop.
+func (s *Service) Listed() bool {
+	status := s.State().Status
+	return status != Stopped && (status != Done || len(s.pids()) > 0)
+}
+
+// Ports returns the ports that it has now.
+func (s *Service) Ports() []int {
+	open := openPorts(s.registry.ctx, s.pids())
+	if s.State().Status == Ready {
+		return withPort(open, s.spec.OwnPort())
+	}
+	return open
+}
+
+// Await returns when the service is ready or, with an error, has ended. If ctx
+// ends first, it returns the state so far.
+func (s *Service) Await(ctx context.Context) (State, error) {
+	for {
+		changed := s.changed.Changed()
+		s.mu.Lock()
+		state, failure := s.state, s.failure
+		coming := state.Status == Starting || state.Status == Restarting && s.wasReady
+		s.mu.Unlock()
+		switch {
+		case state.Succeeded(), coming && ctx.Err() != nil:
+			return state, nil
+		case !coming && failure != nil:
+			return state, failure
+		case !coming:
+			return state, fault.New(fault.NotReady, "%s was stopped by another call. Start it again if it is needed.", state.Name)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// launch runs the command in a new session.
+func (s *Service) launch() (*terminal.Session, error) {
+	spec := terminal.Spec{
+		Kind: terminal.Service, Name: s.spec.Name, Project: s.owner.Project, Client: s.owner.Client, Creator: s.owner.Creator,
+		Command: s.spec.Command, Dir: s.spec.Cwd, Shell: shellPath(s.owner.Env), Env: s.spec.Environ(s.owner.Env), Confine: s.owner.Confine,
+	}
+	if s.spec.Step {
+		// Without a terminal, a step that asks a question fails instead of hanging.
+		spec.Kind, spec.Name = terminal.OneShot, stepPrefix+s.spec.Name
+	} else {
+		// The terminal hangs up when the command exits, before a daemon that it
+		// has forked can leave. Like nohup, this spares the daemon.
+		if runtime.GOOS != "windows" {
+			spec.Words = []string{spec.Shell, "-c", "trap '' HUP; " + spec.Command}
+		}
+		s.portsBefore = ports.All(s.ctx)
+	}
+	session, existing, err := s.registry.sessions.Create(s.ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if existing {
+		return nil, fault.New(fault.AlreadyExists, "Session %s is already named %q. Close it with session_close, or choose another name.", session.ID, spec.Name)
+	}
+	session.Keep()
+	s.mu.Lock()
+	s.sessions = append(s.sessions, session)
+	s.mu.Unlock()
+	s.update(func(state *State) {
+		*state = State{Name: state.Name, Status: Starting, PID: session.PID(), SessionID: session.ID, Ports: []int{}, Restarts: state.Restarts, WaitingFor: s.spec.firstCheck()}
+		s.failure = nil
+	})
+	return session, nil
+}
+
+// update changes the state, with mu held, unless a stop has taken it over.
+func (s *Service) update(change func(*State)) {
+	s.mu.Lock()
+	if s.state.Status != Stopping && s.state.Status != Stopped {
+		change(&s.state)
+	}
+	s.mu.Unlock()
+	s.announce()
+}
+
+func (s *Service) announce() {
+	s.changed.Notify()
+	s.registry.changed.Notify()
+}
+
+func (s *Service) history() []*terminal.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.sessions)
+}
+
+// forgetOldStarts spares a session in which a step left something running.
+func (s *Service) forgetOldStarts() {
+	history, keep := s.history(), keptStarts
+	if s.spec.Step {
+		keep = keptStepRuns
+	}
+	for _, old := range history[:max(len(history)-keep, 0)] {
+		if len(old.PIDs()) == 0 {
+			s.registry.sessions.Close(old, 0)
+			s.mu.Lock()
+			s.sessions = slices.DeleteFunc(s.sessions, func(session *terminal.Session) bool { return session == old })
+			s.mu.Unlock()
+		}
+	}
+}
+
+func (s *Service) pids() []int { return pidsOf(s)[0] }
+
+// pidsOf lists each service's processes, from one look at the system's.
+func pidsOf(services ...*Service) [][]int {
+	var sessions []*terminal.Session
+	var owners []int
+	for i, s := range services {
+		for _, session := range s.history() {
+			if !event.Closed(session.Done()) || session.Lingering() {
+				sessions, owners = append(sessions, session), append(owners, i)
+			}
+		}
+	}
+	pids := make([][]int, len(services))
+	if len(sessions) > 0 {
+		for i, found := range terminal.PIDsOf(sessions) {
+			pids[owners[i]] = append(pids[owners[i]], found...)
+		}
+	}
+	return pids
+}

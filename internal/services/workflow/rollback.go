@@ -1,0 +1,112 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/deskrig/deskrig/internal/services/proc"
+)
+
+const (
+	leftAlone  = "It was running before this run, and is left running."
+	rolledBack = "Rolled back."
+)
+
+// rollBack takes back what this run started, latest first. Whatever stays up
+// keeps all that it needs.
+func (run *Run) rollBack(ctx context.Context) {
+	neededBy := map[string]string{}
+	hold := func(name string) {
+		for _, need := range run.needs[name] {
+			neededBy[need] = name
+		}
+	}
+	for i, u := range run.plan.Units {
+		if step := run.step(i); step.Existing && !u.Step && step.Status != Failed {
+			hold(u.Name)
+			if step.Why == "" {
+				run.update(i, func(s *Step) { s.Why = leftAlone })
+			}
+		}
+	}
+	for _, s := range slices.Backward(run.started) {
+		if ctx.Err() != nil {
+			return
+		}
+		u, failed := run.plan.Units[s.index], run.step(s.index).Status == Failed
+		reason := run.reasonToKeep(u, s.service, neededBy[u.Name])
+		switch {
+		case u.Step && failed:
+			s.service.Retract(ctx)
+		case reason == "" && u.Step:
+			run.undo(ctx, s)
+		case reason == "", !u.Step && !s.service.State().Live():
+			run.stop(ctx, s)
+		case u.Step:
+			run.conclude(s.index, done, "Not undone: "+reason+".")
+		default:
+			hold(u.Name)
+			run.conclude(s.index, kept, "Left running: "+reason+".")
+		}
+	}
+}
+
+func (run *Run) reasonToKeep(u *Unit, service *proc.Service, neededBy string) string {
+	switch other := run.runner.otherUser(service, run.plan.Name); {
+	case u.Keep:
+		return "it has keep_on_failure"
+	case neededBy != "":
+		return neededBy + " is still running and needs it"
+	case other != "":
+		return "the workflow " + other + " uses it too"
+	}
+	return ""
+}
+
+func (run *Run) stop(ctx context.Context, s started) {
+	why := rolledBack
+	if _, err := s.service.Stop(ctx, false); err != nil {
+		why = err.Error()
+	}
+	run.conclude(s.index, stopped, why)
+}
+
+func (run *Run) undo(ctx context.Context, s started) {
+	u := run.plan.Units[s.index]
+	// The step may have left something in the background for its undo to use.
+	defer s.service.Retract(ctx)
+	if u.Undo == "" {
+		run.conclude(s.index, done, "Not undone: it has no undo command.")
+		return
+	}
+	run.conclude(s.index, "undoing", "")
+	service, _, err := run.runner.services.Start(ctx, run.owner, u.UndoSpec())
+	if err == nil {
+		run.runner.enlist(service, run.plan.Name, run.needs[u.Name])
+		_, err = run.await(ctx, u, service)
+		service.Retract(ctx)
+	}
+	if err != nil {
+		run.conclude(s.index, "undo_failed", "Its undo command failed, so what it did may remain: "+err.Error())
+		return
+	}
+	run.conclude(s.index, undone, rolledBack)
+}
+
+// conclude records what the rollback did with a unit. A failure stays one.
+func (run *Run) conclude(i int, status, why string) {
+	if run.step(i).Status == Failed && why == rolledBack {
+		return
+	}
+	run.update(i, func(s *Step) {
+		if s.Status == Failed {
+			s.Why = strings.TrimSpace(s.Why + " " + why)
+		} else {
+			s.Status, s.Why = status, why
+		}
+		if status == stopped {
+			s.Ports = nil
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package workflow
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/services/proc"
+)
+
+// unreadFor is how long the outcome of a run that nobody saw end waits for the
+// next call. Without it, asking "is it done?" would deploy a second time.
+const unreadFor = 15 * time.Minute
+
+// Runner carries out plans. Its work outlives the calls that ask for it.
+type Runner struct {
+	ctx      context.Context
+	services *proc.Registry
+	work     sync.WaitGroup
+
+	mu      sync.Mutex
+	runs    map[runKey]*Run
+	members map[*proc.Service]*member
+}
+
+type runKey struct{ project, workflow string }
+
+// member is what is remembered of a service, so that taking it down does not
+// depend on a file that may have changed since.
+type member struct {
+	needs     []string
+	workflows map[string]bool
+}
+
+// NewRunner returns a runner that works until ctx ends.
+func NewRunner(ctx context.Context, services *proc.Registry) *Runner {
+	return &Runner{ctx: ctx, services: services, runs: map[runKey]*Run{}, members: map[*proc.Service]*member{}}
+}
+
+// Wait returns when all work has ended, which it soon does once ctx has.
+func (r *Runner) Wait() { r.work.Wait() }
+
+// Busy reports whether a run is under way, or has an outcome still to be read.
+func (r *Runner) Busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.forgetOld()
+	return len(r.runs) > 0
+}
+
+// Pending returns the run that a repeated call should wait for, or nil.
+func (r *Runner) Pending(project string, plan *Plan) *Run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.forgetOld()
+	if run := r.runs[runKey{project, plan.Name}]; run != nil && run.plan.equal(plan) {
+		return run
+	}
+	return nil
+}
+
+// Start begins a run, or returns the pending one. A service with no limit of
+// its own has patience to become ready, if that is more than the default.
+func (r *Runner) Start(owner proc.Owner, plan *Plan, patience time.Duration) (*Run, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.forgetOld()
+	key := runKey{owner.Project, plan.Name}
+	if run := r.runs[key]; run != nil && run.plan.equal(plan) {
+		return run, nil
+	} else if run != nil && !run.ended() {
+		return nil, fault.New(fault.Busy, "The workflow %s is still running, with other settings. Let it end, or stop it with process_stop.", plan.Name)
+	}
+	ctx, cancel := context.WithCancel(r.ctx)
+	run := &Run{runner: r, owner: owner, plan: plan, needs: plan.allNeeds(), patience: max(patience, proc.DefaultWait), cancel: cancel, finished: make(chan struct{})}
+	run.report = Report{Status: Starting, Steps: []Step{}}
+	r.runs[key] = run
+	r.work.Go(func() {
+		defer cancel()
+		run.execute(ctx)
+	})
+	return run, nil
+}
+
+func (r *Runner) forgetOld() {
+	maps.DeleteFunc(r.runs, func(_ runKey, run *Run) bool { return run.outdated() })
+	maps.DeleteFunc(r.members, func(s *proc.Service, _ *member) bool { return !s.Listed() })
+}
+
+func (r *Runner) enlist(s *proc.Service, workflow string, needs []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.members[s] == nil {
+		r.members[s] = &member{workflows: map[string]bool{}}
+	}
+	r.members[s].needs, r.members[s].workflows[workflow] = needs, true
+}
+
+// otherUser names a workflow besides this one that counts on a service.
+func (r *Runner) otherUser(s *proc.Service, workflow string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if m := r.members[s]; m != nil {
+		for other := range m.workflows {
+			if other != workflow {
+				return other
+			}
+		}
+	}
+	return ""
+}
