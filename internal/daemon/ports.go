@@ -8,7 +8,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/guard/token"
 	"github.com/deskrig/deskrig/internal/serve/loopback"
@@ -19,9 +19,9 @@ import (
 
 // portsFile exists while the ports are on, so that they come back after a
 // crash or an upgrade, and open pages and clients with them.
-const portsFile = "ports.json"
-
-const portsVersion = 1
+func (d *Daemon) portsFile() store.File {
+	return store.File{Path: d.home.Path("ports.json"), Version: 1}
+}
 
 // ports is the loopback side of the daemon.
 type ports struct {
@@ -33,9 +33,7 @@ type ports struct {
 }
 
 type portNumbers struct {
-	// Version may be absent, which means 1.
-	Version int `json:"version"`
-
+	store.Header
 	HTTP   int `json:"http"`
 	Bridge int `json:"bridge"`
 }
@@ -78,18 +76,13 @@ func (d *Daemon) openPorts(wanted portNumbers) error {
 	if err := cmp.Or(d.ports.web.Start(d.ctx, wanted.HTTP), d.relay.bridge.Start(d.ctx, wanted.Bridge)); err != nil {
 		return err
 	}
-	data, err := json.Marshal(portNumbers{Version: portsVersion, HTTP: portOf(d.ports.web.Address()), Bridge: portOf(d.relay.bridge.Address())})
-	if err != nil {
-		return err
-	}
-	return config.WriteState(d.home.Path(portsFile), data)
+	return d.portsFile().Write(&portNumbers{HTTP: portOf(d.ports.web.Address()), Bridge: portOf(d.relay.bridge.Address())})
 }
 
 // reopenPorts turns the ports on if the last daemon ended with them on.
 func (d *Daemon) reopenPorts() {
 	var last portNumbers
-	data, err := os.ReadFile(d.home.Path(portsFile))
-	if err != nil || json.Unmarshal(data, &last) != nil || last.Version > portsVersion {
+	if found, _ := d.portsFile().Read(&last); !found {
 		return
 	}
 	cfg, err := d.config.Get()
@@ -101,7 +94,7 @@ func (d *Daemon) reopenPorts() {
 	}
 }
 
-func (d *Daemon) forgetPorts() { _ = os.Remove(d.home.Path(portsFile)) }
+func (d *Daemon) forgetPorts() { _ = os.Remove(d.portsFile().Path) }
 
 func (d *Daemon) closePorts() {
 	d.ports.mcp.Close()

@@ -46,25 +46,17 @@ type Editor struct {
 
 // NewEditor returns an editor that records in history.
 func NewEditor(history *history.Store) *Editor {
-	e := &Editor{history: history}
-	for i := range e.stripes {
-		e.stripes[i].turn = make(chan struct{}, 1)
-	}
-	return e
+	return &Editor{history: history}
 }
 
 // Close releases the files that are open but not in use.
 func (e *Editor) Close() {
 	e.retired.close()
 	for i := range e.stripes {
-		select {
-		case e.stripes[i].turn <- struct{}{}:
-			if s := &e.stripes[i]; s.file != nil {
-				s.file.Close()
-				s.file = nil
-			}
-			<-e.stripes[i].turn
-		default:
+		if s := &e.stripes[i]; s.mu.TryLock() {
+			s.file.Close()
+			s.file = nil
+			s.mu.Unlock()
 		}
 	}
 	e.history.Close()

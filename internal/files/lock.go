@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 )
 
@@ -62,7 +63,7 @@ func (l *pathLocks) lock(ctx context.Context, paths ...string) (unlock func(), e
 // A stripe is a lock file in the undo store, for the files that hash to it. It
 // stays open, since opening it would cost more than the rest of the locking.
 type stripe struct {
-	turn chan struct{}
+	mu   lock.Mutex
 	file *os.File
 	info fs.FileInfo
 }
@@ -92,7 +93,7 @@ func (e *Editor) lockContent(ctx context.Context, paths ...string) (unlock func(
 	unlock = func() {
 		for _, i := range wanted[:held] {
 			unlockFile(e.stripes[i].file)
-			<-e.stripes[i].turn
+			e.stripes[i].mu.Unlock()
 		}
 		unlockPaths()
 	}
@@ -109,10 +110,8 @@ func (e *Editor) lockContent(ctx context.Context, paths ...string) (unlock func(
 
 func (e *Editor) lockStripe(ctx context.Context, i int) error {
 	s := &e.stripes[i]
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.mu.Lock(ctx); err != nil {
+		return err
 	}
 	err := e.openStripe(i)
 	// No system has a wait for a lock that can be cancelled.
@@ -122,7 +121,7 @@ func (e *Editor) lockStripe(ctx context.Context, i int) error {
 		}
 		err = cmp.Or(err, ctx.Err())
 	}
-	<-s.turn
+	s.mu.Unlock()
 	return err
 }
 

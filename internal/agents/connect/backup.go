@@ -2,13 +2,13 @@ package connect
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/base/splice"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 const originVersion = 1
@@ -20,8 +20,8 @@ type backups struct{ folder, extension string }
 
 // origin records how things stood before the entry was added.
 type origin struct {
-	Version int    `json:"version"`
-	Path    string `json:"path"`
+	store.Header
+	Path string `json:"path"`
 	// Made is the topmost of the file and its folders that did not exist.
 	Made string `json:"made,omitempty"`
 }
@@ -44,11 +44,11 @@ func (b backups) keep(f *file, action Action) (string, error) {
 		return "", err
 	}
 	if action == Added {
-		record := origin{Version: originVersion, Path: f.path}
+		record := origin{Path: f.path}
 		for path, _ := realpath.Resolve(f.path); f.missing && !exists(path) && path != record.Made; path = filepath.Dir(path) {
 			record.Made = path
 		}
-		if err := os.WriteFile(filepath.Join(b.folder, "origin.json"), []byte(spell(record)), 0o600); err != nil {
+		if err := b.originFile().Write(&record); err != nil {
 			return "", err
 		}
 	}
@@ -58,9 +58,12 @@ func (b backups) keep(f *file, action Action) (string, error) {
 	return b.copyBefore(action), os.WriteFile(b.copyBefore(action), f.unfold(f.doc.String()), 0o600)
 }
 
+func (b backups) originFile() store.File {
+	return store.File{Path: filepath.Join(b.folder, "origin.json"), Version: originVersion}
+}
+
 func (b backups) origin() (record origin, ok bool) {
-	data, err := os.ReadFile(filepath.Join(b.folder, "origin.json"))
-	ok = err == nil && json.Unmarshal(data, &record) == nil && record.Version == originVersion
+	ok, _ = b.originFile().Read(&record) // without it, only the entry is taken out
 	return record, ok
 }
 

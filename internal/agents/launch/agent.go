@@ -11,9 +11,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 // hookSeconds bounds a hook, so that a stuck daemon cannot stall an agent.
@@ -160,5 +160,5 @@ func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return config.WriteState(path, data)
+	return store.Replace(path, data)
 }

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 const journalHeader = `{"format":1}` + "\n"
@@ -81,7 +81,7 @@ func (j *journal) rewrite(tasks []*Task) (err error) {
 			return err
 		}
 	}
-	if err := config.WriteState(j.path, data.Bytes()); err != nil {
+	if err := store.Replace(j.path, data.Bytes()); err != nil {
 		return err
 	}
 	j.size, j.compact = data.Len(), data.Len()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 const (
@@ -65,12 +66,12 @@ type Store struct {
 	event.Signal
 
 	mu     sync.Mutex
-	record Record[Layout]
+	record store.Value[Layout]
 }
 
 // NewStore returns the store at path, without touching it.
 func NewStore(path string) *Store {
-	return &Store{record: Record[Layout]{Path: path, Version: formatVersion}}
+	return &Store{record: store.Value[Layout]{Path: path, Version: formatVersion}}
 }
 
 // Layout returns what is remembered.

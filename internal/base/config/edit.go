@@ -8,6 +8,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/base/splice"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 // Edit changes the file for a person, keeping its comments and layout. Nothing
@@ -34,5 +35,5 @@ func (f *File) Edit(change func(*splice.Document) (*splice.Document, error)) err
 	if _, err := Parse(f.path, edited); err != nil {
 		return err
 	}
-	return WriteState(path, edited)
+	return store.Replace(path, edited)
 }

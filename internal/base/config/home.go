@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
@@ -41,18 +40,4 @@ func (h Home) Create() error {
 		return fault.New(fault.Unavailable, "Deskrig cannot keep its state in %s (%w). Set DESKRIG_HOME to a folder of your own.", h, err)
 	}
 	return nil
-}
-
-// WriteState replaces a private file of Deskrig's own, whole or not at all.
-func WriteState(path string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 // How many whole days a day's records are kept after it.
@@ -56,6 +56,6 @@ func thin(path string) {
 	if slices.Reverse(kept); len(kept) == 0 {
 		os.Remove(path)
 	} else if dropped {
-		_ = config.WriteState(path, slices.Concat(kept...))
+		_ = store.Replace(path, slices.Concat(kept...))
 	}
 }

@@ -6,10 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +14,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -43,16 +40,16 @@ type record struct {
 	gone   chan struct{}
 }
 
-type file struct {
-	Version int       `json:"version"`
-	Tokens  []*record `json:"tokens"`
+type document struct {
+	store.Header
+	Tokens []*record `json:"tokens"`
 }
 
 // Store is the tokens of one home folder, read on first use.
 type Store struct {
 	event.Signal
 
-	path string
+	file store.File
 	env  func() spawn.Env
 
 	mu      sync.Mutex
@@ -62,7 +59,7 @@ type Store struct {
 
 // NewStore returns a store whose callers' commands start from env.
 func NewStore(home config.Home, env func() spawn.Env) *Store {
-	return &Store{path: home.Path("tokens.json"), env: env}
+	return &Store{file: store.File{Path: home.Path("tokens.json"), Version: formatVersion}, env: env}
 }
 
 // Add stores a token and returns its secret, which cannot be had again.
@@ -150,16 +147,9 @@ func (s *Store) load() error {
 	if s.loaded {
 		return nil
 	}
-	stored := file{Version: formatVersion}
-	data, err := os.ReadFile(s.path)
-	if err == nil {
-		err = json.Unmarshal(data, &stored)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fault.New(fault.Unavailable, "%s cannot be read (%w). Delete it, and add the tokens again.", s.path, err)
-	}
-	if stored.Version != formatVersion {
-		return fault.New(fault.Unavailable, "%s was written by a newer Deskrig. Upgrade this one.", s.path)
+	var stored document
+	if _, err := s.file.Read(&stored); err != nil {
+		return err
 	}
 	s.records, s.loaded = slices.DeleteFunc(stored.Tokens, func(r *record) bool { return r == nil }), true
 	for _, r := range s.records {
@@ -169,15 +159,12 @@ func (s *Store) load() error {
 }
 
 func (s *Store) save(records []*record) error {
-	data, err := json.MarshalIndent(file{Version: formatVersion, Tokens: records}, "", "  ")
-	if err == nil {
-		err = config.WriteState(s.path, data)
+	if err := s.file.Write(&document{Tokens: records}); err != nil {
+		return err
 	}
-	if err == nil {
-		s.records = records
-		s.Notify()
-	}
-	return err
+	s.records = records
+	s.Notify()
+	return nil
 }
 
 func hash(secret string) string {

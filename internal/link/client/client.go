@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/link/wire"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -29,8 +30,7 @@ type Dialer func(context.Context) (*wire.Conn, error)
 type Client struct {
 	dial Dialer
 
-	// dialing is a lock that a waiting call can give up on.
-	dialing chan struct{}
+	dialing lock.Mutex
 
 	mu       sync.Mutex
 	link     *link
@@ -39,7 +39,7 @@ type Client struct {
 
 // New returns a client that has not connected yet.
 func New(dial Dialer) *Client {
-	return &Client{dial: dial, dialing: make(chan struct{}, 1), readOnly: map[string]bool{}}
+	return &Client{dial: dial, readOnly: map[string]bool{}}
 }
 
 // Connect makes sure that there is a connection.
@@ -182,12 +182,10 @@ func (c *Client) connected(ctx context.Context) (*link, error) {
 	if link := c.current(); link != nil {
 		return link, nil
 	}
-	select {
-	case c.dialing <- struct{}{}:
-		defer func() { <-c.dialing }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := c.dialing.Lock(ctx); err != nil {
+		return nil, err
 	}
+	defer c.dialing.Unlock()
 	if link := c.current(); link != nil {
 		return link, nil
 	}

@@ -1,13 +1,11 @@
 package remote
 
 import (
-	"encoding/json"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 
-	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -32,7 +30,7 @@ type Trails struct {
 	mu     sync.Mutex
 	loaded bool
 	stored struct {
-		Version int `json:"version"`
+		store.Header
 
 		// Trails has the one that was used last at its end.
 		Trails []trail `json:"trails"`
@@ -56,8 +54,8 @@ func (t trail) last() string {
 func (t *Trails) find(claim *tool.Claim) (trail, int) {
 	if !t.loaded {
 		t.loaded = true
-		if data, err := os.ReadFile(t.Path); err != nil || json.Unmarshal(data, &t.stored) != nil || t.stored.Version != trailsVersion {
-			t.stored.Version, t.stored.Trails = trailsVersion, nil
+		if _, err := t.file().Read(&t.stored); err != nil {
+			t.stored.Trails = nil
 		}
 	}
 	for i, each := range slices.Backward(t.stored.Trails) {
@@ -116,8 +114,9 @@ func (t *Trails) close() {
 
 // save does not fail the change, which has been made.
 func (t *Trails) save() {
-	data, _ := json.Marshal(&t.stored)
-	if err := config.WriteState(t.Path, data); err != nil {
+	if err := t.file().Write(&t.stored); err != nil {
 		t.Log.Warn("the hosts of the last changes cannot be stored", "error", err)
 	}
 }
+
+func (t *Trails) file() store.File { return store.File{Path: t.Path, Version: trailsVersion} }

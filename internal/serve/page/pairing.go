@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 const (
@@ -31,7 +31,7 @@ type Pairing struct {
 	run func() string
 
 	mu     sync.Mutex
-	record workspace.Record[[]grant]
+	record store.Value[[]grant]
 	codes  []grant
 
 	// envs holds, by key, the whole environment of the command that invited the
@@ -52,7 +52,7 @@ type grant struct {
 
 // NewPairing returns the pairing that is kept at path, without touching it.
 func NewPairing(path string) *Pairing {
-	return &Pairing{run: sync.OnceValue(rand.Text), record: workspace.Record[[]grant]{Path: path, Version: 1}, envs: map[string]spawn.Env{}}
+	return &Pairing{run: sync.OnceValue(rand.Text), record: store.Value[[]grant]{Path: path, Version: 1}, envs: map[string]spawn.Env{}}
 }
 
 // Invite returns a code that pairs one of this user's browsers, whose terminals

@@ -14,8 +14,8 @@ import (
 	"github.com/wailsapp/wails/v3/pkg/application"
 	"github.com/wailsapp/wails/v3/pkg/events"
 
-	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/companion/overlay"
 	"github.com/deskrig/deskrig/internal/companion/overlay/place"
 	"github.com/deskrig/deskrig/internal/companion/overlay/site"
@@ -50,7 +50,7 @@ func fail(err error) {
 }
 
 func run(launch overlay.Launch, system *system) error {
-	w := &window{launch: launch, system: system, spot: workspace.Record[*image.Point]{Path: filepath.Join(launch.Folder, "place.json"), Version: 1}}
+	w := &window{launch: launch, system: system, spot: store.Value[*image.Point]{Path: filepath.Join(launch.Folder, "place.json"), Version: 1}}
 	address, err := site.Serve(launch, w.serve)
 	if err != nil {
 		return err

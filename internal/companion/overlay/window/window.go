@@ -15,8 +15,8 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/wailsapp/wails/v3/pkg/application"
 
-	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/companion/overlay"
 	"github.com/deskrig/deskrig/internal/companion/overlay/place"
 	"github.com/deskrig/deskrig/internal/companion/overlay/site"
@@ -73,7 +73,7 @@ type window struct {
 	zoom float64
 
 	layout place.Layout
-	spot   workspace.Record[*image.Point]
+	spot   store.Value[*image.Point]
 }
 
 // serve ends the program when the page goes, which is how a crash of the
