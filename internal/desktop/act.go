@@ -19,10 +19,10 @@ func (d *Desk) Element(ref string) (a11y.Target, error) { return d.refs.Lookup(r
 
 // Act operates an element, unless it has changed since its outline.
 func (h *Hands) Act(ctx context.Context, target a11y.Target, action a11y.Action, text string) error {
-	if err := h.allowed(ctx); err != nil {
+	if err := h.checkAllowed(ctx); err != nil {
 		return err
 	}
-	h.desk.catchUp(ctx, target.Window)
+	h.desk.awaitInputHandled(ctx, target.Window)
 	now, err := target.Current(ctx)
 	if err != nil {
 		return err
@@ -51,18 +51,18 @@ func (h *Hands) Act(ctx context.Context, target a11y.Target, action a11y.Action,
 	return err
 }
 
-// catchUpLimit is the longest that an app is given to take in what was sent.
-const catchUpLimit = 3 * time.Second
+// inputLagLimit is the longest that an app is given to take in what was sent.
+const inputLagLimit = 3 * time.Second
 
-// catchUp waits until recent input has stopped changing the screen. Actions
+// awaitInputHandled waits until recent input has stopped changing the screen. Actions
 // reach an app by another way than keys do, and one that overtook them would
 // send the rest of a password to the next field.
-func (d *Desk) catchUp(ctx context.Context, w driver.Window) {
+func (d *Desk) awaitInputHandled(ctx context.Context, w driver.Window) {
 	sent := d.lastSent.Swap(nil)
-	if sent == nil || time.Since(*sent) > catchUpLimit {
+	if sent == nil || time.Since(*sent) > inputLagLimit {
 		return
 	}
-	ctx, cancel := context.WithDeadline(ctx, sent.Add(catchUpLimit))
+	ctx, cancel := context.WithDeadline(ctx, sent.Add(inputLagLimit))
 	defer cancel()
 	if screens, err := d.Screens(ctx); err == nil {
 		if _, err := d.WaitSettled(ctx, ScreenOf(screens, w.Bounds)); err == nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
-// controlPatience is how long a window manager may take, animation included.
-const controlPatience = 3 * time.Second
+// controlTimeout is how long a window manager may take, animation included.
+const controlTimeout = 3 * time.Second
 
 // WindowID is how agents name a window.
 func WindowID(w driver.Window) string { return "w" + strconv.FormatUint(w.ID, 16) }
@@ -139,7 +139,7 @@ func (p Place) apply(bounds image.Rectangle) (image.Rectangle, error) {
 // Control changes a window, waits for the change to show, and returns the
 // window as it then is: the zero one if it has closed.
 func (h *Hands) Control(ctx context.Context, w driver.Window, action driver.Action, place Place) (driver.Window, error) {
-	if err := cmp.Or(h.allowed(ctx), refuseOurs(w)); err != nil {
+	if err := cmp.Or(h.checkAllowed(ctx), refuseOurs(w)); err != nil {
 		return w, err
 	}
 	var bounds image.Rectangle
@@ -157,7 +157,7 @@ func (h *Hands) Control(ctx context.Context, w driver.Window, action driver.Acti
 		return w, err
 	}
 	var now, previous driver.Window
-	done, err := driver.Poll(ctx, controlPatience, func() (bool, error) {
+	done, err := driver.Poll(ctx, controlTimeout, func() (bool, error) {
 		windows, err := h.desk.driver.Windows(ctx)
 		previous, now = now, driver.Window{}
 		if i := slices.IndexFunc(windows, func(other driver.Window) bool { return other.ID == w.ID }); i >= 0 {

@@ -1,5 +1,5 @@
-// Package desktop is an agent's eyes and hands, written once above the drivers
-// of each system: one coordinate space, screenshots, the frame ring, reading
+// Package desktop lets an agent see and operate a desktop. It holds what all
+// systems' drivers share: one coordinate space, screenshots, the frame ring, reading
 // windows, and input that one agent sends at a time and the person can stop.
 // It knows nothing of tools, policy or how consent is asked for.
 package desktop
@@ -22,22 +22,22 @@ const maxDesks = 16
 
 // Desks holds a connection to each display that callers have used.
 type Desks struct {
-	captures captures
-	asking   func() bool
+	captures     captures
+	questionOpen func() bool
 	// opening is a lock that a waiter can give up on.
 	opening chan struct{}
 
 	mu       sync.Mutex
 	open     map[string]*Desk
 	onEscape []func(agent string)
-	// untold is the agent that the person has stopped and that does not know.
-	untold string
+	// stoppedAgent was stopped by the person between calls, and has yet to be told.
+	stoppedAgent string
 }
 
-// New opens nothing. Saved captures go in folder. Input is refused while asking
+// New opens nothing. Saved captures go in folder. Input is refused while questionOpen
 // reports that a consent question is open.
-func New(folder string, asking func() bool) *Desks {
-	return &Desks{captures: captures{folder: folder}, asking: asking, opening: make(chan struct{}, 1), open: map[string]*Desk{}}
+func New(folder string, questionOpen func() bool) *Desks {
+	return &Desks{captures: captures{folder: folder}, questionOpen: questionOpen, opening: make(chan struct{}, 1), open: map[string]*Desk{}}
 }
 
 // Desk is one display.
@@ -51,10 +51,10 @@ type Desk struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
-	// eye is held from a capture until its pixels have been used.
-	eye  chan struct{}
-	seat seat
-	refs a11y.Refs
+	// captureLock is held while a capture's pixels are in use: drivers reuse the buffer.
+	captureLock chan struct{}
+	seat        seat
+	refs        a11y.Refs
 
 	// lastSent is when input went out that the app may not have taken in yet.
 	lastSent atomic.Pointer[time.Time]
@@ -77,7 +77,7 @@ type treeReader interface {
 // Open returns the display that env names, connecting if need be.
 func (d *Desks) Open(ctx context.Context, env spawn.Env) (*Desk, error) {
 	name := displayName(env)
-	// A desk serves every caller on its display, so it holds nobody's keys.
+	// A desk serves every caller on its display, so it must not keep one caller's secrets.
 	env = append(spawn.Scrubbed(env), env.Only("PATH", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE",
 		"DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS", "SWAYSOCK", "TESSDATA_PREFIX")...)
 	if desk := d.find(name, env); desk != nil {
@@ -108,7 +108,7 @@ func (d *Desks) Open(ctx context.Context, env spawn.Env) (*Desk, error) {
 }
 
 func (d *Desks) newDesk(env spawn.Env) *Desk {
-	desk := &Desk{desks: d, env: env, eye: make(chan struct{}, 1), seat: seat{turn: make(chan struct{}, 1)}, rings: map[int]*ring{}}
+	desk := &Desk{desks: d, env: env, captureLock: make(chan struct{}, 1), seat: seat{inputLock: make(chan struct{}, 1)}, rings: map[int]*ring{}}
 	desk.life, desk.end = context.WithCancel(context.Background())
 	return desk
 }
@@ -126,7 +126,7 @@ func (d *Desks) find(name string, env spawn.Env) *Desk {
 	return desk
 }
 
-// closeWhere returns how many desks are left.
+// closeWhere closes the desks that are due, and returns how many are left.
 func (d *Desks) closeWhere(due func(*Desk) bool) int {
 	left := 0
 	for name, desk := range d.all() {
@@ -171,8 +171,8 @@ func (d *Desk) close() {
 	d.mu.Unlock()
 	d.work.Wait()
 	// Input in progress releases its keys first, and a capture its pixels.
-	d.seat.turn <- struct{}{}
-	d.eye <- struct{}{}
+	d.seat.inputLock <- struct{}{}
+	d.captureLock <- struct{}{}
 	d.driver.Close()
 	d.treeMu.Lock()
 	defer d.treeMu.Unlock()
@@ -203,7 +203,7 @@ func (d *Desk) environ() spawn.Env {
 	return d.env
 }
 
-// Driver returns the desk's driver, for what only looks.
+// Driver returns the desk's driver, for reading. Input goes through Drive.
 func (d *Desk) Driver() driver.Driver { return d.driver }
 
 // Permissions tells what works here, and the remedy for what does not.

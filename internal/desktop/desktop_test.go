@@ -144,9 +144,9 @@ func TestTheSeatFreesWithTimeOrOnRelease(t *testing.T) {
 			}
 		}
 		want("a", false)
-		time.Sleep(holdSeat - time.Second)
+		time.Sleep(leaseIdle - time.Second)
 		want("a", false)
-		time.Sleep(holdSeat - time.Second)
+		time.Sleep(leaseIdle - time.Second)
 		want("b", true)
 		time.Sleep(2 * time.Second)
 		want("b", false)

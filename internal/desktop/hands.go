@@ -14,17 +14,17 @@ import (
 type Hands struct {
 	desk  *Desk
 	lease *lease
-	// releases would let go of whatever may be held.
+	// releases has an event for each key or button that may still be down.
 	releases []driver.Event
 }
 
-// allowed is asked before every step, since a question may open, or the screen
+// checkAllowed runs before every step, since a question may open, or the screen
 // lock, at any time.
-func (h *Hands) allowed(ctx context.Context) error {
+func (h *Hands) checkAllowed(ctx context.Context) error {
 	if err := context.Cause(h.lease.ctx); err != nil {
 		return err
 	}
-	if h.desk.desks.asking() {
+	if h.desk.desks.questionOpen() {
 		return fault.New(fault.Busy, "Input is suspended while a consent question is open. Try again once the person has answered it.")
 	}
 	if err := context.Cause(ctx); err != nil || h.desk.unlocked == nil {
@@ -33,10 +33,10 @@ func (h *Hands) allowed(ctx context.Context) error {
 	return h.desk.unlocked(ctx)
 }
 
-// aim returns the window that input would reach, if it may: at a point or, for
-// nil, from the keyboard.
-func (h *Hands) aim(ctx context.Context, at *image.Point) (driver.Window, error) {
-	if err := h.allowed(ctx); err != nil {
+// checkTarget returns the window that a click at a point would reach or, for nil,
+// that keys would. It fails if no input may go there.
+func (h *Hands) checkTarget(ctx context.Context, at *image.Point) (driver.Window, error) {
+	if err := h.checkAllowed(ctx); err != nil {
 		return driver.Window{}, err
 	}
 	w, err := h.desk.driver.Target(ctx, at)
@@ -47,7 +47,7 @@ func (h *Hands) aim(ctx context.Context, at *image.Point) (driver.Window, error)
 }
 
 func (h *Hands) send(ctx context.Context, events ...driver.Event) error {
-	if err := h.allowed(ctx); err != nil {
+	if err := h.checkAllowed(ctx); err != nil {
 		return err
 	}
 	defer func() { h.desk.lastSent.Store(new(time.Now())) }()
@@ -60,7 +60,7 @@ func (h *Hands) send(ctx context.Context, events ...driver.Event) error {
 		case driver.Stroke:
 			release, down = driver.Stroke{Key: e.Key}, e.Down
 			if e.Key.Name == "escape" && down {
-				defer h.desk.seat.ownEscape()()
+				defer h.desk.seat.markOwnEscape()()
 			}
 		}
 		if down {
@@ -69,7 +69,7 @@ func (h *Hands) send(ctx context.Context, events ...driver.Event) error {
 			released = append(released, release)
 		}
 	}
-	// After a failure nobody knows how far it got, so all stays to be released.
+	// A failed Send may have stopped anywhere, so all its releases stay pending.
 	err := h.desk.driver.Send(ctx, events...)
 	if err == nil {
 		h.releases = slices.DeleteFunc(h.releases, func(e driver.Event) bool { return slices.Contains(released, e) })
@@ -77,8 +77,8 @@ func (h *Hands) send(ctx context.Context, events ...driver.Event) error {
 	return err
 }
 
-// ownEscape marks the time until done as that of our own Esc.
-func (s *seat) ownEscape() (done func()) {
+// markOwnEscape makes the Esc watcher ignore presses until done is called.
+func (s *seat) markOwnEscape() (done func()) {
 	mark := func(sending bool) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -88,8 +88,8 @@ func (s *seat) ownEscape() (done func()) {
 	return func() { mark(false) }
 }
 
-// letGo releases what an error, a cancel or Esc left held.
-func (h *Hands) letGo(ctx context.Context) {
+// releaseHeld releases what an error, a cancel or Esc left held.
+func (h *Hands) releaseHeld(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	for _, release := range slices.Backward(h.releases) {
@@ -124,7 +124,7 @@ func (h *Hands) Click(ctx context.Context, s Screen, p image.Point, button drive
 	if err != nil {
 		return err
 	}
-	target, err := h.aim(ctx, &at)
+	target, err := h.checkTarget(ctx, &at)
 	if err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func (h *Hands) Drag(ctx context.Context, s Screen, from image.Point, end Screen
 		return err
 	}
 	for _, at := range []image.Point{start, finish} {
-		if _, err := h.aim(ctx, &at); err != nil {
+		if _, err := h.checkTarget(ctx, &at); err != nil {
 			return err
 		}
 	}
@@ -204,7 +204,7 @@ func (h *Hands) Scroll(ctx context.Context, s Screen, p *image.Point, by image.P
 	} else if here, err := h.desk.driver.Pointer(ctx); err == nil { // Wayland may not tell
 		at = &here
 	}
-	if _, err := h.aim(ctx, at); err != nil {
+	if _, err := h.checkTarget(ctx, at); err != nil {
 		return err
 	}
 	return h.send(ctx, append(events, driver.Wheel{By: by})...)

@@ -34,7 +34,7 @@ type Reading struct {
 	Incomplete bool
 }
 
-// reading is the last one, kept so that its pages fit together.
+// reading caches the last Reading, so that all pages of a cut result come from one text.
 type reading struct {
 	Reading
 	window uint64
@@ -42,13 +42,13 @@ type reading struct {
 	forget *time.Timer
 }
 
-// Read returns a window's text. With goOn, it is the text that the last such
+// Read returns a window's text. With resume, it is the text that the last such
 // call returned, if that is still at hand.
-func (d *Desk) Read(ctx context.Context, w driver.Window, from Source, goOn bool) (Reading, error) {
+func (d *Desk) Read(ctx context.Context, w driver.Window, from Source, resume bool) (Reading, error) {
 	d.mu.Lock()
 	last := d.reading
 	d.mu.Unlock()
-	if goOn && last.window == w.ID && last.asked == from {
+	if resume && last.window == w.ID && last.asked == from {
 		return last.Reading, nil
 	}
 	got, err := d.read(ctx, w, from)

@@ -10,9 +10,9 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
-// holdSeat is how long an agent counts as driving after its last input: about
+// leaseIdle is how long an agent counts as driving after its last input: about
 // the time that it takes to think of the next.
-const holdSeat = 30 * time.Second
+const leaseIdle = 30 * time.Second
 
 // Agent is who sends input.
 type Agent struct {
@@ -23,17 +23,17 @@ type Agent struct {
 
 // seat lets one agent drive at a time.
 type seat struct {
-	// turn is held during a call, so that one agent's calls do not interleave.
-	turn chan struct{}
+	// inputLock is held during a call, so that one agent's calls do not interleave.
+	inputLock chan struct{}
 
 	mu    sync.Mutex
 	lease *lease
-	// Our own Esc is not the person's.
+	// These tell an Esc that the agent sent from one that the person pressed.
 	sendingEscape bool
 	sentEscape    time.Time
 }
 
-// lease is one agent's time at the seat, during which Esc is watched.
+// lease is one agent's exclusive use of the input devices. Esc is watched while it lasts.
 type lease struct {
 	agent   Agent
 	ctx     context.Context
@@ -52,48 +52,56 @@ func (l *lease) free() bool {
 	}
 }
 
+// renew stops the idle timer, and reports whether the lease still stands.
+func (l *lease) renew() bool {
+	if l.calls == 0 && !l.idle.Stop() {
+		return false
+	}
+	return l.ctx.Err() == nil
+}
+
 func errStopped() error {
 	return fault.New(fault.Cancelled, "The person pressed Esc, or the desktop's stop button, to stop you. Send no more input until they tell you to go on.").With("stopped_by", "escape")
 }
 
-// Drive lends the mouse and keyboard to act. Its context also ends when the
+// Drive runs act with exclusive use of the mouse and keyboard. Its context also ends when the
 // person presses Esc.
 func (d *Desk) Drive(ctx context.Context, agent Agent, act func(context.Context, *Hands) error) error {
 	if err := d.desks.Stopped(agent.ID); err != nil {
 		return err
 	}
-	l, err := d.sit(agent)
+	l, err := d.acquireLease(agent)
 	if err != nil {
 		return err
 	}
-	defer d.rise(l)
+	defer d.releaseLease(l)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
 
-	if err = d.take(ctx, d.seat.turn); err == nil {
-		defer func() { <-d.seat.turn }()
+	if err = d.take(ctx, d.seat.inputLock); err == nil {
+		defer func() { <-d.seat.inputLock }()
 		if err = d.watchEscape(l); err == nil {
 			hands := &Hands{desk: d, lease: l}
-			defer hands.letGo(ctx)
+			defer hands.releaseHeld(ctx)
 			err = act(ctx, hands)
 		}
 	}
 	if stopped, ok := errors.AsType[*fault.Error](context.Cause(l.ctx)); ok && errors.Is(err, stopped) {
-		_ = d.desks.Stopped(agent.ID) // this call tells it
+		_ = d.desks.Stopped(agent.ID) // this call's error tells the agent, so the next one need not
 	}
 	return err
 }
 
-func (d *Desk) sit(agent Agent) (*lease, error) {
+func (d *Desk) acquireLease(agent Agent) (*lease, error) {
 	s := &d.seat
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l := s.lease
 	if l != nil && l.agent.ID != agent.ID && !l.free() {
-		return nil, fault.New(fault.Busy, "Another agent (%s) is using the mouse and keyboard. They are free %d s after its last input; try again then.", l.agent.Name, holdSeat/time.Second)
+		return nil, fault.New(fault.Busy, "Another agent (%s) is using the mouse and keyboard. They are free %d s after its last input; try again then.", l.agent.Name, leaseIdle/time.Second)
 	}
-	if l == nil || l.agent.ID != agent.ID || l.calls == 0 && !l.idle.Stop() || l.ctx.Err() != nil {
+	if l == nil || l.agent.ID != agent.ID || !l.renew() {
 		if l != nil {
 			l.end(nil)
 		}
@@ -106,15 +114,16 @@ func (d *Desk) sit(agent Agent) (*lease, error) {
 	return l, nil
 }
 
-func (d *Desk) rise(l *lease) {
+func (d *Desk) releaseLease(l *lease) {
 	d.seat.mu.Lock()
 	defer d.seat.mu.Unlock()
-	if l.calls--; l.calls == 0 {
-		l.idle = time.AfterFunc(holdSeat, func() { l.end(nil) })
+	l.calls--
+	if l.calls == 0 {
+		l.idle = time.AfterFunc(leaseIdle, func() { l.end(nil) })
 	}
 }
 
-// watchEscape is called with the turn held.
+// watchEscape starts watching for the lease, once. The caller holds inputLock.
 func (d *Desk) watchEscape(l *lease) error {
 	watcher, ok := d.driver.(driver.EscapeWatcher)
 	if !ok || l.watched {
@@ -130,10 +139,11 @@ func (d *Desk) watchEscape(l *lease) error {
 			d.stop()
 		}
 	})
-	if l.watched = err == nil || errors.Is(err, errors.ErrUnsupported); l.watched {
-		return nil
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return err
 	}
-	return err
+	l.watched = true
+	return nil
 }
 
 // stop ends the lease as the person's Esc does.
@@ -145,7 +155,7 @@ func (d *Desk) stop() {
 		return
 	}
 	d.desks.mu.Lock()
-	d.desks.untold = l.agent.ID
+	d.desks.stoppedAgent = l.agent.ID
 	hooks := d.desks.onEscape
 	d.desks.mu.Unlock()
 	l.end(errStopped())
@@ -169,10 +179,10 @@ func (d *Desks) OnEscape(hook func(agent string)) {
 func (d *Desks) Stopped(agent string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.untold == "" || d.untold != agent {
+	if d.stoppedAgent == "" || d.stoppedAgent != agent {
 		return nil
 	}
-	d.untold = ""
+	d.stoppedAgent = ""
 	return errStopped()
 }
 

@@ -18,16 +18,16 @@ type Shot struct {
 	Region image.Rectangle
 }
 
-// Look lends a screen's pixels to use.
+// Look captures a screen. The frame is valid only until use returns.
 func (d *Desk) Look(ctx context.Context, s Screen, use func(picture.Frame)) error {
-	return d.lend(ctx, use, func() (picture.Frame, error) { return d.driver.Capture(ctx, s.Monitor) })
+	return d.withFrame(ctx, use, func() (picture.Frame, error) { return d.driver.Capture(ctx, s.Monitor) })
 }
 
-func (d *Desk) lend(ctx context.Context, use func(picture.Frame), capture func() (picture.Frame, error)) error {
-	if err := d.take(ctx, d.eye); err != nil {
+func (d *Desk) withFrame(ctx context.Context, use func(picture.Frame), capture func() (picture.Frame, error)) error {
+	if err := d.take(ctx, d.captureLock); err != nil {
 		return err
 	}
-	defer func() { <-d.eye }()
+	defer func() { <-d.captureLock }()
 	frame, err := capture()
 	if err == nil {
 		use(frame)
@@ -68,7 +68,7 @@ func (d *Desk) ShootWindow(ctx context.Context, w driver.Window) (Shot, error) {
 
 func fitted(f picture.Frame) *image.RGBA { return f.Scale(picture.Fit(f.Size)) }
 
-// lookAtWindow lends a window's pixels, and returns where they lie.
+// lookAtWindow is Look for a window. It also returns where the pixels lie.
 func (d *Desk) lookAtWindow(ctx context.Context, w driver.Window, use func(picture.Frame)) (Screen, image.Rectangle, error) {
 	screens, err := d.Screens(ctx)
 	if err != nil {
@@ -90,7 +90,7 @@ func (d *Desk) lookAtWindow(ctx context.Context, w driver.Window, use func(pictu
 	covered, cutOff := isCovered(w, windows), area(shown) < area(w.Bounds)*9/10
 	if capturer, ok := d.driver.(driver.WindowCapturer); ok && (covered || cutOff) {
 		var whole image.Rectangle
-		err := d.lend(ctx, use, func() (frame picture.Frame, err error) {
+		err := d.withFrame(ctx, use, func() (frame picture.Frame, err error) {
 			frame, whole, err = capturer.CaptureWindow(ctx, w)
 			return frame, err
 		})

@@ -18,8 +18,8 @@ const (
 
 	// The system takes keys far faster than an app does, and what has been
 	// queued cannot be stopped. So long text goes in bursts, with rests.
-	burst     = 256
-	burstRest = 40 * time.Millisecond
+	burst      = 256
+	burstPause = 40 * time.Millisecond
 )
 
 // Press presses keys together and releases them.
@@ -28,7 +28,7 @@ func (h *Hands) Press(ctx context.Context, chord ...keys.Key) error {
 	if key := chord[0]; len(chord) == 1 && key.Char != 0 && (key.Shifted || key.Evdev == keys.None) {
 		return h.Type(ctx, key.Name)
 	}
-	if _, err := h.aim(ctx, nil); err != nil {
+	if _, err := h.checkTarget(ctx, nil); err != nil {
 		return err
 	}
 	return h.send(ctx, driver.Tap(chord...)...)
@@ -55,10 +55,10 @@ func (h *Hands) enter(ctx context.Context, text string, lineEnd ...keys.Key) err
 		return err
 	}
 	chars := []rune(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	for typed, rested := 0, 0; typed < len(chars); {
+	for typed, pausedAt := 0, 0; typed < len(chars); {
 		var err error
-		if typed-rested >= burst {
-			rested, err = typed, driver.Pause(ctx, burstRest)
+		if typed-pausedAt >= burst {
+			pausedAt, err = typed, driver.Pause(ctx, burstPause)
 		}
 		piece := nextPiece(chars[typed:], burst)
 		if paster, ok := h.desk.driver.(driver.Paster); ok && len(piece) == burst && paster.Pastes(ctx, string(piece)) {
@@ -71,7 +71,7 @@ func (h *Hands) enter(ctx context.Context, text string, lineEnd ...keys.Key) err
 		case piece[0] == '\t':
 			err = h.Press(ctx, keys.Named("tab"))
 		default:
-			if _, err = h.aim(ctx, nil); err == nil {
+			if _, err = h.checkTarget(ctx, nil); err == nil {
 				err = h.desk.driver.Type(ctx, string(piece))
 			}
 		}

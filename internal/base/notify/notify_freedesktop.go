@@ -13,6 +13,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/sessionbus"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
@@ -36,27 +37,12 @@ type server struct {
 }
 
 func dial(ctx context.Context, env spawn.Env) (*server, error) {
-	address := env.Get("DBUS_SESSION_BUS_ADDRESS")
-	if dir := env.Get("XDG_RUNTIME_DIR"); address == "" && dir != "" {
-		address = "unix:path=" + dbus.EscapeBusAddressValue(dir+"/bus")
-	}
-	if address == "" {
-		return nil, unavailable(errors.New("DBUS_SESSION_BUS_ADDRESS is not set"))
-	}
-	conn, err := dbus.Dial(address)
+	conn, err := sessionbus.Open(ctx, env)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, fault.New(fault.Unavailable, "No desktop notification can be shown. %w", err)
 	}
-	// The handshake takes no context, so closing is the only way to end it.
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	s := &server{conn: conn}
-	if err = conn.Auth(nil); err == nil {
-		err = conn.Hello()
-	}
-	if err == nil {
-		err = s.call(ctx, "GetCapabilities").Store(&s.capabilities)
-	}
-	if err != nil {
+	if err := s.call(ctx, "GetCapabilities").Store(&s.capabilities); err != nil {
 		conn.Close()
 		return nil, unavailable(err)
 	}

@@ -53,7 +53,7 @@ func (s *Service) recognizerFor(c settings, language string) (recognizer, error)
 	return func(ctx context.Context, samples []int16) (string, error) {
 		request := request
 		request.Sound = pcm.Clip{Rate: pcm.MicrophoneRate, Samples: samples}
-		result, err := s.ears.Call(ctx, s.modelEnv(), request, nil)
+		result, err := s.recognizer.Call(ctx, s.modelEnv(), request, nil)
 		return result.Text, err
 	}, nil
 }

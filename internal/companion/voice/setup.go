@@ -72,8 +72,8 @@ func (s *Service) install(ctx context.Context, c settings, env spawn.Env, choice
 	}
 	// A process may hold a damaged model, and Windows would keep its file.
 	s.devices.Rest()
-	s.ears.Rest()
-	s.mouth.Rest()
+	s.recognizer.Rest()
+	s.synthesizer.Rest()
 	err := c.store.Install(ctx, setup)
 	debug.FreeOSMemory() // converting a model takes some hundred megabytes
 	s.report(&s.speakingProblem, nil)

@@ -75,7 +75,7 @@ func (s *Service) synthesize(ctx context.Context, c settings, text string) (pcm.
 	}
 	request.Text = text
 	return s.cache.get(fmt.Sprint(request.Model, request.Speed, text), func() (pcm.Clip, error) {
-		result, err := s.mouth.Call(ctx, s.modelEnv(), request, nil)
+		result, err := s.synthesizer.Call(ctx, s.modelEnv(), request, nil)
 		return result.Sound.Trim(), err
 	})
 }
@@ -102,7 +102,7 @@ func (s *Service) loadVoice(c settings) {
 	language, muted := s.listening.language, s.state.Muted
 	s.mu.Unlock()
 	if request, err := c.localVoice(language); err == nil && !muted && c.TTS.Engine == config.EngineLocal {
-		_, _ = s.mouth.Call(s.ctx, s.modelEnv(), request, nil) // a fault shows when something is said
+		_, _ = s.synthesizer.Call(s.ctx, s.modelEnv(), request, nil) // a fault shows when something is said
 	}
 }
 

@@ -45,7 +45,7 @@ type Service struct {
 
 	// Each has a process of its own, so that a bad model takes nothing else
 	// down, and neither model waits for the other.
-	devices, ears, mouth child.Child
+	devices, recognizer, synthesizer child.Child
 
 	cache          cache
 	changed, moved event.Signal
@@ -67,7 +67,7 @@ type Service struct {
 func New(options Options) *Service {
 	s := &Service{options: options, sink: func(Utterance) {}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.devices.Log, s.ears.Log, s.mouth.Log = options.Log, options.Log, options.Log
+	s.devices.Log, s.recognizer.Log, s.synthesizer.Log = options.Log, options.Log, options.Log
 	return s
 }
 
@@ -76,8 +76,8 @@ func (s *Service) Close() {
 	s.update(s.stop)
 	s.work.Wait()
 	s.devices.Close()
-	s.ears.Close()
-	s.mouth.Close()
+	s.recognizer.Close()
+	s.synthesizer.Close()
 }
 
 // stopping is checked under the lock before any work starts.

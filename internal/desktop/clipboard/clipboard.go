@@ -16,11 +16,11 @@ import (
 const MaxBytes = 16 << 20
 
 // The clipboard's owner is another program, which may hang.
-const patience = 10 * time.Second
+const timeout = 10 * time.Second
 
 // Read returns the clipboard's text, or "" if it holds none.
 func Read(ctx context.Context, env spawn.Env) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	text, err := read(ctx, env)
 	return strings.ToValidUTF8(text, "\uFFFD"), err
@@ -34,7 +34,7 @@ func Write(ctx context.Context, env spawn.Env, text string) error {
 	if strings.ContainsRune(text, 0) {
 		return fault.New(fault.InvalidArgument, "The clipboard cannot hold a NUL character. Remove it from the text.")
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return write(ctx, env, text)
 }

@@ -11,8 +11,8 @@ import (
 const (
 	// MaxKept bounds the copy of a selection that a paste borrows, in all its formats.
 	MaxKept = 128 << 20
-	// OwnerPatience is how long a selection's owner may take over one step.
-	OwnerPatience = 5 * time.Second
+	// OwnerTimeout is how long a selection's owner may take over one step.
+	OwnerTimeout = 5 * time.Second
 
 	// PlainText is the format that Wayland and newer X11 apps paste.
 	PlainText = "text/plain;charset=utf-8"

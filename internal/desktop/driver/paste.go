@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// pastePatience is how long an app may take to ask for the text. It may be far
+	// pasteTimeout is how long an app may take to ask for the text. It may be far
 	// behind with earlier keys, and a paste after we gave up would enter the
 	// person's own clipboard.
-	pastePatience = 40 * time.Second
+	pasteTimeout = 40 * time.Second
 	// pasteQuiet is how long an app must have stopped asking, since a browser
 	// reads the clipboard more than once for one paste.
 	pasteQuiet = 120 * time.Millisecond
@@ -35,12 +35,12 @@ func Paste(ctx context.Context, d Driver, readers <-chan bool) error {
 	if err := d.Send(context.WithoutCancel(ctx), Tap(keys.Named("shift"), keys.Named("insert"))...); err != nil {
 		return err
 	}
-	if readers == nil { // nothing tells
+	if readers == nil { // this desktop does not report readers
 		time.Sleep(doubtfulQuiet)
 		return nil
 	}
 	var quiet <-chan time.Time
-	for limit := time.After(pastePatience); ; {
+	for limit := time.After(pasteTimeout); ; {
 		select {
 		case sure := <-readers:
 			if sure {

@@ -11,8 +11,8 @@ import (
 	"github.com/deskrig/deskrig/internal/base/event"
 )
 
-// Patience bounds the wait for a server that hangs.
-const Patience = 15 * time.Second
+// Timeout bounds the wait for a server that hangs.
+const Timeout = 15 * time.Second
 
 // Link ends for good when a read or a write fails.
 type Link struct {
@@ -36,7 +36,7 @@ func (l *Link) ReadWith(read func() error) {
 
 // Write sends bytes, and any files that rights names. A failure shows in Done.
 func (l *Link) Write(message, rights []byte) {
-	err := l.Socket.SetWriteDeadline(time.Now().Add(Patience))
+	err := l.Socket.SetWriteDeadline(time.Now().Add(Timeout))
 	if err == nil && rights != nil {
 		_, _, err = l.Socket.(*net.UnixConn).WriteMsgUnix(message, rights, nil)
 	} else if err == nil {

@@ -23,16 +23,16 @@ func (d *Driver) Read(ctx context.Context, w driver.Window, _ bool) (tree a11y.T
 	}
 	found := d.withElement(w, func(app, root ref, _ string) {
 		// Electron apps and browsers build their trees only when asked, each in its way.
-		var patience time.Duration
+		var loadTimeout time.Duration
 		if _, awake := d.woken.LoadOrStore(w.PID, true); !awake {
 			if d.setFlag(app, "AXManualAccessibility", true) == axSuccess {
-				patience = 4 * time.Second
+				loadTimeout = 4 * time.Second
 			} else if w.Browser() {
 				d.setFlag(app, "AXEnhancedUserInterface", true)
-				patience = 4 * time.Second
+				loadTimeout = 4 * time.Second
 			}
 		}
-		_, err = driver.Poll(ctx, patience, func() (bool, error) {
+		_, err = driver.Poll(ctx, loadTimeout, func() (bool, error) {
 			walk := walker{Driver: d, window: w}
 			node, err := walk.read(ctx, root, 0, false)
 			if tree = (a11y.Tree{Root: node, Incomplete: walk.incomplete}); err != nil || node == nil {

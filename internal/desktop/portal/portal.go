@@ -33,10 +33,10 @@ const (
 	root    = "/org/freedesktop/portal/desktop"
 	prefix  = "org.freedesktop.portal."
 
-	// callerPatience is how long a call waits for a dialog's answer. The dialog
-	// stays for dialogLife, so that the next call finds the answer.
-	callerPatience = 4 * time.Second
-	dialogLife     = 2 * time.Minute
+	// callTimeout is how long a call waits for a dialog's answer. The dialog
+	// stays for dialogTimeout, so that the next call finds the answer.
+	callTimeout   = 4 * time.Second
+	dialogTimeout = 2 * time.Minute
 )
 
 type options = map[string]any
@@ -90,20 +90,20 @@ func (p *Portal) connect(ctx context.Context) (*dbus.Conn, error) {
 
 // Has reports whether the desktop has one of the portals.
 func (p *Portal) Has(ctx context.Context, name string) bool {
-	ctx, cancel := context.WithTimeout(ctx, callerPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	conn, err := p.connect(ctx)
 	return err == nil && conn.Object(service, root).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, prefix+name, "version").Err == nil
 }
 
-// right is a permission as the person knows it.
-type right struct{ name, remedy string }
+// permission is a permission as the person knows it.
+type permission struct{ name, remedy string }
 
-func (r right) refused() error {
+func (r permission) refused() error {
 	return fault.New(fault.PermissionDenied, "The desktop refused the %s permission. %s", r.name, r.remedy)
 }
 
-func (r right) unanswered() error {
+func (r permission) unanswered() error {
 	return fault.New(fault.Unavailable, "The desktop has not answered the request for the %s permission. If it shows a dialog, have the person allow it and try again; if not, restart xdg-desktop-portal.", r.name)
 }
 
@@ -118,7 +118,7 @@ func begin[T any](p *Portal, do func(context.Context) (T, error)) *attempt[T] {
 	a := &attempt[T]{done: make(chan struct{})}
 	p.work.Go(func() {
 		defer close(a.done)
-		ctx, cancel := context.WithTimeout(p.life, dialogLife)
+		ctx, cancel := context.WithTimeout(p.life, dialogTimeout)
 		defer cancel()
 		a.value, a.err = do(ctx)
 	})
@@ -134,13 +134,13 @@ func (a *attempt[T]) ended() bool {
 	}
 }
 
-func (a *attempt[T]) wait(ctx context.Context, r right) (value T, err error) {
+func (a *attempt[T]) wait(ctx context.Context, r permission) (value T, err error) {
 	select {
 	case <-a.done:
 		return a.value, a.err
 	case <-ctx.Done():
 		return value, context.Cause(ctx)
-	case <-time.After(callerPatience):
+	case <-time.After(callTimeout):
 		return value, r.unanswered()
 	}
 }
@@ -179,7 +179,7 @@ func handle(conn *dbus.Conn, kind string) (string, dbus.ObjectPath) {
 
 // request makes a call whose answer comes later, as a signal. The subscription
 // comes first, or a quick answer would be missed.
-func request(ctx context.Context, conn *dbus.Conn, r right, method string, opts options, args ...any) (map[string]dbus.Variant, error) {
+func request(ctx context.Context, conn *dbus.Conn, r permission, method string, opts options, args ...any) (map[string]dbus.Variant, error) {
 	token, path := handle(conn, "request")
 	next, stop, err := listen(ctx, conn, path, "Request.Response")
 	defer stop()

@@ -45,7 +45,7 @@ func (p *Portal) OnRevoked(ctx context.Context, revoked func()) {
 }
 
 func (p *Portal) session(ctx context.Context) (*session, error) {
-	r := right{"Remote Desktop", "Try again, and have the person allow remote interaction and share the monitors in the dialog."}
+	r := permission{"Remote Desktop", "Try again, and have the person allow remote interaction and share the monitors in the dialog."}
 	p.mu.Lock()
 	if a := p.remote; a == nil || a.ended() && (a.err != nil || a.value.life.Err() != nil) {
 		p.remote = begin(p, func(ctx context.Context) (*session, error) { return p.start(ctx, r) })
@@ -55,7 +55,7 @@ func (p *Portal) session(ctx context.Context) (*session, error) {
 	return pending.wait(ctx, r)
 }
 
-func (p *Portal) start(ctx context.Context, r right) (*session, error) {
+func (p *Portal) start(ctx context.Context, r permission) (*session, error) {
 	const keyboardAndPointer, monitors = uint32(3), uint32(1)
 	conn, err := p.connect(ctx)
 	if err != nil {
@@ -179,7 +179,7 @@ func (s *session) move(ctx context.Context, to image.Point) error {
 
 // notify does not heed a cancel, which could fall between a key's down and up.
 func (s *session) notify(ctx context.Context, what string, args ...any) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callerPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	err := s.conn.Object(service, root).CallWithContext(ctx, prefix+RemoteDesktop+".Notify"+what, 0, append([]any{s.path, options{}}, args...)...).Err
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // Screenshot returns all monitors in one picture.
 func (p *Portal) Screenshot(ctx context.Context) (picture.Frame, error) {
-	r := right{"Screenshot", "Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot"}
+	r := permission{"Screenshot", "Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot"}
 	p.mu.Lock()
 	if p.screenshot == nil || p.screenshot.ended() {
 		p.screenshot = begin(p, func(ctx context.Context) (picture.Frame, error) { return p.shoot(ctx, r) })
@@ -26,7 +26,7 @@ func (p *Portal) Screenshot(ctx context.Context) (picture.Frame, error) {
 	return pending.wait(ctx, r)
 }
 
-func (p *Portal) shoot(ctx context.Context, r right) (picture.Frame, error) {
+func (p *Portal) shoot(ctx context.Context, r permission) (picture.Frame, error) {
 	conn, err := p.connect(ctx)
 	if err != nil {
 		return picture.Frame{}, err

@@ -24,8 +24,8 @@ const (
 	logind     = "org.freedesktop.login1"
 	properties = "org.freedesktop.DBus.Properties"
 
-	// patience is how long all answers together may take.
-	patience = 10 * time.Second
+	// timeout is how long all answers together may take.
+	timeout = 10 * time.Second
 
 	// redial is how long a missing bus is left alone.
 	redial = 5 * time.Second
@@ -42,9 +42,9 @@ type Watch struct {
 	// session is nil without a bus, and system unless the display is the login's.
 	session, system *dbus.Conn
 	dialled         time.Time
-	// apart is set for a display beside the login's, which its lock leaves open.
-	apart    bool
-	unlocked atomic.Bool
+	// secondary marks a display other than the login's, such as an Xvfb: the login's lock does not cover it.
+	secondary bool
+	unlocked  atomic.Bool
 }
 
 // Check returns an error unless input may go to the display.
@@ -53,12 +53,12 @@ func (w *Watch) Check(ctx context.Context) error {
 	if w.unlocked.Swap(true) && !dial {
 		return nil
 	}
-	asking, cancel := context.WithTimeout(ctx, patience)
+	asking, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if dial {
 		w.dial(asking)
 	}
-	locked := w.session != nil && !w.apart && (w.hinted(asking) || w.saving(asking))
+	locked := w.session != nil && !w.secondary && (w.lockedHint(asking) || w.saverActive(asking))
 	if !locked && asking.Err() == nil {
 		return nil
 	}
@@ -67,25 +67,26 @@ func (w *Watch) Check(ctx context.Context) error {
 		return fault.New(fault.Unavailable, "The screen is locked, or its screen saver is on, so input would go to the password field. Ask the person to unlock it, and try again.")
 	}
 	if dial { // what it has learnt may be incomplete
-		w.hangUp()
+		w.disconnect()
 	}
 	return cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable, "The desktop does not say whether its screen is locked. Try again when it responds.")))
 }
 
-func (w *Watch) hangUp() {
+func (w *Watch) disconnect() {
 	for _, conn := range []*dbus.Conn{w.session, w.system} {
 		if conn != nil {
 			conn.Close()
 		}
 	}
-	w.session, w.system, w.apart, w.dialled = nil, nil, false, time.Time{}
+	w.session, w.system, w.secondary, w.dialled = nil, nil, false, time.Time{}
 }
 
 func (w *Watch) dial(ctx context.Context) {
-	w.hangUp()
+	w.disconnect()
 	env := w.Env()
 	w.dialled = time.Now()
-	if w.session, _ = sessionbus.Open(ctx, env); w.session == nil { // then nobody can tell
+	w.session, _ = sessionbus.Open(ctx, env)
+	if w.session == nil { // without a bus there is nobody to ask
 		return
 	}
 	w.listen(ctx, w.session, dbus.WithMatchMember("ActiveChanged"))
@@ -100,9 +101,10 @@ func (w *Watch) dial(ctx context.Context) {
 	switch theirs := spawn.Env(login).Get(name); {
 	case theirs == "":
 	case short(theirs) != short(env.Get(name)):
-		w.apart = true
+		w.secondary = true
 	default:
-		if w.system, _ = sessionbus.Dial(ctx, cmp.Or(env.Get("DBUS_SYSTEM_BUS_ADDRESS"), "unix:path=/var/run/dbus/system_bus_socket")); w.system != nil {
+		w.system, _ = sessionbus.OpenSystem(ctx, env)
+		if w.system != nil {
 			w.listen(ctx, w.system, dbus.WithMatchSender(logind), dbus.WithMatchInterface(properties))
 		}
 	}
@@ -127,9 +129,9 @@ func (w *Watch) listen(ctx context.Context, conn *dbus.Conn, match ...dbus.Match
 	_ = conn.AddMatchSignalContext(ctx, match...) // a bus that fails this fails the questions too
 }
 
-// hinted asks logind about the user's graphical session. The daemon's own
+// lockedHint asks logind about the user's graphical session. The daemon's own
 // session may be another, or none.
-func (w *Watch) hinted(ctx context.Context) (locked bool) {
+func (w *Watch) lockedHint(ctx context.Context) (locked bool) {
 	var user dbus.ObjectPath
 	var display struct {
 		ID   string
@@ -141,8 +143,8 @@ func (w *Watch) hinted(ctx context.Context) (locked bool) {
 		get(ctx, w.system, logind, display.Path, "Session", "LockedHint", &locked) == nil && locked
 }
 
-// saving asks the screen savers, which cannot tell a lock from a blank screen.
-func (w *Watch) saving(ctx context.Context) bool {
+// saverActive asks the screen savers, which cannot tell a lock from a blank screen.
+func (w *Watch) saverActive(ctx context.Context) bool {
 	return slices.ContainsFunc([]string{"freedesktop", "gnome", "cinnamon", "mate", "xfce"}, func(desktop string) (active bool) {
 		name := "org." + desktop + ".ScreenSaver"
 		saver := w.session.Object(name, dbus.ObjectPath("/org/"+desktop+"/ScreenSaver"))

@@ -76,18 +76,18 @@ func Open(ctx context.Context, env spawn.Env, appWindows func(context.Context) (
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.shm = d.bind("wl_shm", 1, wlconn.Deaf())
+	d.shm = d.bind("wl_shm", 1, wlconn.IgnoreEvents())
 	d.seat = d.bind("wl_seat", 3, d.handleSeat)
-	d.xdgOutputs = d.bind("zxdg_output_manager_v1", 2, wlconn.Deaf())
-	d.screencopy = d.bind("zwlr_screencopy_manager_v1", 2, wlconn.Deaf())
+	d.xdgOutputs = d.bind("zxdg_output_manager_v1", 2, wlconn.IgnoreEvents())
+	d.screencopy = d.bind("zwlr_screencopy_manager_v1", 2, wlconn.IgnoreEvents())
 	if d.seat != 0 {
-		d.pointers = d.bind("zwlr_virtual_pointer_manager_v1", 1, wlconn.Deaf())
-		d.keyboards = d.bind("zwp_virtual_keyboard_manager_v1", 1, wlconn.Deaf())
+		d.pointers = d.bind("zwlr_virtual_pointer_manager_v1", 1, wlconn.IgnoreEvents())
+		d.keyboards = d.bind("zwp_virtual_keyboard_manager_v1", 1, wlconn.IgnoreEvents())
 		d.selections.conn, d.selections.seat = conn, d.seat
 		if d.globals["zwlr_data_control_manager_v1"].version >= 2 { // the first has no primary selection
-			d.selections.manager = d.bind("zwlr_data_control_manager_v1", 2, wlconn.Deaf())
+			d.selections.manager = d.bind("zwlr_data_control_manager_v1", 2, wlconn.IgnoreEvents())
 		} else {
-			d.selections.manager = d.bind("ext_data_control_manager_v1", 1, wlconn.Deaf())
+			d.selections.manager = d.bind("ext_data_control_manager_v1", 1, wlconn.IgnoreEvents())
 		}
 		d.toplevelList = d.bind("zwlr_foreign_toplevel_manager_v1", 1, d.handleToplevelList)
 	}

@@ -53,14 +53,14 @@ func (d *Driver) KeepsClipboard() bool { return d.Alive() && d.selections.owned(
 func (d *Driver) handOverClipboard() {
 	kept := d.selections.owned(clipboard)
 	if format := driver.MainFormat(slices.Sorted(maps.Keys(kept))); format != "" && d.Alive() {
-		ctx, cancel := context.WithTimeout(context.Background(), driver.OwnerPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), driver.OwnerTimeout)
 		defer cancel()
 		_ = d.wlCopy(ctx, clipboard, format, kept[format]) // it may not be installed
 	}
 }
 
 // borrowWithWlCopy serves GNOME, which has no data-control protocol. There one
-// format is kept, and nothing tells of readers.
+// format is kept, and it is unknown when the app has read the text.
 func (d *Driver) borrowWithWlCopy(ctx context.Context, which selection, lent contents, _ chan<- bool) (giveBack func(), err error) {
 	if _, err := d.env.LookPath("", "wl-copy"); err != nil {
 		return nil, fault.New(fault.Unavailable, "On this desktop that text must be pasted, which takes wl-clipboard. Install it, or use ui_act with set_text.")
@@ -85,7 +85,7 @@ func (s selection) flags(more ...string) []string {
 }
 
 func (d *Driver) wlPaste(ctx context.Context, which selection, format string) (data []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, driver.OwnerPatience)
+	ctx, cancel := context.WithTimeout(ctx, driver.OwnerTimeout)
 	defer cancel()
 	cmd := d.env.Command(ctx, "wl-paste", which.flags("--no-newline", "--type", format)...)
 	out, err := cmd.StdoutPipe()

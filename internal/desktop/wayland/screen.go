@@ -106,7 +106,7 @@ func (d *Driver) layout(ctx context.Context) (all image.Rectangle, err error) {
 func (d *Driver) Capture(ctx context.Context, m driver.Monitor) (picture.Frame, error) {
 	if d.screencopy != 0 {
 		const copyNow = 0
-		transform, err := d.copyOutput(ctx, m, &d.buffer, copyNow, time.After(link.Patience))
+		transform, err := d.copyOutput(ctx, m, &d.buffer, copyNow, time.After(link.Timeout))
 		if err != nil {
 			return picture.Frame{}, err
 		}
@@ -136,7 +136,7 @@ func (d *Driver) Watch(ctx context.Context, m driver.Monitor) (<-chan struct{}, 
 		// Damage is counted for each binding, so watchers cannot share one.
 		const copyWithDamage, destroy = 2, 2
 		d.mu.Lock()
-		scratch := buffer{manager: d.bind("zwlr_screencopy_manager_v1", 2, wlconn.Deaf())}
+		scratch := buffer{manager: d.bind("zwlr_screencopy_manager_v1", 2, wlconn.IgnoreEvents())}
 		d.mu.Unlock()
 		defer close(changed) // after a failure the watcher polls, and meets it too
 		defer d.conn.Send(scratch.manager, destroy)

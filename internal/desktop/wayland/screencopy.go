@@ -88,9 +88,9 @@ func (b *buffer) fit(d *Driver, wanted shape) error {
 		return err
 	}
 	defer unix.Close(fd)
-	pool := d.conn.Send(d.shm, 0, wlconn.Deaf(), wlconn.File(fd), len(memory))
+	pool := d.conn.Send(d.shm, 0, wlconn.IgnoreEvents(), wlconn.File(fd), len(memory))
 	b.shape, b.memory = wanted, memory
-	b.object = d.conn.Send(pool, 0, wlconn.Deaf(), 0, wanted.size.X, wanted.size.Y, wanted.stride, wanted.format)
+	b.object = d.conn.Send(pool, 0, wlconn.IgnoreEvents(), 0, wanted.size.X, wanted.size.Y, wanted.stride, wanted.format)
 	d.conn.Send(pool, 1)
 	return nil
 }

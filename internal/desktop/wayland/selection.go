@@ -36,7 +36,7 @@ type selections struct {
 	conn          *wlconn.Conn
 	manager, seat wlconn.Object
 	device        wlconn.Object
-	// writers end within link.Patience.
+	// writers end within link.Timeout.
 	writers sync.WaitGroup
 
 	mu      sync.Mutex
@@ -127,7 +127,7 @@ func (s *selections) copyOf(which selection) (contents, error) {
 		}
 		s.mu.Unlock()
 		in.Close()
-		_ = out.SetReadDeadline(time.Now().Add(driver.OwnerPatience)) // a new pipe takes one
+		_ = out.SetReadDeadline(time.Now().Add(driver.OwnerTimeout)) // a new pipe takes one
 		kept[format], err = io.ReadAll(io.LimitReader(out, int64(room)+1))
 		out.Close()
 		if room -= len(kept[format]); room < 0 {
@@ -175,7 +175,7 @@ func (s *selections) write(fd wlconn.File, data []byte) {
 	pipe := os.NewFile(uintptr(fd), "selection")
 	s.writers.Go(func() {
 		defer pipe.Close()
-		_ = pipe.SetWriteDeadline(time.Now().Add(link.Patience))
+		_ = pipe.SetWriteDeadline(time.Now().Add(link.Timeout))
 		_, _ = pipe.Write(data)
 	})
 }

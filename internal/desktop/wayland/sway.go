@@ -48,7 +48,7 @@ const swayMagic = "i3-ipc"
 
 // open sends a message and reads its reply, on a socket that the caller closes.
 func (s sway) open(ctx context.Context, kind uint32, payload string, reply any) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	ctx, cancel := context.WithTimeout(ctx, link.Timeout)
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "unix", string(s))
 	if err == nil {

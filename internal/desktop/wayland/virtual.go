@@ -45,8 +45,8 @@ func (d *Driver) plugIn(ctx context.Context) error {
 	d.mu.Lock()
 	had := d.capabilities&pointerAndKeyboard == pointerAndKeyboard
 	d.mu.Unlock()
-	d.devices.pointer = d.conn.Send(d.pointers, 0, d.seat, wlconn.Deaf())
-	d.devices.keyboard = d.conn.Send(d.keyboards, 0, d.seat, wlconn.Deaf())
+	d.devices.pointer = d.conn.Send(d.pointers, 0, d.seat, wlconn.IgnoreEvents())
+	d.devices.keyboard = d.conn.Send(d.keyboards, 0, d.seat, wlconn.IgnoreEvents())
 	if err := d.setKeymap(nil); err != nil {
 		return err
 	}

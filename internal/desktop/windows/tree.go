@@ -40,7 +40,7 @@ type Reader struct {
 
 // OpenReader creates the UI Automation client.
 func OpenReader() (*Reader, error) {
-	const inProcess, subtree, patienceMillis = 1, 7, 20_000
+	const inProcess, subtree, timeoutMillis = 1, 7, 20_000
 	ole32, r := newLibrary("ole32.dll"), &Reader{oleaut32: newLibrary("oleaut32.dll")}
 	// From now on every thread is in the multithreaded apartment, so a goroutine
 	// may move between them.
@@ -53,7 +53,7 @@ func OpenReader() (*Reader, error) {
 	}
 	if err == nil {
 		// The default is 2 s to get an element, and ours comes with its whole tree.
-		err = r.automation.call(automationPutConnectionTimeout, patienceMillis)
+		err = r.automation.call(automationPutConnectionTimeout, timeoutMillis)
 	}
 	if err == nil {
 		err = r.automation.call(automationCreateCacheRequest, uintptr(unsafe.Pointer(&r.cache)))
@@ -81,11 +81,11 @@ func (r *Reader) Close() {}
 
 // Read implements a11y.Reader.
 func (r *Reader) Read(ctx context.Context, w driver.Window, _ bool) (tree a11y.Tree, err error) {
-	var patience time.Duration
+	var loadTimeout time.Duration
 	if _, awake := r.woken.LoadOrStore(w.PID, true); !awake && w.Browser() {
-		patience = 4 * time.Second // the first question makes it start on its tree
+		loadTimeout = 4 * time.Second // the first question makes it start on its tree
 	}
-	_, err = driver.Poll(ctx, patience, func() (loaded bool, err error) {
+	_, err = driver.Poll(ctx, loadTimeout, func() (loaded bool, err error) {
 		tree, err = await(ctx, func() (a11y.Tree, error) { return r.readWindow(uintptr(w.ID)) })
 		return err == nil && tree.HasPage(), err
 	})

@@ -138,7 +138,7 @@ func (d *Driver) Type(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	if err := d.wantListener(ctx); err != nil {
+	if err := d.requireKeyTarget(ctx); err != nil {
 		return err
 	}
 	var batch []xconn.Request
@@ -164,9 +164,9 @@ func (d *Driver) Pastes(ctx context.Context, text string) bool {
 	return err == nil && strings.ContainsFunc(text, func(char rune) bool { return layout.codesForChar(char) == nil })
 }
 
-// wantListener fails if text would go nowhere. A menu or a launcher has no
+// requireKeyTarget fails if text would go nowhere. A menu or a launcher has no
 // focus, but has grabbed the keyboard.
-func (d *Driver) wantListener(ctx context.Context) error {
+func (d *Driver) requireKeyTarget(ctx context.Context) error {
 	// A manager parks the focus on a window of one pixel.
 	if app, err := d.Target(ctx, nil); err != nil || app.Bounds.Dx() > 1 {
 		return err

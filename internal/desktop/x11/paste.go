@@ -61,7 +61,7 @@ func (d *Driver) KeepsClipboard() bool { return d.Alive() && d.selections.clipbo
 
 // handOverClipboard leaves the main format with xclip, which outlives the daemon.
 func (d *Driver) handOverClipboard() {
-	ctx, cancel := context.WithTimeout(context.Background(), driver.OwnerPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), driver.OwnerTimeout)
 	defer cancel()
 	kept := d.selections.clipboard()
 	format := driver.MainFormat(d.selections.names(ctx, slices.Sorted(maps.Keys(kept))))

@@ -218,7 +218,7 @@ func (s *selections) fetch(ctx context.Context, selection, target uint32, room i
 }
 
 func (s *selections) await(ctx context.Context, wanted func(xconn.Message) bool) (xconn.Message, error) {
-	for limit := time.After(driver.OwnerPatience); ; {
+	for limit := time.After(driver.OwnerTimeout); ; {
 		select {
 		case event := <-s.notices:
 			if wanted(event) {

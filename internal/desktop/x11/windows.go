@@ -57,7 +57,7 @@ func (d *Driver) Windows(ctx context.Context) ([]driver.Window, error) {
 		if err != nil {
 			return nil, err
 		}
-		if w.ID != 0 && !w.furniture && (listed || w.App != "" && !w.Minimized) {
+		if w.ID != 0 && !w.isPanel && (listed || w.App != "" && !w.Minimized) {
 			w.Focused = id == focused
 			windows = append(windows, w.Window)
 		}
@@ -69,8 +69,8 @@ type window struct {
 	driver.Window
 	// inner is the app's own area, and outer adds what the manager draws around it.
 	inner, outer image.Rectangle
-	// furniture is a panel or the desktop's background.
-	furniture bool
+	// isPanel marks a dock or the desktop's background.
+	isPanel bool
 }
 
 // describe returns the zero window for one that has just closed.
@@ -119,9 +119,9 @@ func (d *Driver) describe(ctx context.Context, id uint32) (window, error) {
 			Minimized: attributes.U8(26) != viewable || has("_NET_WM_STATE", "_NET_WM_STATE_HIDDEN"),
 			Maximized: has("_NET_WM_STATE", "_NET_WM_STATE_MAXIMIZED_VERT") && has("_NET_WM_STATE", "_NET_WM_STATE_MAXIMIZED_HORZ"),
 		},
-		inner:     inner,
-		outer:     outer,
-		furniture: has("_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DOCK") || has("_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DESKTOP"),
+		inner:   inner,
+		outer:   outer,
+		isPanel: has("_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DOCK") || has("_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DESKTOP"),
 	}, nil
 }
 

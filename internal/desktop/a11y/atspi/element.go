@@ -20,8 +20,8 @@ import (
 
 const (
 	prefix = "org.a11y.atspi."
-	// callPatience is how long a busy app may take over one question.
-	callPatience = 15 * time.Second
+	// callTimeout is how long a busy app may take over one question.
+	callTimeout = 15 * time.Second
 )
 
 // element is an accessible object in some app.
@@ -37,18 +37,18 @@ type reference struct {
 	Path dbus.ObjectPath
 }
 
-func (e element) ask(ctx context.Context, method string, args []any) *dbus.Call {
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+func (e element) invoke(ctx context.Context, method string, args []any) *dbus.Call {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return e.reader.connTo(e.bus).Object(e.bus, e.path).CallWithContext(ctx, method, 0, args...)
 }
 
 func (e element) call(ctx context.Context, method string, args ...any) *dbus.Call {
-	return e.ask(ctx, prefix+method, args)
+	return e.invoke(ctx, prefix+method, args)
 }
 
 func (e element) property(ctx context.Context, of, name string, into any) error {
-	return e.ask(ctx, "org.freedesktop.DBus.Properties.Get", []any{prefix + of, name}).Store(into)
+	return e.invoke(ctx, "org.freedesktop.DBus.Properties.Get", []any{prefix + of, name}).Store(into)
 }
 
 func (e element) name(ctx context.Context) (name string) {
@@ -104,7 +104,7 @@ func (e element) bounds(ctx context.Context) image.Rectangle {
 // Key implements a11y.Element.
 func (e element) Key() string { return e.bus + string(e.path) }
 
-// number stands in for a window's id.
+// number serves as a window's id on desktops that give none.
 func (e element) number() uint64 {
 	sum := fnv.New32a()
 	sum.Write([]byte(e.Key()))
@@ -113,7 +113,7 @@ func (e element) number() uint64 {
 
 func (e element) role(ctx context.Context) (role uint32, err error) {
 	err = e.call(ctx, "Accessible.GetRole").Store(&role)
-	return role, goneOrSilent(ctx, err)
+	return role, classify(ctx, err)
 }
 
 // identify returns the node without its name, contents or place.
@@ -124,19 +124,20 @@ func (e element) identify(ctx context.Context, role uint32) (*a11y.Node, stateSe
 	}
 	n := describe(role, states)
 	n.Element = e
-	return n, states, goneOrSilent(ctx, err)
+	return n, states, classify(ctx, err)
 }
 
-func goneOrSilent(ctx context.Context, err error) error {
+// classify turns an app's refusal into ErrGone, and its silence into a fault.
+func classify(ctx context.Context, err error) error {
 	if _, refused := errors.AsType[dbus.Error](err); refused {
 		return a11y.ErrGone
 	} else if err != nil {
-		return silent(ctx, err)
+		return notAnswering(ctx, err)
 	}
 	return nil
 }
 
-func silent(ctx context.Context, err error) error {
+func notAnswering(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -175,7 +176,7 @@ func (e element) Act(ctx context.Context, action a11y.Action, text string) error
 		if err != nil {
 			return fault.New(fault.InvalidArgument, "This control holds a number. Give one as the text.")
 		}
-		call = e.ask(ctx, "org.freedesktop.DBus.Properties.Set", []any{prefix + "Value", "CurrentValue", dbus.MakeVariant(number)})
+		call = e.invoke(ctx, "org.freedesktop.DBus.Properties.Set", []any{prefix + "Value", "CurrentValue", dbus.MakeVariant(number)})
 	default:
 		return errors.ErrUnsupported
 	}
@@ -206,7 +207,7 @@ func outcome(ctx context.Context, call *dbus.Call) error {
 	case refused, len(call.Body) == 1 && call.Body[0] == false:
 		return errors.ErrUnsupported
 	case call.Err != nil:
-		return silent(ctx, call.Err)
+		return notAnswering(ctx, call.Err)
 	}
 	return nil
 }

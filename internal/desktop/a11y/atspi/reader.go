@@ -19,17 +19,17 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
-// surveyPatience keeps one frozen app from holding up a search of them all.
-const surveyPatience = 3 * time.Second
+// surveyTimeout keeps one frozen app from holding up a search of them all.
+const surveyTimeout = 3 * time.Second
 
 // Reader is a connection to the accessibility bus.
 type Reader struct {
 	conn *dbus.Conn
 	// placed says that apps know where they are on the screen, as on X11.
 	placed bool
-	// met has the apps that have been read, each with a connection straight to
+	// direct has the apps that have been read, each with a connection straight to
 	// it, or else nil.
-	met sync.Map
+	direct sync.Map
 }
 
 // Open connects, and tells the session that an assistive tool is present:
@@ -64,7 +64,7 @@ func withLauncher(ctx context.Context, env spawn.Env, use func(context.Context, 
 		return err
 	}
 	defer session.Close()
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if err := use(ctx, session.Object("org.a11y.Bus", "/org/a11y/bus")); err != nil {
 		return fault.New(fault.Unavailable, "The desktop has no accessibility service (%v). Install at-spi2-core and log in again.", err)
@@ -78,8 +78,8 @@ func (r *Reader) Alive() bool { return r.conn.Connected() }
 // Close implements a11y.Reader.
 func (r *Reader) Close() {
 	r.conn.Close()
-	r.met.Range(func(_, direct any) bool {
-		if conn := direct.(*dbus.Conn); conn != nil {
+	r.direct.Range(func(_, value any) bool {
+		if conn := value.(*dbus.Conn); conn != nil {
 			conn.Close()
 		}
 		return true
@@ -87,24 +87,24 @@ func (r *Reader) Close() {
 }
 
 func (r *Reader) connTo(app string) *dbus.Conn {
-	if direct, ok := r.met.Load(app); ok {
-		if conn := direct.(*dbus.Conn); conn != nil && conn.Connected() {
+	if value, ok := r.direct.Load(app); ok {
+		if conn := value.(*dbus.Conn); conn != nil && conn.Connected() {
 			return conn
 		}
 	}
 	return r.conn
 }
 
-// meet reports whether an app is new. It connects straight to one that offers
+// connectDirect reports whether an app is new. It connects straight to one that offers
 // it, which spares the bus tens of thousands of messages for a long page.
-func (r *Reader) meet(ctx context.Context, app element) bool {
-	if _, known := r.met.LoadOrStore(app.bus, (*dbus.Conn)(nil)); known {
+func (r *Reader) connectDirect(ctx context.Context, app element) bool {
+	if _, known := r.direct.LoadOrStore(app.bus, (*dbus.Conn)(nil)); known {
 		return false
 	}
 	var address string
 	if app.call(ctx, "Application.GetApplicationBusAddress").Store(&address) == nil {
 		if conn, err := sessionbus.DialPeer(ctx, address); err == nil {
-			r.met.Store(app.bus, conn)
+			r.direct.Store(app.bus, conn)
 		}
 	}
 	return true
@@ -123,7 +123,7 @@ func (r *Reader) frames(ctx context.Context) ([]frame, error) {
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "The accessibility registry does not answer (%v). Install at-spi2-core and log in again.", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyPatience)
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
 	byApp := make([][]frame, len(apps))
 	var group sync.WaitGroup
@@ -219,15 +219,15 @@ func (r *Reader) Read(ctx context.Context, w driver.Window, textOnly bool) (a11y
 	}
 	var toolkit string
 	_ = f.app.property(ctx, "Application", "ToolkitName", &toolkit) // only one toolkit is treated apart
-	patience, how := time.Duration(0), manner{textOnly: textOnly, chromium: toolkit == "Chromium"}
-	if r.meet(ctx, f.app) && how.chromium {
+	loadTimeout, options := time.Duration(0), walkOptions{textOnly: textOnly, chromium: toolkit == "Chromium"}
+	if r.connectDirect(ctx, f.app) && options.chromium {
 		// Chromium builds its pages' trees only once it is asked for these.
 		_, _ = f.app.call(ctx, "Accessible.GetAttributes"), f.app.call(ctx, "Accessible.GetRelationSet")
-		patience = 5 * time.Second
+		loadTimeout = 5 * time.Second
 	}
 	var tree a11y.Tree
-	_, err = driver.Poll(ctx, patience, func() (loaded bool, err error) {
-		tree, err = walk(ctx, f.element, how)
+	_, err = driver.Poll(ctx, loadTimeout, func() (loaded bool, err error) {
+		tree, err = walk(ctx, f.element, options)
 		return err == nil && tree.HasPage(), err
 	})
 	return tree, err

@@ -26,16 +26,16 @@ const (
 	maxManaged = 2000
 )
 
-// manner is what lets a walk ask less. Each question costs the app and us about
+// walkOptions let a walk skip questions. Each question costs the app and us about
 // 25 µs, and that is nearly all the time that a long page takes.
-type manner struct {
+type walkOptions struct {
 	textOnly bool
 	// chromium gives an element a child for each run of its text too.
 	chromium bool
 }
 
 type walker struct {
-	manner
+	walkOptions
 	slots chan struct{}
 	fail  context.CancelCauseFunc
 	// stop is when to settle for what has been read; it may be zero.
@@ -46,10 +46,10 @@ type walker struct {
 	minimized  atomic.Bool
 }
 
-func walk(ctx context.Context, root element, how manner) (a11y.Tree, error) {
+func walk(ctx context.Context, root element, options walkOptions) (a11y.Tree, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	w := walker{manner: how, slots: make(chan struct{}, inFlight), fail: fail}
+	w := walker{walkOptions: options, slots: make(chan struct{}, inFlight), fail: fail}
 	if deadline, ok := ctx.Deadline(); ok {
 		w.stop = deadline.Add(-time.Until(deadline) / 10)
 	}
@@ -73,7 +73,7 @@ func (w *walker) read(ctx context.Context, e element, depth int, inDocument bool
 		return nil
 	}
 	role, err := e.role(ctx)
-	if w.lost(err) || role == roleScrollBar || role == roleSeparator {
+	if w.failed(err) || role == roleScrollBar || role == roleSeparator {
 		return nil
 	}
 	// Most of a page's elements are plain runs of text.
@@ -84,7 +84,7 @@ func (w *walker) read(ctx context.Context, e element, depth int, inDocument bool
 	}
 	n, states := describe(role, 0), stateSet(0)
 	if !w.textOnly || !inDocument || !isProse(role) {
-		if n, states, err = e.identify(ctx, role); w.lost(err) {
+		if n, states, err = e.identify(ctx, role); w.failed(err) {
 			return nil
 		}
 	}
@@ -123,9 +123,9 @@ func (w *walker) read(ctx context.Context, e element, depth int, inDocument bool
 	return n
 }
 
-// lost reports whether an element cannot be read. Unless it has only gone, that
+// failed reports whether an element cannot be read. Unless it has only gone, that
 // ends the walk.
-func (w *walker) lost(err error) bool {
+func (w *walker) failed(err error) bool {
 	if err != nil && !errors.Is(err, a11y.ErrGone) {
 		w.fail(err)
 	}
@@ -196,7 +196,7 @@ func (w *walker) text(ctx context.Context, e element) (text string) {
 	if length := int32(0); err == nil && text == "" && !w.chromium && e.property(ctx, "Text", "CharacterCount", &length) == nil && length > 0 {
 		err = e.call(ctx, "Text.GetText", int32(0), length).Store(&text)
 	}
-	w.lost(goneOrSilent(ctx, err))
+	w.failed(classify(ctx, err))
 	return text
 }
 
@@ -204,12 +204,12 @@ func (w *walker) children(ctx context.Context, e element, states stateSet) (elem
 	if !states.has(stateManagesDescendants) {
 		// The bridge of GTK 3 and the browsers refuses to list over 65,536.
 		listed, err := e.children(ctx)
-		if !w.lost(goneOrSilent(ctx, err)) {
+		if !w.failed(classify(ctx, err)) {
 			return listed
 		}
 	}
 	var count int32
-	if w.lost(goneOrSilent(ctx, e.property(ctx, "Accessible", "ChildCount", &count))) {
+	if w.failed(classify(ctx, e.property(ctx, "Accessible", "ChildCount", &count))) {
 		return nil
 	}
 	if count > maxManaged {
@@ -217,7 +217,7 @@ func (w *walker) children(ctx context.Context, e element, states stateSet) (elem
 	}
 	for i := range min(count, maxManaged) {
 		var child reference
-		if w.lost(goneOrSilent(ctx, e.call(ctx, "Accessible.GetChildAtIndex", i).Store(&child))) {
+		if w.failed(classify(ctx, e.call(ctx, "Accessible.GetChildAtIndex", i).Store(&child))) {
 			break
 		}
 		elements = append(elements, element{e.reader, child.Bus, child.Path})

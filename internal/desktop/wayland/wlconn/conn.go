@@ -102,8 +102,8 @@ func (c *Conn) Send(to Object, opcode uint16, args ...any) (made Object) {
 	return made
 }
 
-// Deaf is the handler of an object whose events do not matter.
-func Deaf() Handler { return func(uint16, *Args) {} }
+// IgnoreEvents is the handler of an object whose events do not matter.
+func IgnoreEvents() Handler { return func(uint16, *Args) {} }
 
 func (c *Conn) allocate(handler Handler) Object {
 	c.mu.Lock()
@@ -132,7 +132,7 @@ func (c *Conn) Handle(id Object, handler Handler) {
 func (c *Conn) Sync(ctx context.Context) error {
 	synced := make(chan struct{}, 1)
 	c.Send(Display, 0, Handler(func(uint16, *Args) { synced <- struct{}{} }))
-	_, err := Wait(ctx, c, synced, time.After(link.Patience))
+	_, err := Wait(ctx, c, synced, time.After(link.Timeout))
 	return err
 }
 

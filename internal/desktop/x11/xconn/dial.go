@@ -38,7 +38,7 @@ func Dial(ctx context.Context, env spawn.Env) (*Conn, error) {
 	if !ok {
 		return nil, fault.New(fault.Unavailable, "DISPLAY is %.80q, which names no X display. Set it to a name such as :0.", display)
 	}
-	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	ctx, cancel := context.WithTimeout(ctx, link.Timeout)
 	defer cancel()
 	socket, err := dial(ctx, host, number)
 	if err != nil {
@@ -50,7 +50,7 @@ func Dial(ctx context.Context, env spawn.Env) (*Conn, error) {
 	if host == "" || host == "localhost" {
 		host, _ = os.Hostname()
 	}
-	setup, err := shakeHands(socket, findCookie(authority, host, number), screen)
+	setup, err := handshake(socket, findCookie(authority, host, number), screen)
 	if err != nil {
 		socket.Close()
 		return nil, fault.New(fault.PermissionDenied, "The X server at display %s refused the connection (%w). Set XAUTHORITY to the desktop session's file.", display, err)
@@ -120,7 +120,7 @@ func findCookie(file []byte, host string, number int) (cookie []byte) {
 
 const familyLocal = 256
 
-func shakeHands(socket io.ReadWriter, cookie []byte, screen int) (Setup, error) {
+func handshake(socket io.ReadWriter, cookie []byte, screen int) (Setup, error) {
 	kind := ""
 	if cookie != nil {
 		kind = cookieKind
