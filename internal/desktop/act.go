@@ -46,7 +46,8 @@ func (h *Hands) Act(ctx context.Context, target a11y.Target, action a11y.Action,
 		err = h.retype(ctx, w, target, now, text)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
-		return fault.New(fault.InvalidArgument, "The %s %.80q does not take the action %s. Use the mouse or keyboard on it.", now.Role, now.Name, action)
+		return fault.New(fault.InvalidArgument,
+			"The %s %.80q does not take the action %s. Use the mouse or keyboard on it.", now.Role, now.Name, action)
 	}
 	return err
 }
@@ -95,7 +96,8 @@ func (h *Hands) focus(ctx context.Context, w driver.Window, target a11y.Target) 
 // retype sets a field's text with the keyboard, as browsers require.
 func (h *Hands) retype(ctx context.Context, w driver.Window, target a11y.Target, field *a11y.Node, text string) error {
 	if strings.ContainsRune(text, '\t') || field.State&a11y.Multiline == 0 && strings.ContainsAny(text, "\r\n") {
-		return fault.New(fault.InvalidArgument, "In the %s %.80q, that text's tab or line end would leave the field or submit it. Remove it.", field.Role, field.Name)
+		return fault.New(fault.InvalidArgument,
+			"In the %s %.80q, that text's tab or line end would leave the field or submit it. Remove it.", field.Role, field.Name)
 	}
 	selectAll := []keys.Key{keys.Named("ctrl"), keys.ForChar('a')}
 	if runtime.GOOS == "darwin" {

@@ -40,7 +40,9 @@ func Ours(w driver.Window) bool {
 
 func refuseOurs(w driver.Window) error {
 	if Ours(w) {
-		return fault.New(fault.PolicyDenied, "That input would go to Deskrig's own window (%.80q), which only the person may operate. Focus or click another window.", w.Title)
+		return fault.New(fault.PolicyDenied,
+			"That input would go to Deskrig's own window (%.80q), which only the person may operate. Focus or click another window.",
+			w.Title)
 	}
 	return nil
 }
@@ -79,10 +81,12 @@ func findWindow(windows []driver.Window, name string) (driver.Window, error) {
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return driver.Window{}, fault.New(fault.Ambiguous, "%d windows match %.80q: %s. Give one's id.", len(found), name, listWindows(found))
+			return driver.Window{}, fault.New(fault.Ambiguous, "%d windows match %.80q: %s. Give one's id.", len(found), name,
+				listWindows(found))
 		}
 	}
-	return driver.Window{}, fault.New(fault.NotFound, "No window matches %.80q; it may have closed. See window_list for those that are open.", name)
+	return driver.Window{}, fault.New(fault.NotFound,
+		"No window matches %.80q; it may have closed. See window_list for those that are open.", name)
 }
 
 func listWindows(windows []driver.Window) string {
@@ -131,7 +135,8 @@ func (p Place) apply(bounds image.Rectangle) (image.Rectangle, error) {
 	corner := image.Pt(pick(p.X, asked.Min.X, bounds.Min.X), pick(p.Y, asked.Min.Y, bounds.Min.Y))
 	bounds = image.Rect(0, 0, pick(p.Width, asked.Dx(), bounds.Dx()), pick(p.Height, asked.Dy(), bounds.Dy())).Add(corner)
 	if !bounds.Overlaps(p.Screen.Bounds) {
-		return bounds, fault.New(fault.InvalidArgument, "That would put the window off monitor %d. Keep part of it within %d by %d.", p.Screen.Index, p.Screen.Size.X, p.Screen.Size.Y)
+		return bounds, fault.New(fault.InvalidArgument,
+			"That would put the window off monitor %d. Keep part of it within %d by %d.", p.Screen.Index, p.Screen.Size.X, p.Screen.Size.Y)
 	}
 	return bounds, nil
 }
@@ -182,7 +187,10 @@ func (h *Hands) Control(ctx context.Context, w driver.Window, action driver.Acti
 	case err != nil, done, action != driver.Close && action != driver.Focus && now.Bounds != w.Bounds:
 		return now, err
 	case action == driver.Close:
-		return now, fault.New(fault.NotReady, "The window %.80q was asked to close but is still open; it may be asking about unsaved work. Look with get_screenshot.", w.Title)
+		return now, fault.New(fault.NotReady,
+			"The window %.80q was asked to close but is still open; it may be asking about unsaved work. Look with get_screenshot.",
+			w.Title)
 	}
-	return now, fault.New(fault.NotReady, "The window %.80q did not %s: its app or the window manager refused. Look with get_screenshot.", w.Title, action)
+	return now, fault.New(fault.NotReady,
+		"The window %.80q did not %s: its app or the window manager refused. Look with get_screenshot.", w.Title, action)
 }

@@ -108,7 +108,8 @@ func (d *Desks) Open(ctx context.Context, env spawn.Env) (*Desk, error) {
 }
 
 func (d *Desks) newDesk(env spawn.Env) *Desk {
-	desk := &Desk{desks: d, env: env, captureLock: make(chan struct{}, 1), seat: seat{inputLock: make(chan struct{}, 1)}, rings: map[int]*ring{}}
+	desk := &Desk{desks: d, env: env, captureLock: make(chan struct{}, 1), seat: seat{inputLock: make(chan struct{}, 1)},
+		rings: map[int]*ring{}}
 	desk.life, desk.end = context.WithCancel(context.Background())
 	return desk
 }
@@ -213,7 +214,8 @@ func (d *Desk) Permissions(ctx context.Context) []driver.Permission {
 		trees.OK, trees.Hint = false, err.Error()
 	}
 	_, err := d.environ().LookPath("", "tesseract")
-	return append(d.driver.Permissions(ctx), trees, driver.Check(driver.CanOCR, err == nil, "Install tesseract and its languages, to read windows that have no accessibility tree."))
+	return append(d.driver.Permissions(ctx), trees, driver.Check(driver.CanOCR, err == nil,
+		"Install tesseract and its languages, to read windows that have no accessibility tree."))
 }
 
 // treeReader connects to the accessibility service on first use.

@@ -27,7 +27,9 @@ func (d *Desk) openDriver(ctx context.Context, env spawn.Env) (driver.Driver, er
 	case env.Get("DISPLAY") != "":
 		return x11.Open(ctx, env)
 	}
-	return nil, fault.New(fault.Unavailable, "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set, and no desktop login was found. Log in to a desktop, or set one of them for the agent.")
+	return nil, fault.New(fault.Unavailable,
+		"There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set, and no desktop login was found. "+
+			"Log in to a desktop, or set one of them for the agent.")
 }
 
 func (d *Desk) accessibleWindows(ctx context.Context) ([]driver.Window, error) {

@@ -56,7 +56,8 @@ func (d *Desk) Screen(ctx context.Context, index int) (Screen, error) {
 		return Screen{}, err
 	}
 	if index < 0 || index >= len(screens) {
-		return Screen{}, fault.New(fault.InvalidArgument, "There is no monitor %d. Give 0 to %d; get_screen_info lists them.", index, len(screens)-1)
+		return Screen{}, fault.New(fault.InvalidArgument,
+			"There is no monitor %d. Give 0 to %d; get_screen_info lists them.", index, len(screens)-1)
 	}
 	return screens[index], nil
 }
@@ -64,7 +65,9 @@ func (d *Desk) Screen(ctx context.Context, index int) (Screen, error) {
 // Locate converts an agent's point to the driver's.
 func (s Screen) Locate(p image.Point) (image.Point, error) {
 	if !p.In(image.Rectangle{Max: s.Size}) {
-		return image.Point{}, fault.New(fault.InvalidArgument, "The point (%d, %d) is off monitor %d. Give x from 0 to %d and y from 0 to %d, in the pixels of its screenshot.", p.X, p.Y, s.Index, s.Size.X-1, s.Size.Y-1)
+		return image.Point{}, fault.New(fault.InvalidArgument,
+			"The point (%d, %d) is off monitor %d. Give x from 0 to %d and y from 0 to %d, in the pixels of its screenshot.",
+			p.X, p.Y, s.Index, s.Size.X-1, s.Size.Y-1)
 	}
 	return rescalePoint(p, s.Size, s.Bounds.Size()).Add(s.Bounds.Min), nil
 }

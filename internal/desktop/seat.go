@@ -61,7 +61,9 @@ func (l *lease) renew() bool {
 }
 
 func errStopped() error {
-	return fault.New(fault.Cancelled, "The person pressed Esc, or the desktop's stop button, to stop you. Send no more input until they tell you to go on.").With("stopped_by", "escape")
+	return fault.New(fault.Cancelled,
+		"The person pressed Esc, or the desktop's stop button, to stop you. "+
+			"Send no more input until they tell you to go on.").With("stopped_by", "escape")
 }
 
 // Drive runs act with exclusive use of the mouse and keyboard. Its context also ends when the
@@ -99,7 +101,9 @@ func (d *Desk) acquireLease(agent Agent) (*lease, error) {
 	defer s.mu.Unlock()
 	l := s.lease
 	if l != nil && l.agent.ID != agent.ID && !l.free() {
-		return nil, fault.New(fault.Busy, "Another agent (%s) is using the mouse and keyboard. They are free %d s after its last input; try again then.", l.agent.Name, leaseIdle/time.Second)
+		return nil, fault.New(fault.Busy,
+			"Another agent (%s) is using the mouse and keyboard. They are free %d s after its last input; try again then.",
+			l.agent.Name, leaseIdle/time.Second)
 	}
 	if l == nil || l.agent.ID != agent.ID || !l.renew() {
 		if l != nil {

@@ -47,7 +47,8 @@ func (d *Desk) Shoot(ctx context.Context, s Screen) (Shot, error) {
 // ShootRegion pictures part of a screen in as much detail as the monitor has.
 func (d *Desk) ShootRegion(ctx context.Context, s Screen, region image.Rectangle) (Shot, error) {
 	if region.Empty() || !region.In(image.Rectangle{Max: s.Size}) {
-		return Shot{}, fault.New(fault.InvalidArgument, "The region reaches off monitor %d. Keep it within %d by %d, the size of its screenshot.", s.Index, s.Size.X, s.Size.Y)
+		return Shot{}, fault.New(fault.InvalidArgument,
+			"The region reaches off monitor %d. Keep it within %d by %d, the size of its screenshot.", s.Index, s.Size.X, s.Size.Y)
 	}
 	var img *image.RGBA
 	if err := d.Look(ctx, s, func(f picture.Frame) { img = fitted(f.Cut(region, s.Size)) }); err != nil {
@@ -78,9 +79,11 @@ func (d *Desk) lookAtWindow(ctx context.Context, w driver.Window, use func(pictu
 	shown := w.Bounds.Intersect(s.Bounds)
 	switch {
 	case w.Minimized:
-		return s, shown, fault.New(fault.NotReady, "The window %.80q is minimized or on another workspace. Bring it up with window_control focus.", w.Title)
+		return s, shown, fault.New(fault.NotReady,
+			"The window %.80q is minimized or on another workspace. Bring it up with window_control focus.", w.Title)
 	case w.Bounds.Empty():
-		return s, shown, fault.New(fault.Unavailable, "This desktop does not tell where its windows are. Use get_screenshot without a window, or with a region.")
+		return s, shown, fault.New(fault.Unavailable,
+			"This desktop does not tell where its windows are. Use get_screenshot without a window, or with a region.")
 	}
 	windows, err := d.driver.Windows(ctx)
 	if err != nil {
@@ -99,7 +102,8 @@ func (d *Desk) lookAtWindow(ctx context.Context, w driver.Window, use func(pictu
 		}
 	}
 	if covered || shown.Empty() {
-		return s, shown, fault.New(fault.NotReady, "The window %.80q is covered or off the screen. Bring it up with window_control.", w.Title)
+		return s, shown, fault.New(fault.NotReady,
+			"The window %.80q is covered or off the screen. Bring it up with window_control.", w.Title)
 	}
 	return s, shown, d.Look(ctx, s, func(f picture.Frame) { use(f.Cut(shown.Sub(s.Bounds.Min), s.Bounds.Size())) })
 }

@@ -40,7 +40,8 @@ func CheckText(text string) error {
 		return fault.New(fault.TooLarge, "The text is over %d characters. Type it in parts, or use clipboard_write and paste it.", MaxTyped)
 	}
 	if at := strings.IndexFunc(text, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) }); at >= 0 {
-		return fault.New(fault.InvalidArgument, "The text has a control character at byte %d. Press such keys with keyboard_press or keyboard_hotkey.", at)
+		return fault.New(fault.InvalidArgument,
+			"The text has a control character at byte %d. Press such keys with keyboard_press or keyboard_hotkey.", at)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ end run`
 
 func send(ctx context.Context, env spawn.Env, m Message) error {
 	if output, err := env.Command(ctx, osascript, "-e", notifyScript, "--", m.Title, m.Body).CombinedOutput(); err != nil {
-		return fault.New(fault.Unavailable, "No notification can be shown (%w: %s). Log in at the Mac's screen, and allow notifications from Script Editor.", err, output)
+		return fault.New(fault.Unavailable,
+			"No notification can be shown (%w: %s). Log in at the Mac's screen, and allow notifications from Script Editor.", err, output)
 	}
 	return nil
 }

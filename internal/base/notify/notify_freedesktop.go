@@ -50,7 +50,9 @@ func dial(ctx context.Context, env spawn.Env) (*server, error) {
 }
 
 func unavailable(err error) error {
-	return fault.New(fault.Unavailable, "No desktop notification can be shown (%w). Start the agent from a desktop session that runs a notification service, such as dunst.", err)
+	return fault.New(fault.Unavailable,
+		"No desktop notification can be shown (%w). "+
+			"Start the agent from a desktop session that runs a notification service, such as dunst.", err)
 }
 
 func (s *server) call(ctx context.Context, method string, args ...any) *dbus.Call {
@@ -161,7 +163,8 @@ func (s *server) withdraw(id uint32) {
 // kdialog both print the choice.
 func askByDialog(ctx context.Context, env spawn.Env, m Message, buttons []string) (Wait, error) {
 	if env.Get("DISPLAY") == "" && env.Get("WAYLAND_DISPLAY") == "" {
-		return nil, fault.New(fault.Unavailable, "No dialog can be shown, because there is no display. Start the agent from a desktop session.")
+		return nil, fault.New(fault.Unavailable,
+			"No dialog can be shown, because there is no display. Start the agent from a desktop session.")
 	}
 	// Both read markup and backslash escapes.
 	text, safe := strings.ReplaceAll(html.EscapeString(m.Body), `\`, `\\`), buttons[len(buttons)-1]

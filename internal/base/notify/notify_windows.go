@@ -48,7 +48,8 @@ func powershell(ctx context.Context, env spawn.Env, script string, m Message) *e
 
 func send(ctx context.Context, env spawn.Env, m Message) error {
 	if output, err := powershell(ctx, env, toastScript, m).CombinedOutput(); err != nil {
-		return fault.New(fault.Unavailable, "No notification can be shown (%w: %s). Sign in at the desktop, and turn notifications on in Settings.", err, output)
+		return fault.New(fault.Unavailable,
+			"No notification can be shown (%w: %s). Sign in at the desktop, and turn notifications on in Settings.", err, output)
 	}
 	return nil
 }

@@ -186,7 +186,8 @@ func words(heading string) (spelled string) {
 
 func isHeading(line string) bool {
 	runes := []rune(strings.TrimSpace(line))
-	return len(runes) > 1 && len(line) <= 80 && !strings.ContainsAny(string(runes), "，。") && !strings.ContainsRune(".,;:!?：；！？”\"", runes[len(runes)-1])
+	return len(runes) > 1 && len(line) <= 80 && !strings.ContainsAny(string(runes), "，。") &&
+		!strings.ContainsRune(".,;:!?：；！？”\"", runes[len(runes)-1])
 }
 
 // Outline lists up to twelve lines that look like headings above prose, or else

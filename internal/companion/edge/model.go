@@ -100,7 +100,8 @@ func (m *Model) word(ctx context.Context, stock string) (err error) {
 // models also ask questions, refuse, and claim to have done the work.
 func usable(phrase, stock string) bool {
 	last, _ := utf8.DecodeLastRuneInString(phrase)
-	if len(phrase) > 48 || !strings.ContainsRune(".!。！", last) || Chinese(phrase) != Chinese(stock) || strings.ContainsAny(phrase, "?？\n\"*`<\uFFFD") {
+	if len(phrase) > 48 || !strings.ContainsRune(".!。！", last) || Chinese(phrase) != Chinese(stock) ||
+		strings.ContainsAny(phrase, "?？\n\"*`<\uFFFD") {
 		return false
 	}
 	for _, word := range []string{"done", "finish", "sorry", "not", "n't", "完成", "已", "不", "抱歉"} {

@@ -48,7 +48,8 @@ var rules = sync.OnceValue(func() []rule {
 	const bit, some = `(?: a (?:little )?bit| a little| more| some more)?`, `(?:一?点点?儿?|一些)?`
 	const move = `(?:滚动?|滑动?|翻|拉)`
 	return []rule{
-		{Screenshot, whole(`(?:(?:take|grab|capture) (?:a |another )?)?screen ?shot|capture (?:the |my )?screen`, `截(?:个|一?张|一下)?[图屏]|屏幕截图`)},
+		{Screenshot, whole(`(?:(?:take|grab|capture) (?:a |another )?)?screen ?shot|capture (?:the |my )?screen`,
+			`截(?:个|一?张|一下)?[图屏]|屏幕截图`)},
 		{ScrollDown, whole(`scroll down`+bit, `[向往]下`+move+some+`|下[滑滚]`+some)},
 		{ScrollUp, whole(`scroll (?:back )?up`+bit, `[向往]上`+move+some+`|上[滑滚]`+some)},
 		{Permissions, whole(`check (?:the |my |your )?permissions`, `(?:检查|查看)(?:一下)?权限`)},

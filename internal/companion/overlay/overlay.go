@@ -93,5 +93,6 @@ func (t *tail) explain(exit error) error {
 		line, _, _ := strings.Cut(complaint, "\n")
 		return fault.New(fault.Unavailable, "%s", line)
 	}
-	return fault.New(fault.Unavailable, "The overlay ended unexpectedly (%w). daemon.log has its output; `deskrig companion` starts it again.", exit)
+	return fault.New(fault.Unavailable,
+		"The overlay ended unexpectedly (%w). daemon.log has its output; `deskrig companion` starts it again.", exit)
 }

@@ -68,7 +68,9 @@ func (m *microphone) notice(ctx context.Context) (hide context.CancelFunc, err e
 	wait, err := notify.Ask(ctx, m.settings.env, message, []string{sendButton, closeButton})
 	if err != nil {
 		hide()
-		return nil, fault.New(fault.Unavailable, "The microphone stays closed, because nothing on this desktop can show that it is open. Start `deskrig companion`, or open the page with `deskrig open`.")
+		return nil, fault.New(fault.Unavailable,
+			"The microphone stays closed, because nothing on this desktop can show that it is open. "+
+				"Start `deskrig companion`, or open the page with `deskrig open`.")
 	}
 	m.service.work.Go(func() {
 		switch pressed := wait(); {

@@ -152,7 +152,8 @@ func (s *Service) open(env spawn.Env, mode Mode, language string) (*microphone, 
 
 func (m *microphone) busy() error {
 	if m.mode == ModeCall {
-		return fault.New(fault.Busy, "A call has the microphone. Its turns arrive through companion_socket_wait; end it with voice_call_stop.")
+		return fault.New(fault.Busy,
+			"A call has the microphone. Its turns arrive through companion_socket_wait; end it with voice_call_stop.")
 	}
 	return fault.New(fault.Busy, "The microphone is in use for another turn. Try again in a moment.")
 }

@@ -255,5 +255,7 @@ func (m *microphone) watchForLife(samples []int16) {
 }
 
 func (m *microphone) dead() error {
-	return fault.New(fault.Unavailable, "The microphone %q gives no signal at all. Unmute it, allow Deskrig to use it in the system's privacy settings, or choose another from `deskrig voice devices`.", m.device)
+	return fault.New(fault.Unavailable,
+		"The microphone %q gives no signal at all. "+
+			"Unmute it, allow Deskrig to use it in the system's privacy settings, or choose another from `deskrig voice devices`.", m.device)
 }

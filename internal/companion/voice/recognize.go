@@ -47,7 +47,9 @@ func (s *Service) recognizerFor(c settings, language string) (recognizer, error)
 		known = strings.Fields(whisperLanguages)
 	}
 	if language != "" && !slices.Contains(known, language) {
-		return nil, fault.New(fault.InvalidArgument, "The %s model knows no language %.20q. Leave it out, or use one of: %s.", request.Model.Kind, language, strings.Join(known, ", "))
+		return nil, fault.New(fault.InvalidArgument,
+			"The %s model knows no language %.20q. Leave it out, or use one of: %s.",
+			request.Model.Kind, language, strings.Join(known, ", "))
 	}
 	request.Op, request.Language, request.Threads = wire.Transcribe, language, c.threads()
 	return func(ctx context.Context, samples []int16) (string, error) {

@@ -84,7 +84,8 @@ type speaking struct {
 // queued before it is dropped.
 func (s *Service) Speak(env spawn.Env, text string, interrupt bool) (speech *Speech, err error) {
 	if len(text) > maxText {
-		return nil, fault.New(fault.TooLarge, "The text is %d bytes, and at most %d are spoken at once. Send it in parts.", len(text), maxText)
+		return nil, fault.New(fault.TooLarge,
+			"The text is %d bytes, and at most %d are spoken at once. Send it in parts.", len(text), maxText)
 	}
 	speech = &Speech{
 		ID:          newID("speak_"),

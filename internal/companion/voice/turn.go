@@ -58,7 +58,8 @@ func (m *microphone) startTurn() *turn {
 	var before *turn
 	s.update(func() {
 		if s.listening.turns++; s.listening.turns > maxTurns {
-			m.close(fault.New(fault.Unavailable, "Speech to text cannot keep up on this machine. Choose a smaller model with `deskrig voice setup --stt`."))
+			m.close(fault.New(fault.Unavailable,
+				"Speech to text cannot keep up on this machine. Choose a smaller model with `deskrig voice setup --stt`."))
 		}
 		before, s.listening.last = s.listening.last, t
 		t.interrupted = slices.Clone(s.speaking.queue)

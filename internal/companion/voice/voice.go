@@ -100,7 +100,8 @@ type settings struct {
 func (s *Service) settingsFor(caller spawn.Env) settings {
 	s.mu.Lock()
 	if caller != nil {
-		s.session = caller.Only("XDG_RUNTIME_DIR", "PULSE_SERVER", "PULSE_COOKIE", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+		s.session = caller.Only("XDG_RUNTIME_DIR", "PULSE_SERVER", "PULSE_COOKIE", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
+			"XAUTHORITY")
 	}
 	session := s.session
 	s.mu.Unlock()

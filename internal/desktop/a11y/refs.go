@@ -80,7 +80,8 @@ func (t Target) Current(ctx context.Context) (*Node, error) {
 	case err != nil:
 		return nil, err
 	case now.Role != t.Role || now.Name != t.Name:
-		return nil, fault.New(fault.Conflict, "The ref is stale: the %s %.80q is now the %s %.80q. Call ui_snapshot for fresh refs.", t.Role, t.Name, now.Role, now.Name)
+		return nil, fault.New(fault.Conflict,
+			"The ref is stale: the %s %.80q is now the %s %.80q. Call ui_snapshot for fresh refs.", t.Role, t.Name, now.Role, now.Name)
 	}
 	return now, nil
 }

@@ -107,5 +107,6 @@ func write(ctx context.Context, _ spawn.Env, text string) error {
 }
 
 func refused(err error) error {
-	return fault.New(fault.Unavailable, "Windows refused the clipboard (%w). Another program may hold it, or the screen is locked; try again.", err)
+	return fault.New(fault.Unavailable,
+		"Windows refused the clipboard (%w). Another program may hold it, or the screen is locked; try again.", err)
 }

@@ -50,7 +50,8 @@ func findHelper(env spawn.Env) (helper, error) {
 		})
 	}
 	if len(candidates) == 0 {
-		return helper{}, fault.New(fault.Unavailable, "There is no desktop session, so there is no clipboard. Set DISPLAY or WAYLAND_DISPLAY.")
+		return helper{}, fault.New(fault.Unavailable,
+			"There is no desktop session, so there is no clipboard. Set DISPLAY or WAYLAND_DISPLAY.")
 	}
 	for _, h := range candidates {
 		if _, err := env.LookPath("", h.copy[0]); err == nil {
@@ -95,7 +96,8 @@ func (h helper) read(ctx context.Context) (string, error) {
 	case slices.ContainsFunc(h.empty, func(phrase string) bool { return strings.Contains(said, phrase) }):
 		return "", nil
 	}
-	return "", fault.New(fault.Unavailable, "%s could not read the clipboard (%w: %s). Check that the desktop session is running.", h.paste[0], err, said)
+	return "", fault.New(fault.Unavailable,
+		"%s could not read the clipboard (%w: %s). Check that the desktop session is running.", h.paste[0], err, said)
 }
 
 // copyPlainText puts its standard input on a Mac's pasteboard.
@@ -118,7 +120,8 @@ func write(ctx context.Context, env spawn.Env, text string) error {
 	cmd.Dir = "/"
 	cmd.Stdin = strings.NewReader(text)
 	if err := cmd.Run(); err != nil {
-		return fault.New(fault.Unavailable, "%s could not set the clipboard (%w). Check that the desktop session is running.", h.copy[0], err)
+		return fault.New(fault.Unavailable,
+			"%s could not set the clipboard (%w). Check that the desktop session is running.", h.copy[0], err)
 	}
 	// xclip and xsel return before the server has seen their claim. A clipboard
 	// manager may rewrite the text, so a lasting difference is no failure.

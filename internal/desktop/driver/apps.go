@@ -15,15 +15,17 @@ func (w Window) Terminal() bool {
 
 // Browser reports whether the window's app is a web browser.
 func (w Window) Browser() bool {
-	return w.appIn("chrome chromium firefox librewolf zen safari msedge edge brave opera vivaldi arc epiphany falkon qutebrowser 360se qqbrowser")
+	return w.appIn(
+		"chrome chromium firefox librewolf zen safari msedge edge brave opera vivaldi arc epiphany falkon qutebrowser 360se qqbrowser")
 }
 
 // Document reports whether the window's app is a browser, or a reader or
 // editor of documents. Code editors are not: that is where agents live.
 func (w Window) Document() bool {
-	return w.Browser() || w.appIn("evince okular papers atril xreader zathura mupdf preview acrobat acrord32 sumatrapdf foxitpdfreader books foliate calibre kindle "+
-		"libreoffice soffice winword word excel powerpnt powerpoint pages numbers keynote wps wpspdf wpsoffice onenote "+
-		"notion obsidian typora textedit notepad wordpad gedit texteditor mousepad kwrite xed pluma")
+	return w.Browser() || w.appIn(
+		"evince okular papers atril xreader zathura mupdf preview acrobat acrord32 sumatrapdf foxitpdfreader books foliate calibre kindle "+
+			"libreoffice soffice winword word excel powerpnt powerpoint pages numbers keynote wps wpspdf wpsoffice onenote "+
+			"notion obsidian typora textedit notepad wordpad gedit texteditor mousepad kwrite xed pluma")
 }
 
 // appIn looks for any word of the app's name, as in "org.gnome.Evince" or

@@ -53,10 +53,13 @@ func MainFormat(all []string) string {
 
 // ErrTooMuchToKeep is the error for a selection over MaxKept.
 func ErrTooMuchToKeep() error {
-	return fault.New(fault.TooLarge, "The text must be pasted, but the clipboard holds over %d MiB, too much to put back. Copy something smaller first.", MaxKept>>20)
+	return fault.New(fault.TooLarge,
+		"The text must be pasted, but the clipboard holds over %d MiB, too much to put back. Copy something smaller first.", MaxKept>>20)
 }
 
 // ErrOwnerSilent is the error for a selection that could not be copied.
 func ErrOwnerSilent() error {
-	return fault.New(fault.NotReady, "The text must be pasted, but the app that holds the clipboard does not hand over its contents to be kept. Nothing was lost; try again, or copy something else first.")
+	return fault.New(fault.NotReady,
+		"The text must be pasted, but the app that holds the clipboard does not hand over its contents to be kept. Nothing was lost; "+
+			"try again, or copy something else first.")
 }

@@ -54,7 +54,10 @@ func Paste(ctx context.Context, d Driver, readers <-chan bool) error {
 			if quiet != nil {
 				return nil
 			}
-			return fault.New(fault.NotReady, "The text has characters that the keyboard layout lacks, and the focused app did not take them as a paste (Shift+Insert). Click in a text field first, or use ui_act with set_text.")
+			return fault.New(fault.NotReady,
+				"The text has characters that the keyboard layout lacks, "+
+					"and the focused app did not take them as a paste (Shift+Insert). "+
+					"Click in a text field first, or use ui_act with set_text.")
 		}
 	}
 }

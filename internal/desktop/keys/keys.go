@@ -73,7 +73,9 @@ func Parse(name string) (Key, error) {
 			return Key{Name: plain, Sym: 0xffbd + uint32(n), Evdev: codes.evdev, Mac: codes.mac, Windows: 0x6f + uint16(n)}, nil
 		}
 	}
-	return Key{}, fault.New(fault.InvalidArgument, "There is no key %.40q. %s A single character and f1 to f20 are keys too; for text, use keyboard_type.", name, fault.Suggest(plain, known))
+	return Key{}, fault.New(fault.InvalidArgument,
+		"There is no key %.40q. %s A single character and f1 to f20 are keys too; for text, use keyboard_type.",
+		name, fault.Suggest(plain, known))
 }
 
 // ForChar returns the key that makes a character.

@@ -44,7 +44,8 @@ var functionKeys = [...]struct{ evdev, mac uint16 }{
 
 const punctuation = "+-=,./\\;'`[]"
 
-var punctuationNames = [...]string{"plus", "minus", "equal", "comma", "period", "slash", "backslash", "semicolon", "apostrophe", "grave", "bracketleft", "bracketright"}
+var punctuationNames = [...]string{"plus", "minus", "equal", "comma", "period", "slash", "backslash", "semicolon", "apostrophe", "grave",
+	"bracketleft", "bracketright"}
 
 // The character keys of a US keyboard, a row to each piece.
 const (

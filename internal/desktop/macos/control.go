@@ -38,7 +38,8 @@ func (d *Driver) serverWindows(option uint32) []window {
 	for _, info := range d.items(list) {
 		get := func(key ref) ref { return d.CFDictionaryGetValue(info, key) }
 		var frame cgRect
-		if get(d.KCGWindowBounds) == 0 || !d.CGRectMakeWithDictionaryRepresentation(get(d.KCGWindowBounds), &frame) || d.number(get(d.KCGWindowAlpha)) == 0 {
+		if get(d.KCGWindowBounds) == 0 || !d.CGRectMakeWithDictionaryRepresentation(get(d.KCGWindowBounds), &frame) ||
+			d.number(get(d.KCGWindowAlpha)) == 0 {
 			continue
 		}
 		layer := d.number(get(d.KCGWindowLayer))

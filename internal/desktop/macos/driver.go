@@ -47,7 +47,8 @@ func Open(env spawn.Env) (*Driver, error) {
 	}
 	session := s.CGSessionCopyCurrentDictionary()
 	if session == 0 {
-		return nil, fault.New(fault.Unavailable, "Deskrig was started outside the desktop session, as over ssh. Run deskrig daemon stop, and start it from the desktop.")
+		return nil, fault.New(fault.Unavailable,
+			"Deskrig was started outside the desktop session, as over ssh. Run deskrig daemon stop, and start it from the desktop.")
 	}
 	s.release(session)
 	d := &Driver{system: s, env: env, source: s.CGEventSourceCreate(hidSystemState), everything: s.AXUIElementCreateSystemWide()}
@@ -84,7 +85,8 @@ func (d *Driver) attended() error {
 			return nil
 		}
 	}
-	return fault.New(fault.Unavailable, "The desktop is out of reach: it is locked, or another user has the screen. Unlock it and try again.")
+	return fault.New(fault.Unavailable,
+		"The desktop is out of reach: it is locked, or another user has the screen. Unlock it and try again.")
 }
 
 // mayCapture must be asked before a capture, which would show only the wallpaper.

@@ -109,9 +109,11 @@ type system struct {
 func load() (*system, error) {
 	// A symbol is also sought in what a library links to: CoreGraphics,
 	// CoreFoundation and HIServices.
-	library, err := purego.Dlopen("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices", purego.RTLD_NOW|purego.RTLD_GLOBAL)
+	library, err := purego.Dlopen(
+		"/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices", purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "The ApplicationServices framework cannot be loaded (%w). Deskrig needs macOS 12 or later.", err)
+		return nil, fault.New(fault.Unavailable,
+			"The ApplicationServices framework cannot be loaded (%w). Deskrig needs macOS 12 or later.", err)
 	}
 	objc, err := purego.Dlopen("/usr/lib/libobjc.A.dylib", purego.RTLD_NOW)
 	if err != nil {

@@ -51,7 +51,8 @@ func (d *Driver) Pointer(context.Context) (image.Point, error) {
 }
 
 func errNoEvent() error {
-	return fault.New(fault.Unavailable, "macOS makes no input events; the desktop session may have ended. Log in, and run deskrig daemon stop.")
+	return fault.New(fault.Unavailable,
+		"macOS makes no input events; the desktop session may have ended. Log in, and run deskrig daemon stop.")
 }
 
 // post sends an event with exactly these modifiers, and releases it.
@@ -103,7 +104,8 @@ func (d *Driver) Send(_ context.Context, events ...driver.Event) error {
 			}
 			err = d.mouse(kind, e.At, e.Button, e.Count)
 		case driver.Wheel: // positive is up and left here
-			err = d.post(d.CGEventCreateScrollWheelEvent2(d.source, pixelUnits, 2, int32(-e.By.Y), int32(-e.By.X), 0), d.modifiers, mouseRest, nil)
+			err = d.post(d.CGEventCreateScrollWheelEvent2(d.source, pixelUnits, 2, int32(-e.By.Y), int32(-e.By.X), 0), d.modifiers,
+				mouseRest, nil)
 		case driver.Stroke:
 			err = d.stroke(e.Key, e.Down)
 		}
@@ -174,7 +176,8 @@ func (d *Driver) Type(ctx context.Context, text string) error {
 		units := utf16.AppendRune(nil, char)
 		for _, down := range []bool{true, false} {
 			event := d.CGEventCreateKeyboardEvent(d.source, 0, down)
-			if err := d.post(event, 0, keyRest, func() { d.CGEventKeyboardSetUnicodeString(event, uint(len(units)), &units[0]) }); err != nil {
+			if err := d.post(event, 0, keyRest,
+				func() { d.CGEventKeyboardSetUnicodeString(event, uint(len(units)), &units[0]) }); err != nil {
 				return err
 			}
 		}

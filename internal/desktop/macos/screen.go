@@ -69,10 +69,12 @@ func (d *Driver) screencapture(ctx context.Context, what ...string) (picture.Fra
 	defer os.RemoveAll(folder)
 	const silent = "-x"
 	path := filepath.Join(folder, "screen.png")
-	said, _ := d.env.Command(ctx, "/usr/sbin/screencapture", append(what, silent, "-tpng", path)...).CombinedOutput() // it may fail and still exit 0
+	said, _ := d.env.Command(ctx, "/usr/sbin/screencapture",
+		append(what, silent, "-tpng", path)...).CombinedOutput() // it may fail and still exit 0
 	file, err := os.Open(path)
 	if err != nil {
-		return picture.Frame{}, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable, "The screen could not be captured (%.200s). Wake and unlock it, and try again.", said)))
+		return picture.Frame{}, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable,
+			"The screen could not be captured (%.200s). Wake and unlock it, and try again.", said)))
 	}
 	defer file.Close()
 	img, err := png.Decode(bufio.NewReader(file))

@@ -113,13 +113,15 @@ func (d *Driver) readValue(r ref, n *a11y.Node, role string, inWeb bool) {
 
 // identify returns the node without its contents, and its AXRole.
 func (d *Driver) identify(r ref) (n *a11y.Node, role string, err error) {
-	names := []string{"AXRole", "AXSubrole", "AXTitle", "AXDescription", "AXEnabled", "AXFocused", "AXSelected", "AXExpanded", "AXPosition", "AXSize"}
+	names := []string{"AXRole", "AXSubrole", "AXTitle", "AXDescription", "AXEnabled", "AXFocused", "AXSelected", "AXExpanded", "AXPosition",
+		"AXSize"}
 	err = axError(d.attributes(r, names, func(value func(string) ref) {
 		role = d.text(value("AXRole"))
 		ours, control := roleOf(role, d.text(value("AXSubrole")))
 		set := func(flag a11y.State, name string) a11y.State { return a11y.StateIf(flag, d.number(value(name)) != 0) }
 		n = &a11y.Node{
-			Role: ours, Name: cmp.Or(d.text(value("AXTitle")), d.text(value("AXDescription"))), Bounds: d.frame(value("AXPosition"), value("AXSize")),
+			Role: ours, Name: cmp.Or(d.text(value("AXTitle")), d.text(value("AXDescription"))),
+			Bounds: d.frame(value("AXPosition"), value("AXSize")),
 			State: a11y.StateIf(a11y.Control, control) | a11y.StateIf(a11y.Multiline, role == "AXTextArea") |
 				set(a11y.Focused, "AXFocused") | set(a11y.Selected, "AXSelected") | set(a11y.Expanded, "AXExpanded") |
 				a11y.StateIf(a11y.Disabled, control && value("AXEnabled") == d.KCFBooleanFalse),

@@ -20,7 +20,8 @@ const maxLanguages = 3
 // Read returns the text of a picture from a screen of this scale.
 func Read(ctx context.Context, env spawn.Env, page picture.Frame, scale float64) (string, error) {
 	if _, err := env.LookPath("", "tesseract"); err != nil {
-		return "", fault.New(fault.Unavailable, "OCR needs tesseract, which is not installed. Install it with the languages you read, or use get_screenshot.")
+		return "", fault.New(fault.Unavailable,
+			"OCR needs tesseract, which is not installed. Install it with the languages you read, or use get_screenshot.")
 	}
 	// Its threads spin, and take several times as long when cores are few.
 	env = env.With("OMP_THREAD_LIMIT", "1")
@@ -31,7 +32,8 @@ func Read(ctx context.Context, env spawn.Env, page picture.Frame, scale float64)
 	if scale < 1.5 { // it is trained on print, and misreads letters of 10 pixels
 		page = page.Doubled()
 	}
-	text, err := run(ctx, env, picture.PNG(page.Scale(page.Size)), "stdin", "stdout", "--dpi", "192", "-l", languages(listed, env.Get("LANG")))
+	text, err := run(ctx, env, picture.PNG(page.Scale(page.Size)), "stdin", "stdout", "--dpi", "192", "-l",
+		languages(listed, env.Get("LANG")))
 	return tidy(text), err
 }
 
@@ -43,7 +45,8 @@ func run(ctx context.Context, env spawn.Env, input []byte, args ...string) (stri
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	} else if err != nil {
-		return "", fault.New(fault.Unavailable, "tesseract failed (%w: %.300s). Check that its language data is installed.", err, strings.TrimSpace(complaint.String()))
+		return "", fault.New(fault.Unavailable,
+			"tesseract failed (%w: %.300s). Check that its language data is installed.", err, strings.TrimSpace(complaint.String()))
 	}
 	return string(out), nil
 }
@@ -56,7 +59,9 @@ func languages(listed, locale string) string {
 		return name == "osd" || name == "snum" || name == "equ" || strings.HasSuffix(name, "_vert")
 	})
 	own := ""
-	for _, pair := range strings.Fields("zh_TW=chi_tra zh_HK=chi_tra ja=jpn ko=kor de=deu fr=fra es=spa it=ita pt=por ru=rus uk=ukr pl=pol nl=nld tr=tur vi=vie ar=ara hi=hin") {
+	for _, pair := range strings.Fields(
+		"zh_TW=chi_tra zh_HK=chi_tra ja=jpn ko=kor de=deu fr=fra es=spa it=ita pt=por ru=rus uk=ukr pl=pol nl=nld tr=tur vi=vie ar=ara " +
+			"hi=hin") {
 		if prefix, name, _ := strings.Cut(pair, "="); strings.HasPrefix(locale, prefix) {
 			own = name
 		}

@@ -66,7 +66,8 @@ func (f Frame) At(p image.Point) color.RGBA {
 // area. Its size does not depend on its place, so that moving never resizes.
 func Rescale(r image.Rectangle, from, to image.Point) image.Rectangle {
 	scale := func(p image.Point) image.Point {
-		return image.Pt(int(math.Round(float64(p.X)*float64(to.X)/float64(from.X))), int(math.Round(float64(p.Y)*float64(to.Y)/float64(from.Y))))
+		return image.Pt(int(math.Round(float64(p.X)*float64(to.X)/float64(from.X))),
+			int(math.Round(float64(p.Y)*float64(to.Y)/float64(from.Y))))
 	}
 	return image.Rectangle{Max: scale(r.Size())}.Add(scale(r.Min))
 }

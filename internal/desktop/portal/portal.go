@@ -93,7 +93,8 @@ func (p *Portal) Has(ctx context.Context, name string) bool {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	conn, err := p.connect(ctx)
-	return err == nil && conn.Object(service, root).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, prefix+name, "version").Err == nil
+	return err == nil && conn.Object(service, root).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, prefix+name,
+		"version").Err == nil
 }
 
 // permission is a permission as the person knows it.
@@ -104,7 +105,9 @@ func (r permission) refused() error {
 }
 
 func (r permission) unanswered() error {
-	return fault.New(fault.Unavailable, "The desktop has not answered the request for the %s permission. If it shows a dialog, have the person allow it and try again; if not, restart xdg-desktop-portal.", r.name)
+	return fault.New(fault.Unavailable,
+		"The desktop has not answered the request for the %s permission. If it shows a dialog, have the person allow it and try again; "+
+			"if not, restart xdg-desktop-portal.", r.name)
 }
 
 // attempt is a request that may outlast the call that began it.
@@ -189,7 +192,9 @@ func request(ctx context.Context, conn *dbus.Conn, r permission, method string, 
 	if refusal, ok := errors.AsType[dbus.Error](err); ok && strings.HasSuffix(refusal.Name, "NotAllowed") {
 		return nil, r.refused()
 	} else if err != nil && ctx.Err() == nil {
-		return nil, fault.New(fault.Unavailable, "The desktop has no portal for the %s permission (%v). Install xdg-desktop-portal and your desktop's back end for it, and log in again.", r.name, err)
+		return nil, fault.New(fault.Unavailable,
+			"The desktop has no portal for the %s permission (%v). "+
+				"Install xdg-desktop-portal and your desktop's back end for it, and log in again.", r.name, err)
 	}
 	signal := next(ctx)
 	if signal == nil {

@@ -174,14 +174,16 @@ func (s *session) move(ctx context.Context, to image.Point) error {
 		}
 	}
 	s.end()
-	return fault.New(fault.PermissionDenied, "That monitor was not shared in the Remote Desktop dialog. Try again, and have the person select it there.")
+	return fault.New(fault.PermissionDenied,
+		"That monitor was not shared in the Remote Desktop dialog. Try again, and have the person select it there.")
 }
 
 // notify does not heed a cancel, which could fall between a key's down and up.
 func (s *session) notify(ctx context.Context, what string, args ...any) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	err := s.conn.Object(service, root).CallWithContext(ctx, prefix+RemoteDesktop+".Notify"+what, 0, append([]any{s.path, options{}}, args...)...).Err
+	err := s.conn.Object(service, root).CallWithContext(ctx, prefix+RemoteDesktop+".Notify"+what, 0,
+		append([]any{s.path, options{}}, args...)...).Err
 	if err != nil {
 		s.end() // which also releases whatever it held
 		return fault.New(fault.Unavailable, "The Remote Desktop session has ended (%v). Try again, to ask for the permission anew.", err)

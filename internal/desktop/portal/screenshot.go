@@ -16,7 +16,8 @@ import (
 
 // Screenshot returns all monitors in one picture.
 func (p *Portal) Screenshot(ctx context.Context) (picture.Frame, error) {
-	r := permission{"Screenshot", "Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot"}
+	r := permission{"Screenshot",
+		"Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot"}
 	p.mu.Lock()
 	if p.screenshot == nil || p.screenshot.ended() {
 		p.screenshot = begin(p, func(ctx context.Context) (picture.Frame, error) { return p.shoot(ctx, r) })

@@ -64,12 +64,15 @@ func (w *Watch) Check(ctx context.Context) error {
 	}
 	w.unlocked.Store(false)
 	if locked {
-		return fault.New(fault.Unavailable, "The screen is locked, or its screen saver is on, so input would go to the password field. Ask the person to unlock it, and try again.")
+		return fault.New(fault.Unavailable,
+			"The screen is locked, or its screen saver is on, so input would go to the password field. "+
+				"Ask the person to unlock it, and try again.")
 	}
 	if dial { // what it has learnt may be incomplete
 		w.disconnect()
 	}
-	return cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable, "The desktop does not say whether its screen is locked. Try again when it responds.")))
+	return cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable,
+		"The desktop does not say whether its screen is locked. Try again when it responds.")))
 }
 
 func (w *Watch) disconnect() {
@@ -138,7 +141,8 @@ func (w *Watch) lockedHint(ctx context.Context) (locked bool) {
 		Path dbus.ObjectPath
 	}
 	return w.system != nil &&
-		w.system.Object(logind, "/org/freedesktop/login1").CallWithContext(ctx, logind+".Manager.GetUser", dbus.FlagNoAutoStart, uint32(os.Getuid())).Store(&user) == nil &&
+		w.system.Object(logind, "/org/freedesktop/login1").CallWithContext(ctx, logind+".Manager.GetUser", dbus.FlagNoAutoStart,
+			uint32(os.Getuid())).Store(&user) == nil &&
 		get(ctx, w.system, logind, user, "User", "Display", &display) == nil &&
 		get(ctx, w.system, logind, display.Path, "Session", "LockedHint", &locked) == nil && locked
 }

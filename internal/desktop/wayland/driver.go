@@ -155,7 +155,9 @@ func (d *Driver) Permissions(ctx context.Context) []driver.Permission {
 	return []driver.Permission{
 		driver.Check(driver.CanCapture, d.screencopy != 0 || d.portal.Has(ctx, portal.Screenshot), install),
 		driver.Check(driver.CanInput, d.hasDevices() || d.portal.Has(ctx, portal.RemoteDesktop), install),
-		driver.Check(driver.CanWindows, d.sway != "" || d.toplevelList != 0, "This desktop lets no program control windows. They are listed through accessibility; switch between them with keyboard_hotkey."),
+		driver.Check(driver.CanWindows, d.sway != "" || d.toplevelList != 0,
+			"This desktop lets no program control windows. They are listed through accessibility; "+
+				"switch between them with keyboard_hotkey."),
 		d.canStop(ctx),
 	}
 }
@@ -165,7 +167,8 @@ func (d *Driver) Pointer(context.Context) (image.Point, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.pointer == nil {
-		return image.Point{}, fault.New(fault.Unavailable, "Wayland does not tell where the pointer is. Put it somewhere with mouse_move first.")
+		return image.Point{}, fault.New(fault.Unavailable,
+			"Wayland does not tell where the pointer is. Put it somewhere with mouse_move first.")
 	}
 	return *d.pointer, nil
 }

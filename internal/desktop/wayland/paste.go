@@ -63,7 +63,8 @@ func (d *Driver) handOverClipboard() {
 // format is kept, and it is unknown when the app has read the text.
 func (d *Driver) borrowWithWlCopy(ctx context.Context, which selection, lent contents, _ chan<- bool) (giveBack func(), err error) {
 	if _, err := d.env.LookPath("", "wl-copy"); err != nil {
-		return nil, fault.New(fault.Unavailable, "On this desktop that text must be pasted, which takes wl-clipboard. Install it, or use ui_act with set_text.")
+		return nil, fault.New(fault.Unavailable,
+			"On this desktop that text must be pasted, which takes wl-clipboard. Install it, or use ui_act with set_text.")
 	}
 	listed, _ := d.env.Command(ctx, "wl-paste", which.flags("--list-types")...).Output() // it fails when there is nothing
 	format := driver.MainFormat(strings.FieldsFunc(string(listed), func(r rune) bool { return r == '\n' }))

@@ -36,7 +36,8 @@ type buffer struct {
 // copyOutput fills a buffer, and returns the output's transform.
 func (d *Driver) copyOutput(ctx context.Context, m driver.Monitor, into *buffer, request uint16, limit <-chan time.Time) (int, error) {
 	const offered, flags, ready, failed, destroy, withoutCursor = 0, 1, 2, 3, 1, 0
-	errFailed := fault.New(fault.Unavailable, "The compositor could not capture %s; it may be off, or have just changed. Try again.", m.Name)
+	errFailed := fault.New(fault.Unavailable,
+		"The compositor could not capture %s; it may be off, or have just changed. Try again.", m.Name)
 	d.mu.Lock()
 	var out output
 	if o := d.outputs[uint32(m.ID)]; o != nil {
@@ -117,7 +118,8 @@ func (b *buffer) frame(transform int) (picture.Frame, error) {
 	case "RG24", "BG24":
 		width, redFirst = 3, code == "BG24"
 	default:
-		return picture.Frame{}, fault.New(fault.Unavailable, "The compositor offers the screen only in the pixel format %q. Set the monitor to 8 or 10 bits a colour.", code)
+		return picture.Frame{}, fault.New(fault.Unavailable,
+			"The compositor offers the screen only in the pixel format %q. Set the monitor to 8 or 10 bits a colour.", code)
 	}
 	out := picture.Frame{Pix: b.memory, Stride: b.stride, Size: b.size}
 	if width != 4 || deep || transform != 0 || b.upsideDown {

@@ -62,7 +62,8 @@ func (s sway) open(ctx context.Context, kind uint32, payload string, reply any) 
 		}
 		socket.Close()
 	}
-	return nil, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable, "sway does not answer (%v). Check that SWAYSOCK is the running session's.", err)))
+	return nil, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unavailable,
+		"sway does not answer (%v). Check that SWAYSOCK is the running session's.", err)))
 }
 
 // receive reads one reply or event.
@@ -95,7 +96,8 @@ func (s sway) run(ctx context.Context, commands string) error {
 	err := s.ask(ctx, swayRunCommand, commands, &results)
 	for _, result := range results {
 		if !result.Success {
-			return fault.New(fault.NotReady, "sway refused the command %q (%s). If it is for a window, focus that first.", commands, result.Error)
+			return fault.New(fault.NotReady,
+				"sway refused the command %q (%s). If it is for a window, focus that first.", commands, result.Error)
 		}
 	}
 	return err
@@ -183,7 +185,9 @@ func (s sway) control(ctx context.Context, w driver.Window, action driver.Action
 	case driver.Close:
 		command = "kill"
 	default:
-		command = fmt.Sprintf("fullscreen disable, floating enable, resize set %d px %d px, move absolute position %d %d", to.Dx(), to.Dy(), to.Min.X, to.Min.Y)
+		command = fmt.Sprintf(
+			"fullscreen disable, floating enable, resize set %d px %d px, move absolute position %d %d",
+			to.Dx(), to.Dy(), to.Min.X, to.Min.Y)
 	}
 	return s.run(ctx, fmt.Sprintf("[con_id=%d] %s", w.ID, command))
 }

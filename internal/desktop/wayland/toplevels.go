@@ -89,7 +89,8 @@ func (d *Driver) Control(ctx context.Context, w driver.Window, action driver.Act
 		return nil
 	}
 	if d.toplevelList == 0 || action == driver.Move || action == driver.Resize {
-		return fault.New(fault.Unavailable, "This desktop lets no program %s a window. Use the desktop's own shortcuts with keyboard_hotkey, or the mouse.", action)
+		return fault.New(fault.Unavailable,
+			"This desktop lets no program %s a window. Use the desktop's own shortcuts with keyboard_hotkey, or the mouse.", action)
 	}
 	const setMaximized, setMinimized, unsetMinimized, activate, closeWindow = 0, 2, 3, 4, 5
 	d.mu.Lock()

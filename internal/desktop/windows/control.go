@@ -23,7 +23,8 @@ func (d *Driver) Windows(context.Context) ([]driver.Window, error) {
 	var windows []driver.Window
 	shell := d.user32.call("GetShellWindow")
 	for _, handle := range d.enumerate("EnumWindows", d.eachWindow, 0) {
-		if handle == shell || !d.user32.holds("IsWindowVisible", handle) || d.user32.call("GetWindowLongW", handle, extendedStyle)&toolWindow != 0 {
+		if handle == shell || !d.user32.holds("IsWindowVisible", handle) ||
+			d.user32.call("GetWindowLongW", handle, extendedStyle)&toolWindow != 0 {
 			continue
 		}
 		// A suspended Store app, or a window on another virtual desktop.
@@ -81,7 +82,9 @@ func (d *Driver) reachable(handle uintptr) (err error) {
 		}
 		defer token.Close()
 		if token.IsElevated() && !win.GetCurrentProcessToken().IsElevated() {
-			err = fault.New(fault.PermissionDenied, "That window runs as administrator, and takes no input from other programs. Have the person do this step, or start the app without those rights.")
+			err = fault.New(fault.PermissionDenied,
+				"That window runs as administrator, and takes no input from other programs. "+
+					"Have the person do this step, or start the app without those rights.")
 		}
 	})
 	return err
@@ -155,7 +158,8 @@ func (d *Driver) Control(ctx context.Context, w driver.Window, action driver.Act
 		const noZOrder, noActivate, asynchronous = 0x0004, 0x0010, 0x4000
 		outer, visible := d.outerBounds(handle), d.visibleBounds(handle)
 		corner, size := bounds.Min.Add(outer.Min.Sub(visible.Min)), bounds.Size().Add(outer.Size().Sub(visible.Size()))
-		d.user32.call("SetWindowPos", handle, 0, uintptr(corner.X), uintptr(corner.Y), uintptr(size.X), uintptr(size.Y), noZOrder|noActivate|asynchronous)
+		d.user32.call("SetWindowPos", handle, 0, uintptr(corner.X), uintptr(corner.Y), uintptr(size.X), uintptr(size.Y),
+			noZOrder|noActivate|asynchronous)
 	}
 	return nil
 }

@@ -67,7 +67,8 @@ func (l library) holds(name string, args ...uintptr) bool { return uint32(l.call
 // Open prepares the process for the desktop.
 func Open() *Driver {
 	d := &Driver{
-		user32: newLibrary("user32.dll"), gdi32: newLibrary("gdi32.dll"), shcore: newLibrary("shcore.dll"), dwmapi: newLibrary("dwmapi.dll"),
+		user32: newLibrary("user32.dll"), gdi32: newLibrary("gdi32.dll"), shcore: newLibrary("shcore.dll"),
+		dwmapi:   newLibrary("dwmapi.dll"),
 		wtsapi32: newLibrary("wtsapi32.dll"),
 	}
 	// Otherwise Windows scales coordinates, differently on each monitor.
@@ -102,7 +103,9 @@ func (d *Driver) attended() error {
 		d.user32.call("CloseDesktop", desktop)
 	}
 	if shown := win.UTF16ToString(name); shown == "" || shown == "Winlogon" || shown == "Screen-saver" || d.locked() {
-		return fault.New(fault.Unavailable, "The desktop is out of reach: it is locked, a UAC prompt is open, or Deskrig was started outside it, as over ssh. Unlock it, or start Deskrig from it.")
+		return fault.New(fault.Unavailable,
+			"The desktop is out of reach: it is locked, a UAC prompt is open, or Deskrig was started outside it, as over ssh. "+
+				"Unlock it, or start Deskrig from it.")
 	}
 	return nil
 }
@@ -116,7 +119,8 @@ func (d *Driver) locked() bool {
 	const currentSession, sessionInfoEx, stateLock = 0xffffffff, 25, 0
 	var info *sessionInfo
 	var size uint32
-	if !d.wtsapi32.holds("WTSQuerySessionInformationW", 0, currentSession, sessionInfoEx, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size))) || info == nil {
+	if !d.wtsapi32.holds("WTSQuerySessionInformationW", 0, currentSession, sessionInfoEx, uintptr(unsafe.Pointer(&info)),
+		uintptr(unsafe.Pointer(&size))) || info == nil {
 		return false
 	}
 	defer win.WTSFreeMemory(uintptr(unsafe.Pointer(info)))

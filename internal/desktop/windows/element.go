@@ -93,7 +93,8 @@ func (e *element) act(action a11y.Action, text string) error {
 	if state, _ := e.reader.property(e.object, elementGetCurrentPropertyValue, expandState); state.number == expanded {
 		unfold = second
 	}
-	for _, way := range [][2]int{{togglePattern, first}, {invokePattern, first}, {selectionItemPattern, first}, {expandPattern, unfold}, {legacyPattern, second}} {
+	for _, way := range [][2]int{{togglePattern, first}, {invokePattern, first}, {selectionItemPattern, first}, {expandPattern, unfold},
+		{legacyPattern, second}} {
 		if err := e.use(uintptr(way[0]), way[1]); !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}

@@ -64,7 +64,8 @@ func (d *Driver) Pointer(context.Context) (image.Point, error) {
 }
 
 func errBlocked() error {
-	return fault.New(fault.PermissionDenied, "Windows blocked the input. Unlock the screen, and focus a window that does not run as administrator.")
+	return fault.New(fault.PermissionDenied,
+		"Windows blocked the input. Unlock the screen, and focus a window that does not run as administrator.")
 }
 
 // Send implements driver.Driver.
@@ -80,7 +81,8 @@ func (d *Driver) Send(ctx context.Context, events ...driver.Event) error {
 			scale := func(v int, from, size uintptr) int32 {
 				return int32((int64(v-d.metric(from))<<16 + 1<<15) / int64(max(1, d.metric(size))))
 			}
-			batch = append(batch, input{mouse: mouseInput{dx: scale(e.To.X, left, width), dy: scale(e.To.Y, top, height), flags: mouseMove | mouseAbsolute | mouseVirtualDesk}})
+			batch = append(batch, input{mouse: mouseInput{dx: scale(e.To.X, left, width), dy: scale(e.To.Y, top, height),
+				flags: mouseMove | mouseAbsolute | mouseVirtualDesk}})
 		case driver.Press:
 			const swapButtons = 23
 			flags := [...]uint32{driver.Left: leftDown, driver.Right: rightDown, driver.Middle: middleDown}[e.Button]
@@ -99,7 +101,8 @@ func (d *Driver) Send(ctx context.Context, events ...driver.Event) error {
 			}
 			// Older apps ignore less than a whole notch. Positive is up, and right.
 			const wheelDelta = 120
-			for _, turn := range []mouseInput{{flags: mouseWheel, data: int32(-e.Notches().Y * wheelDelta)}, {flags: mouseSideWheel, data: int32(e.Notches().X * wheelDelta)}} {
+			for _, turn := range []mouseInput{{flags: mouseWheel, data: int32(-e.Notches().Y * wheelDelta)},
+				{flags: mouseSideWheel, data: int32(e.Notches().X * wheelDelta)}} {
 				if turn.data != 0 {
 					batch = append(batch, input{mouse: turn})
 				}
@@ -168,7 +171,8 @@ func (d *Driver) Type(_ context.Context, text string) error {
 	}
 	var batch []input
 	for _, unit := range utf16.Encode([]rune(text)) {
-		batch = append(batch, keyInput(keyboardInput{scan: unit, flags: keyUnicode}), keyInput(keyboardInput{scan: unit, flags: keyUnicode | keyUp}))
+		batch = append(batch, keyInput(keyboardInput{scan: unit, flags: keyUnicode}),
+			keyInput(keyboardInput{scan: unit, flags: keyUnicode | keyUp}))
 	}
 	return d.inject(batch)
 }
@@ -177,7 +181,8 @@ func (d *Driver) inject(batch []input) error {
 	if err := d.attended(); err != nil || len(batch) == 0 {
 		return err
 	}
-	if int(uint32(d.user32.call("SendInput", uintptr(len(batch)), uintptr(unsafe.Pointer(&batch[0])), unsafe.Sizeof(batch[0])))) != len(batch) {
+	if int(uint32(d.user32.call("SendInput", uintptr(len(batch)), uintptr(unsafe.Pointer(&batch[0])),
+		unsafe.Sizeof(batch[0])))) != len(batch) {
 		return errBlocked()
 	}
 	return nil

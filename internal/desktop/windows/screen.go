@@ -49,7 +49,8 @@ func (d *Driver) Monitors(context.Context) ([]driver.Monitor, error) {
 		d.shcore.call("GetDpiForMonitor", handle, effectiveDPI, uintptr(unsafe.Pointer(&across)), uintptr(unsafe.Pointer(&down)))
 		if bounds := rectangle(info.monitor); !bounds.Empty() {
 			monitors = append(monitors, driver.Monitor{
-				Name: win.UTF16ToString(info.device[:]), Primary: info.flags&primary != 0, Bounds: bounds, Pixels: bounds.Size(), Scale: float64(across) / 96,
+				Name: win.UTF16ToString(info.device[:]), Primary: info.flags&primary != 0, Bounds: bounds, Pixels: bounds.Size(),
+				Scale: float64(across) / 96,
 			})
 		}
 	}
@@ -62,7 +63,8 @@ func (d *Driver) Capture(_ context.Context, m driver.Monitor) (picture.Frame, er
 	// has layered windows without it.
 	const sourceCopy = 0x00cc0020
 	return d.paint(m.Pixels, func(canvas, screen uintptr) bool {
-		return d.gdi32.holds("BitBlt", canvas, 0, 0, uintptr(m.Pixels.X), uintptr(m.Pixels.Y), screen, uintptr(m.Bounds.Min.X), uintptr(m.Bounds.Min.Y), sourceCopy)
+		return d.gdi32.holds("BitBlt", canvas, 0, 0, uintptr(m.Pixels.X), uintptr(m.Pixels.Y), screen, uintptr(m.Bounds.Min.X),
+			uintptr(m.Bounds.Min.Y), sourceCopy)
 	})
 }
 
@@ -74,7 +76,10 @@ func (d *Driver) CaptureWindow(_ context.Context, w driver.Window) (picture.Fram
 	if outer.Empty() || d.user32.holds("IsHungAppWindow", handle) { // it is asked to paint
 		return picture.Frame{}, outer, errors.ErrUnsupported
 	}
-	frame, err := d.paint(outer.Size(), func(canvas, _ uintptr) bool { return d.user32.holds("PrintWindow", handle, canvas, renderFullContent) })
+	frame, err := d.paint(outer.Size(), func(canvas,
+		_ uintptr) bool {
+		return d.user32.holds("PrintWindow", handle, canvas, renderFullContent)
+	})
 	if err != nil {
 		return frame, outer, err
 	}
@@ -103,7 +108,8 @@ func (d *Driver) paint(size image.Point, draw func(canvas, screen uintptr) bool)
 		defer d.gdi32.call("SelectObject", canvas, d.gdi32.call("SelectObject", canvas, bitmap))
 	}
 	if bitmap == 0 || canvas == 0 || !draw(canvas, screen) {
-		return picture.Frame{}, fault.New(fault.Unavailable, "Windows refused the capture. Unlock the screen; in a remote session, keep its window open.")
+		return picture.Frame{}, fault.New(fault.Unavailable,
+			"Windows refused the capture. Unlock the screen; in a remote session, keep its window open.")
 	}
 	d.gdi32.call("GdiFlush")
 	picture.Frame{Pix: unsafe.Slice(pixels, 4*size.X*size.Y), Stride: 4 * size.X, Size: size}.CopyTo(&d.pixels)

@@ -49,7 +49,8 @@ func OpenReader() (*Reader, error) {
 	if err == nil {
 		// CUIAutomation8 and IUIAutomation2: the first whose calls have documented timeouts.
 		class, iface := guid("e22ad333-b25f-460c-83d0-0581107395c9"), guid("34723aff-0c9d-49d0-9896-7ab52df8cd8a")
-		err = failure(ole32.call("CoCreateInstance", uintptr(unsafe.Pointer(class)), 0, inProcess, uintptr(unsafe.Pointer(iface)), uintptr(unsafe.Pointer(&r.automation))))
+		err = failure(ole32.call("CoCreateInstance", uintptr(unsafe.Pointer(class)), 0, inProcess, uintptr(unsafe.Pointer(iface)),
+			uintptr(unsafe.Pointer(&r.automation))))
 	}
 	if err == nil {
 		// The default is 2 s to get an element, and ours comes with its whole tree.
@@ -66,7 +67,8 @@ func OpenReader() (*Reader, error) {
 		r.automation.release()
 		return nil, fault.New(fault.Unavailable, "UI Automation is not available. %w", err)
 	}
-	for _, id := range []uintptr{runtimeID, boundingRectangle, controlType, nameProperty, hasKeyboardFocus, isEnabled, isPassword, isOffscreen, expandState, isSelected, toggleState, headingLevel} {
+	for _, id := range []uintptr{runtimeID, boundingRectangle, controlType, nameProperty, hasKeyboardFocus, isEnabled, isPassword,
+		isOffscreen, expandState, isSelected, toggleState, headingLevel} {
 		_ = r.cache.call(cacheAddProperty, id) // an older Windows lacks the last
 	}
 	return r, nil
@@ -97,7 +99,8 @@ func (r *Reader) Read(ctx context.Context, w driver.Window, _ bool) (tree a11y.T
 
 func (r *Reader) readWindow(handle uintptr) (a11y.Tree, error) {
 	var root *object
-	if err := r.automation.call(automationElementFromHandleBuildCache, handle, uintptr(unsafe.Pointer(r.cache)), uintptr(unsafe.Pointer(&root))); err != nil {
+	if err := r.automation.call(automationElementFromHandleBuildCache, handle, uintptr(unsafe.Pointer(r.cache)),
+		uintptr(unsafe.Pointer(&root))); err != nil {
 		return a11y.Tree{}, err
 	} else if root == nil {
 		return a11y.Tree{}, a11y.ErrGone

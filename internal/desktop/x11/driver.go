@@ -83,7 +83,9 @@ func (d *Driver) loadExtensions(ctx context.Context) error {
 	}
 	// XWayland before 23.1 lacks that extension, but names its outputs so.
 	if xwayland.Opcode != 0 || strings.HasPrefix(monitors[0].Name, "XWAYLAND") {
-		return fault.New(fault.Unavailable, "DISPLAY leads to XWayland, which shows only a black screen and cannot reach Wayland apps. Set WAYLAND_DISPLAY and XDG_RUNTIME_DIR as the desktop session has them.")
+		return fault.New(fault.Unavailable,
+			"DISPLAY leads to XWayland, which shows only a black screen and cannot reach Wayland apps. "+
+				"Set WAYLAND_DISPLAY and XDG_RUNTIME_DIR as the desktop session has them.")
 	}
 	return nil
 }

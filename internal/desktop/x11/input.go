@@ -33,7 +33,8 @@ func (d *Driver) canSend() error {
 }
 
 func (d *Driver) fake(kind, detail byte, at image.Point) xconn.Request {
-	return xconn.NewRequest(d.xtest.Opcode, 2, kind, detail, uint16(0), currentTime, d.conn.Root, none, none, int16(at.X), int16(at.Y), none, none)
+	return xconn.NewRequest(d.xtest.Opcode, 2, kind, detail, uint16(0), currentTime, d.conn.Root, none, none, int16(at.X), int16(at.Y),
+		none, none)
 }
 
 func (d *Driver) fakeKey(code byte, down bool) xconn.Request {
@@ -79,7 +80,8 @@ func (d *Driver) Send(ctx context.Context, events ...driver.Event) error {
 			batch = append(batch, d.fake(kind, physical(button), image.Point{}))
 		case driver.Wheel:
 			notches := e.Notches()
-			batch = d.turnWheel(d.turnWheel(batch, notches.Y, physical(wheelUp), physical(wheelDown)), notches.X, physical(wheelLeft), physical(wheelRight))
+			batch = d.turnWheel(d.turnWheel(batch, notches.Y, physical(wheelUp), physical(wheelDown)), notches.X, physical(wheelLeft),
+				physical(wheelRight))
 		case driver.Stroke:
 			var err error
 			if layout == nil {

@@ -38,7 +38,8 @@ type place struct{ code, level byte }
 // keymap is read anew for each use, since the person may switch at any time.
 func (d *Driver) keymap(ctx context.Context) (*keymap, error) {
 	const keySyms = uint16(2)
-	asked := d.conn.AskEach(xconn.NewRequest(d.xkb.Opcode, 4, coreKeyboard, uint16(0)), xconn.NewRequest(d.xkb.Opcode, 8, coreKeyboard, keySyms, make([]byte, 20)))
+	asked := d.conn.AskEach(xconn.NewRequest(d.xkb.Opcode, 4, coreKeyboard, uint16(0)),
+		xconn.NewRequest(d.xkb.Opcode, 8, coreKeyboard, keySyms, make([]byte, 20)))
 	symbols, err := asked[1].Reply(ctx)
 	if err != nil {
 		return nil, err

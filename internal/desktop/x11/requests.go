@@ -46,7 +46,8 @@ const eventMaskValue, propertyChangeMask uint32 = 0x800, 0x400000
 // createListener makes an invisible window that hears of its own properties.
 func createListener(window, parent uint32) xconn.Request {
 	const inputOnly = uint16(2)
-	return xconn.NewRequest(1, 0, window, parent, int16(0), int16(0), uint16(1), uint16(1), uint16(0), inputOnly, none, eventMaskValue, propertyChangeMask)
+	return xconn.NewRequest(1, 0, window, parent, int16(0), int16(0), uint16(1), uint16(1), uint16(0), inputOnly, none, eventMaskValue,
+		propertyChangeMask)
 }
 
 func selectInput(window, mask uint32) xconn.Request {
@@ -73,7 +74,8 @@ const maxPart = 250 << 10
 
 func changeProperty(window, name uint32, value property) xconn.Request {
 	const replace = 0
-	return xconn.NewRequest(18, replace, window, name, value.kind, uint32(value.format), uint32(len(value.data)*8/int(value.format)), []byte(value.data))
+	return xconn.NewRequest(18, replace, window, name, value.kind, uint32(value.format), uint32(len(value.data)*8/int(value.format)),
+		[]byte(value.data))
 }
 
 func getProperty(window, name uint32, maxBytes int) xconn.Request {

@@ -43,7 +43,8 @@ func (d *Driver) Monitors(ctx context.Context) ([]driver.Monitor, error) {
 		corner := image.Pt(listed.I16(at+8), listed.I16(at+10))
 		bounds := image.Rect(0, 0, int(listed.U16(at+12)), int(listed.U16(at+14))).Add(corner).Intersect(screen)
 		if !bounds.Empty() {
-			monitors = append(monitors, driver.Monitor{Name: d.conn.AtomName(ctx, listed.U32(at)), Primary: listed.U8(at+4) != 0, Bounds: bounds, Pixels: bounds.Size(), Scale: scale})
+			monitors = append(monitors, driver.Monitor{Name: d.conn.AtomName(ctx, listed.U32(at)), Primary: listed.U8(at+4) != 0,
+				Bounds: bounds, Pixels: bounds.Size(), Scale: scale})
 		}
 	}
 	if len(monitors) == 0 {
@@ -72,11 +73,13 @@ func (d *Driver) Capture(ctx context.Context, m driver.Monitor) (picture.Frame, 
 func (d *Driver) grab(ctx context.Context, drawable uint32, r image.Rectangle) (picture.Frame, error) {
 	request, shared := getImage(drawable, r), d.share(ctx, 4*r.Dx()*r.Dy())
 	if shared {
-		request = xconn.NewRequest(d.shm.Opcode, 4, drawable, int16(r.Min.X), int16(r.Min.Y), uint16(r.Dx()), uint16(r.Dy()), allPlanes, uint32(zPixmap), d.segment.id, uint32(0))
+		request = xconn.NewRequest(d.shm.Opcode, 4, drawable, int16(r.Min.X), int16(r.Min.Y), uint16(r.Dx()), uint16(r.Dy()), allPlanes,
+			uint32(zPixmap), d.segment.id, uint32(0))
 	}
 	reply, err := d.conn.Ask(request).Reply(ctx)
 	if _, refused := errors.AsType[xconn.Error](err); refused {
-		return picture.Frame{}, fault.New(fault.Unavailable, "The screen could not be captured (%w); it may have just changed. Try again.", err)
+		return picture.Frame{}, fault.New(fault.Unavailable,
+			"The screen could not be captured (%w); it may have just changed. Try again.", err)
 	} else if err != nil {
 		return picture.Frame{}, err
 	}

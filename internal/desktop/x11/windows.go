@@ -76,12 +76,14 @@ type window struct {
 // describe returns the zero window for one that has just closed.
 func (d *Driver) describe(ctx context.Context, id uint32) (window, error) {
 	const getWindowAttributes, viewable = 3, 2
-	names := []string{"_NET_WM_NAME", "WM_NAME", "WM_CLASS", "_NET_WM_PID", "_NET_WM_STATE", "_NET_WM_WINDOW_TYPE", "_NET_FRAME_EXTENTS", "_GTK_FRAME_EXTENTS"}
+	names := []string{"_NET_WM_NAME", "WM_NAME", "WM_CLASS", "_NET_WM_PID", "_NET_WM_STATE", "_NET_WM_WINDOW_TYPE", "_NET_FRAME_EXTENTS",
+		"_GTK_FRAME_EXTENTS"}
 	var requests []xconn.Request
 	for _, name := range names {
 		requests = append(requests, getProperty(id, d.conn.Atom(ctx, name), maxProperty))
 	}
-	asked := d.conn.AskEach(append(requests, xconn.NewRequest(getWindowAttributes, 0, id), getGeometry(id), translateCoordinates(id, d.conn.Root, image.Point{}))...)
+	asked := d.conn.AskEach(append(requests, xconn.NewRequest(getWindowAttributes, 0, id), getGeometry(id),
+		translateCoordinates(id, d.conn.Root, image.Point{}))...)
 	askedAttributes, askedSize := asked[len(names)], asked[len(names)+1]
 	corner, err := asked[len(names)+2].Reply(ctx)
 	if _, gone := errors.AsType[xconn.Error](err); gone {
@@ -205,7 +207,8 @@ func (d *Driver) appAt(ctx context.Context, at image.Point) (uint32, error) {
 // Control implements driver.Driver.
 func (d *Driver) Control(ctx context.Context, w driver.Window, action driver.Action, bounds image.Rectangle) error {
 	if !d.managed(ctx) {
-		return fault.New(fault.Unavailable, "No window manager runs on this display, so windows cannot be controlled. Start one, such as openbox.")
+		return fault.New(fault.Unavailable,
+			"No window manager runs on this display, so windows cannot be controlled. Start one, such as openbox.")
 	}
 	// A pager acts for the person, so focus-stealing rules do not hold it back.
 	const fromPager, iconic, remove, add, everyDesktop = 2, 3, 0, 1, 0xffffffff
@@ -214,7 +217,8 @@ func (d *Driver) Control(ctx context.Context, w driver.Window, action driver.Act
 		return sendEvent(d.conn.Root, substructureMasks, clientMessage, byte(32), uint16(0), uint32(w.ID), d.conn.Atom(ctx, name), data)
 	}
 	maximize := func(change uint32) xconn.Request {
-		return message("_NET_WM_STATE", change, d.conn.Atom(ctx, "_NET_WM_STATE_MAXIMIZED_VERT"), d.conn.Atom(ctx, "_NET_WM_STATE_MAXIMIZED_HORZ"), fromPager)
+		return message("_NET_WM_STATE", change, d.conn.Atom(ctx, "_NET_WM_STATE_MAXIMIZED_VERT"),
+			d.conn.Atom(ctx, "_NET_WM_STATE_MAXIMIZED_HORZ"), fromPager)
 	}
 	switch action {
 	case driver.Focus:
@@ -245,5 +249,6 @@ func (d *Driver) Control(ctx context.Context, w driver.Window, action driver.Act
 	const northWestGravity, allFour = 1, 0xf << 8
 	corner := bounds.Min.Add(now.outer.Min.Sub(now.Bounds.Min))
 	size := bounds.Size().Add(now.inner.Size().Sub(now.Bounds.Size()))
-	return d.conn.Do(ctx, message("_NET_MOVERESIZE_WINDOW", northWestGravity|allFour|fromPager<<12, uint32(corner.X), uint32(corner.Y), uint32(max(1, size.X)), uint32(max(1, size.Y))))
+	return d.conn.Do(ctx, message("_NET_MOVERESIZE_WINDOW", northWestGravity|allFour|fromPager<<12, uint32(corner.X), uint32(corner.Y),
+		uint32(max(1, size.X)), uint32(max(1, size.Y))))
 }

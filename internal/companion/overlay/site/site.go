@@ -75,7 +75,8 @@ func Serve(launch overlay.Launch, window func(*websocket.Conn)) (string, error) 
 func CheckAvatar(file string) error {
 	info, err := os.Stat(file)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > MaxAvatar {
-		return fault.New(fault.InvalidArgument, "The avatar %s is not a file of at most %d MiB. Correct avatar under [companion] in config.toml.", file, MaxAvatar>>20)
+		return fault.New(fault.InvalidArgument,
+			"The avatar %s is not a file of at most %d MiB. Correct avatar under [companion] in config.toml.", file, MaxAvatar>>20)
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ func (w *window) bindKey() error {
 		}
 	})
 	if err != nil {
-		return fault.New(fault.Unavailable, "The talk key does not work (%w). Choose another as talk_key under [companion] in config.toml.", err)
+		return fault.New(fault.Unavailable,
+			"The talk key does not work (%w). Choose another as talk_key under [companion] in config.toml.", err)
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ import (
 // that it could run.
 func Main() {
 	if len(os.Args) != 2 || os.Args[1] != overlay.Protocol {
-		fail(fault.New(fault.Unavailable, "Only a deskrig of the same version starts this program, at `deskrig companion`. %s", overlay.Install))
+		fail(fault.New(fault.Unavailable,
+			"Only a deskrig of the same version starts this program, at `deskrig companion`. %s", overlay.Install))
 	}
 	system, err := openSystem()
 	if err != nil {
@@ -50,7 +51,8 @@ func fail(err error) {
 }
 
 func run(launch overlay.Launch, system *system) error {
-	w := &window{launch: launch, system: system, spot: store.Value[*image.Point]{Path: filepath.Join(launch.Folder, "place.json"), Version: 1}}
+	w := &window{launch: launch, system: system,
+		spot: store.Value[*image.Point]{Path: filepath.Join(launch.Folder, "place.json"), Version: 1}}
 	address, err := site.Serve(launch, w.serve)
 	if err != nil {
 		return err
@@ -59,7 +61,8 @@ func run(launch overlay.Launch, system *system) error {
 		Name:   "Deskrig",
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 		// GTK runs one process for each id on a desktop, and each daemon has its own overlay.
-		Linux:   application.LinuxOptions{ProgramName: overlay.Program, ApplicationID: fmt.Sprintf("dev.deskrig.companion.p%d", os.Getpid())},
+		Linux: application.LinuxOptions{ProgramName: overlay.Program,
+			ApplicationID: fmt.Sprintf("dev.deskrig.companion.p%d", os.Getpid())},
 		Mac:     application.MacOptions{ActivationPolicy: application.ActivationPolicyAccessory},
 		Windows: application.WindowsOptions{WndClass: overlay.Program, WebviewUserDataPath: filepath.Join(launch.Folder, "webview")},
 	})

@@ -49,7 +49,8 @@ func (s *system) adopt(view *application.WebviewWindow) {
 // clearWebviews sets a key that WKWebView has no public property for.
 func clearWebviews(view objc.ID) {
 	if objc.Send[bool](view, objc.RegisterName("isKindOfClass:"), class("WKWebView")) {
-		send(view, "setValue:forKey:", send(class("NSNumber"), "numberWithBool:", false), send(class("NSString"), "stringWithUTF8String:", "drawsBackground"))
+		send(view, "setValue:forKey:", send(class("NSNumber"), "numberWithBool:", false),
+			send(class("NSString"), "stringWithUTF8String:", "drawsBackground"))
 		return
 	}
 	children := send(view, "subviews")

@@ -38,17 +38,21 @@ type system struct {
 	newRegion                                                   func(boxes unsafe.Pointer, count int32) uintptr
 	setInputShape, setShape                                     func(widget, region uintptr)
 	queryKeymap                                                 func(xDisplay uintptr, keys *[32]byte) int32
-	connect                                                     func(instance uintptr, signal string, handler, data, destroy uintptr, flags uint32) uint64
-	getPointer                                                  func(display, screen uintptr, x, y *int32, mask uintptr)
-	resolutionOf                                                func(screen uintptr) float64
-	trapErrors, ignoreErrors                                    func()
+
+	connect                  func(instance uintptr, signal string, handler, data, destroy uintptr, flags uint32) uint64
+	getPointer               func(display, screen uintptr, x, y *int32, mask uintptr)
+	resolutionOf             func(screen uintptr) float64
+	trapErrors, ignoreErrors func()
 }
 
 func openSystem() (*system, error) {
 	// Its symbols include those of GTK, cairo and Xlib, which it links.
 	library, err := purego.Dlopen("libwebkit2gtk-4.1.so.0", purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "The overlay needs WebKitGTK (%w). Install libwebkit2gtk-4.1-0 (Debian, Ubuntu), webkit2gtk4.1 (Fedora) or webkit2gtk-4.1 (Arch). `deskrig open` has the same panel.", err)
+		return nil, fault.New(fault.Unavailable,
+			"The overlay needs WebKitGTK (%w). "+
+				"Install libwebkit2gtk-4.1-0 (Debian, Ubuntu), webkit2gtk4.1 (Fedora) or webkit2gtk-4.1 (Arch). "+
+				"`deskrig open` has the same panel.", err)
 	}
 	composited, err := hasCompositor(library)
 	if err != nil {
@@ -56,7 +60,8 @@ func openSystem() (*system, error) {
 	}
 	// A Wayland window can neither place itself nor stay on top. For NVIDIA's drivers
 	// Wails turns on the plain renderer; passing frames through memory suits them too.
-	if err := errors.Join(os.Setenv("GDK_BACKEND", "x11"), os.Unsetenv("WEBKIT_DISABLE_DMABUF_RENDERER"), os.Setenv("WEBKIT_DMABUF_RENDERER_FORCE_SHM", "1")); err != nil {
+	if err := errors.Join(os.Setenv("GDK_BACKEND", "x11"), os.Unsetenv("WEBKIT_DISABLE_DMABUF_RENDERER"),
+		os.Setenv("WEBKIT_DMABUF_RENDERER_FORCE_SHM", "1")); err != nil {
 		return nil, err
 	}
 	s := &system{opaque: !composited}
@@ -89,14 +94,17 @@ func hasCompositor(library uintptr) (bool, error) {
 		owner                func(display, selection uintptr) uintptr
 	)
 	for name, function := range map[string]any{
-		"XInitThreads": &initThreads, "XOpenDisplay": &open, "XDefaultScreen": &screenOf, "XCloseDisplay": &disconnect, "XInternAtom": &atom, "XGetSelectionOwner": &owner,
+		"XInitThreads": &initThreads, "XOpenDisplay": &open, "XDefaultScreen": &screenOf, "XCloseDisplay": &disconnect,
+		"XInternAtom": &atom, "XGetSelectionOwner": &owner,
 	} {
 		purego.RegisterLibFunc(function, library, name)
 	}
 	initThreads()
 	display := open(0)
 	if display == 0 {
-		return false, fault.New(fault.Unavailable, "The overlay needs X11 or XWayland, and DISPLAY (%q) leads to neither. Run `deskrig companion` on your desktop. `deskrig open` has the same panel.", os.Getenv("DISPLAY"))
+		return false, fault.New(fault.Unavailable,
+			"The overlay needs X11 or XWayland, and DISPLAY (%q) leads to neither. Run `deskrig companion` on your desktop. "+
+				"`deskrig open` has the same panel.", os.Getenv("DISPLAY"))
 	}
 	defer disconnect(display)
 	return owner(display, atom(display, fmt.Sprint("_NET_WM_CM_S", screenOf(display)), 0)) != 0, nil

@@ -35,7 +35,8 @@ func openSystem() (*system, error) {
 			}
 		}
 	}
-	return nil, fault.New(fault.Unavailable, "The overlay needs the WebView2 runtime. Run `winget install Microsoft.EdgeWebView2Runtime`. `deskrig open` has the same panel.")
+	return nil, fault.New(fault.Unavailable,
+		"The overlay needs the WebView2 runtime. Run `winget install Microsoft.EdgeWebView2Runtime`. `deskrig open` has the same panel.")
 }
 
 func (s *system) adopt(view *application.WebviewWindow) {

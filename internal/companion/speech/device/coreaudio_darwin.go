@@ -43,7 +43,8 @@ type newQueueFunc func(format *streamFormat, callback, user, runLoop, mode uintp
 // coreAudio is the system's frameworks.
 type coreAudio struct {
 	propertySize func(object uint32, address *propertyAddress, qualifierSize uint32, qualifier uintptr, size *uint32) int32
-	property     func(object uint32, address *propertyAddress, qualifierSize uint32, qualifier uintptr, size *uint32, data unsafe.Pointer) int32
+	property     func(object uint32, address *propertyAddress, qualifierSize uint32, qualifier uintptr, size *uint32,
+		data unsafe.Pointer) int32
 
 	newString func(allocator uintptr, text string, encoding uint32) uintptr
 	getString func(text uintptr, buffer *byte, size int, encoding uint32) bool
@@ -86,7 +87,8 @@ var frameworks = sync.OnceValues(func() (*coreAudio, error) {
 	} {
 		library, err := purego.Dlopen(fmt.Sprintf("/System/Library/Frameworks/%s.framework/%[1]s", framework), purego.RTLD_LAZY)
 		if err != nil {
-			return nil, fault.New(fault.Unavailable, "The system's %s cannot be loaded (%w). Sound needs macOS 11 or later.", framework, err)
+			return nil, fault.New(fault.Unavailable,
+				"The system's %s cannot be loaded (%w). Sound needs macOS 11 or later.", framework, err)
 		}
 		for name, function := range functions {
 			purego.RegisterLibFunc(function, library, name)

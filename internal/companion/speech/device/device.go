@@ -59,11 +59,13 @@ func (s *stream) find(choice string, input bool) error {
 func (s *stream) Lost() bool { return s.ended.Err() != nil }
 
 func (s *stream) gone() error {
-	return fault.New(fault.Unavailable, "The %s %q was unplugged or has stopped. Plug it in again, or choose another from `deskrig voice devices`.", s.Kind(), s.Name)
+	return fault.New(fault.Unavailable,
+		"The %s %q was unplugged or has stopped. Plug it in again, or choose another from `deskrig voice devices`.", s.Kind(), s.Name)
 }
 
 func (s *stream) refused(err error) error {
-	return fault.New(fault.Unavailable, "The %s %q cannot be opened (%w). Check the system's sound and privacy settings.", s.Kind(), s.Name, err)
+	return fault.New(fault.Unavailable,
+		"The %s %q cannot be opened (%w). Check the system's sound and privacy settings.", s.Kind(), s.Name, err)
 }
 
 // Microphone is an open input, at pcm.MicrophoneRate.

@@ -29,7 +29,8 @@ func (s *stream) open(rate, buffers int, onBuffer func(*queueBuffer)) (*queue, e
 		return nil, err
 	}
 	const signedAndPacked = 4 | 8
-	format := &streamFormat{rate: float64(rate), id: code("lpcm"), flags: signedAndPacked, packetBytes: 2, packetFrames: 1, frameBytes: 2, channels: 1, bitsPerChannel: 16}
+	format := &streamFormat{rate: float64(rate), id: code("lpcm"), flags: signedAndPacked, packetBytes: 2, packetFrames: 1, frameBytes: 2,
+		channels: 1, bitsPerChannel: 16}
 	create := system.newOutput
 	if s.Input {
 		create = system.newInput

@@ -73,7 +73,8 @@ func list() ([]wire.Device, error) {
 		return cmp.Compare(b.MonitorSourceIndex, a.MonitorSourceIndex)
 	})
 	for _, source := range sources {
-		devices = append(devices, wire.Device{ID: source.SourceName, Name: source.Device, Input: true, Default: source.SourceName == server.DefaultSourceName})
+		devices = append(devices, wire.Device{ID: source.SourceName, Name: source.Device, Input: true,
+			Default: source.SourceName == server.DefaultSourceName})
 	}
 	for _, sink := range sinks {
 		devices = append(devices, wire.Device{ID: sink.SinkName, Name: sink.Device, Default: sink.SinkName == server.DefaultSinkName})

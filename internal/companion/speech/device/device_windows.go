@@ -85,7 +85,8 @@ func List() (wire.Devices, error) {
 		for i := range uintptr(uint32(count)) {
 			var caps waveCaps
 			if w.call("GetDevCapsW", i, uintptr(unsafe.Pointer(&caps)), unsafe.Sizeof(caps)) == nil {
-				devices = append(devices, wire.Device{ID: strconv.Itoa(int(i)), Name: windows.UTF16ToString(caps.name[:]), Input: input, Default: i == 0})
+				devices = append(devices,
+					wire.Device{ID: strconv.Itoa(int(i)), Name: windows.UTF16ToString(caps.name[:]), Input: input, Default: i == 0})
 			}
 		}
 	}
@@ -104,7 +105,8 @@ func (s *stream) open(rate, buffers int, onEvent func(*wave)) (w *wave, err erro
 		return nil, err
 	}
 	format := waveFormat{tag: 1, channels: 1, rate: uint32(rate), byteRate: uint32(2 * rate), blockAlign: 2, bits: 16}
-	err = w.call("Open", uintptr(unsafe.Pointer(&w.handle)), uintptr(id), uintptr(unsafe.Pointer(&format)), uintptr(w.event), 0, callbackEvent)
+	err = w.call("Open", uintptr(unsafe.Pointer(&w.handle)), uintptr(id), uintptr(unsafe.Pointer(&format)), uintptr(w.event), 0,
+		callbackEvent)
 	if err != nil {
 		_ = windows.CloseHandle(w.event)
 		return nil, err

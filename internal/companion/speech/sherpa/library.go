@@ -42,12 +42,14 @@ type Library struct {
 func Open(dir string) (*Library, error) {
 	handle, err := load(dir)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "The speech runtime in %s cannot be loaded (%w). Run `deskrig voice setup` to repair it.", dir, err)
+		return nil, fault.New(fault.Unavailable,
+			"The speech runtime in %s cannot be loaded (%w). Run `deskrig voice setup` to repair it.", dir, err)
 	}
 	var found func() string
 	purego.RegisterLibFunc(&found, handle, "SherpaOnnxGetVersionStr")
 	if found() != version {
-		return nil, fault.New(fault.Unavailable, "The speech runtime in %s is sherpa-onnx %s, not %s. Run `deskrig voice setup`.", dir, found(), version)
+		return nil, fault.New(fault.Unavailable,
+			"The speech runtime in %s is sherpa-onnx %s, not %s. Run `deskrig voice setup`.", dir, found(), version)
 	}
 	l := &Library{}
 	for name, function := range map[string]any{

@@ -31,7 +31,8 @@ const (
 func Find(env spawn.Env) (string, error) {
 	path, err := env.FindSibling(program)
 	if err != nil {
-		return "", fault.New(fault.Unavailable, "%s is not installed. Put it beside deskrig: `go install ./cmd/deskrig-speech` in Deskrig's source.", program)
+		return "", fault.New(fault.Unavailable,
+			"%s is not installed. Put it beside deskrig: `go install ./cmd/deskrig-speech` in Deskrig's source.", program)
 	}
 	return path, nil
 }
@@ -70,7 +71,9 @@ func (c *Child) Call(ctx context.Context, env spawn.Env, request wire.Message, o
 			continue
 		}
 		if request.Model.Weights != "" {
-			return result, fault.New(fault.Unavailable, "%s crashed twice with the model %s (%s). Run `deskrig voice setup` to check and repair it.", program, request.Model.Weights, p.cause)
+			return result, fault.New(fault.Unavailable,
+				"%s crashed twice with the model %s (%s). Run `deskrig voice setup` to check and repair it.",
+				program, request.Model.Weights, p.cause)
 		}
 		return result, fault.New(fault.Unavailable, "%s crashed twice (%s). Install it again, together with deskrig.", program, p.cause)
 	}

@@ -115,16 +115,21 @@ func voiceNamed(name string) (part, error) {
 	if p, _ := lookUp(name); p.speaks() {
 		return p, nil
 	}
-	return part{}, fault.New(fault.InvalidArgument, "There is no voice %.80q. Use %s for Chinese, or a Piper voice such as %s.", name, kokoro, englishVoice)
+	return part{}, fault.New(fault.InvalidArgument,
+		"There is no voice %.80q. Use %s for Chinese, or a Piper voice such as %s.", name, kokoro, englishVoice)
 }
 
 // runtimeWheel has no checksum on a system that the makers do not build for.
 func runtimeWheel() wheel {
 	build := map[string]remote{
-		"linux/amd64":   {name: "manylinux2014_x86_64", size: 10642497, sha256: "4da90acf435373d7b2ba9cc0be806e7e274d28f63f5780880b5dea6721626e36"},
-		"linux/arm64":   {name: "manylinux2014_aarch64", size: 13353426, sha256: "a51a03d55c376c32e15dd63ea852236042ba91a5cd73e253bbf7cf21f6582ba9"},
-		"darwin/amd64":  {name: "macosx_10_15_x86_64", size: 10878335, sha256: "917422880287baa0f0ae1bd10d9528fa78af8cc7c233d2a953a185a4fe8d83f2"},
-		"darwin/arm64":  {name: "macosx_11_0_arm64", size: 9552498, sha256: "9312bbd46c93e31cecd3abda9cc8e71881d86cc3da3c35c7445ab04025b9fc3e"},
+		"linux/amd64": {name: "manylinux2014_x86_64", size: 10642497,
+			sha256: "4da90acf435373d7b2ba9cc0be806e7e274d28f63f5780880b5dea6721626e36"},
+		"linux/arm64": {name: "manylinux2014_aarch64", size: 13353426,
+			sha256: "a51a03d55c376c32e15dd63ea852236042ba91a5cd73e253bbf7cf21f6582ba9"},
+		"darwin/amd64": {name: "macosx_10_15_x86_64", size: 10878335,
+			sha256: "917422880287baa0f0ae1bd10d9528fa78af8cc7c233d2a953a185a4fe8d83f2"},
+		"darwin/arm64": {name: "macosx_11_0_arm64", size: 9552498,
+			sha256: "9312bbd46c93e31cecd3abda9cc8e71881d86cc3da3c35c7445ab04025b9fc3e"},
 		"windows/amd64": {name: "win_amd64", size: 16903581, sha256: "5579e80196d516e6dae23c8f629292ce3142ab8869925d32b94612fd86f93733"},
 		"windows/arm64": {name: "win_arm64", size: 16067491, sha256: "85e9b12e9e985d73ad9165a1122c396e2c9384256a4023cd7cf9c91bc8d32073"},
 	}[runtime.GOOS+"/"+runtime.GOARCH]

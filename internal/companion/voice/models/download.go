@@ -80,7 +80,9 @@ func (s server) fetch(ctx context.Context, file remote, local string, report fun
 		if attempt > attempts && err != nil {
 			return err
 		} else if attempt > attempts {
-			return errors.Join(fault.New(fault.Unavailable, "%s does not have the checksum that was published, and was discarded. Try again, or unset %s.", file.name, s.mirror), os.Remove(local))
+			return errors.Join(fault.New(fault.Unavailable,
+				"%s does not have the checksum that was published, and was discarded. Try again, or unset %s.",
+				file.name, s.mirror), os.Remove(local))
 		}
 		if err = s.resume(ctx, file, local, report); ctx.Err() != nil || fault.Is(err, fault.NotFound) {
 			return err
@@ -134,7 +136,8 @@ func (s server) get(ctx context.Context, address string, offset int64, read func
 		if withAddress, ok := errors.AsType[*url.Error](err); ok {
 			err = withAddress.Err
 		}
-		return fault.New(fault.Unavailable, "The download of %s failed (%w). Run the set-up again to go on, or name a mirror in %s.", shown, err, s.mirror)
+		return fault.New(fault.Unavailable,
+			"The download of %s failed (%w). Run the set-up again to go on, or name a mirror in %s.", shown, err, s.mirror)
 	}
 	request.Header.Set("Accept", cmp.Or(s.accept, "*/*"))
 	request.Header.Set("User-Agent", "deskrig/"+version.String())

@@ -36,9 +36,10 @@ func hubOf(setup Setup) server {
 // locateFiles asks the hub for a part's files.
 func locateFiles(ctx context.Context, hub server, p part) (files []remote, err error) {
 	var listing []hubFile
-	err = hub.get(ctx, hub.base+path.Join("/api/models", p.repository, "tree/main", p.folder), 0, func(body io.Reader, _ *http.Response) error {
-		return json.NewDecoder(io.LimitReader(body, maxListing)).Decode(&listing)
-	})
+	err = hub.get(ctx, hub.base+path.Join("/api/models", p.repository, "tree/main", p.folder), 0,
+		func(body io.Reader, _ *http.Response) error {
+			return json.NewDecoder(io.LimitReader(body, maxListing)).Decode(&listing)
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,8 @@ func locateFiles(ctx context.Context, hub server, p part) (files []remote, err e
 			return nil, fault.New(fault.NotFound, "%s has no file %s. Choose another model.", p.repository, name)
 		}
 		f := listing[i]
-		files = append(files, remote{name: name, url: hub.base + path.Join("/", p.repository, "resolve/main", f.Path), size: f.Size, sha256: f.LFS.OID, gitID: f.OID})
+		files = append(files, remote{name: name, url: hub.base + path.Join("/", p.repository, "resolve/main", f.Path), size: f.Size,
+			sha256: f.LFS.OID, gitID: f.OID})
 	}
 	return files, nil
 }

@@ -84,7 +84,9 @@ func (s Store) plan(setup Setup) ([]part, error) {
 	}
 	if setup.From != "" {
 		if recognizers, voices, present = nil, nil, partsIn(setup.From); len(present) == 0 {
-			return nil, fault.New(fault.NotFound, "%s holds no speech models. Give a folder like another machine's %s, with a subfolder for each, such as %s or %s.", setup.From, s, senseVoice, kokoro)
+			return nil, fault.New(fault.NotFound,
+				"%s holds no speech models. Give a folder like another machine's %s, with a subfolder for each, such as %s or %s.",
+				setup.From, s, senseVoice, kokoro)
 		}
 	}
 	var parts []part

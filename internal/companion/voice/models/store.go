@@ -99,7 +99,8 @@ func (s Store) Voice(names []string, suits func(language string) bool) (wire.Mes
 		return wire.Message{}, fault.New(fault.NoMatch, "No voice for this language is installed. Run `deskrig voice setup`.")
 	}
 	p := voices[i]
-	model := wire.Model{Kind: p.kind, Weights: s.path(p.name, "model.onnx"), Tokens: s.path(p.name, "tokens.txt"), Phonemes: s.path(phonemesPart)}
+	model := wire.Model{Kind: p.kind, Weights: s.path(p.name, "model.onnx"), Tokens: s.path(p.name, "tokens.txt"),
+		Phonemes: s.path(phonemesPart)}
 	speaker := 0
 	if p.kind == wire.Kokoro {
 		model.Voices, model.Lexicon = s.path(p.name, "voices.bin"), s.path(p.name, "lexicon-zh.txt")

@@ -44,7 +44,8 @@ func indexOf(setup Setup) server {
 // which every mirror has in HTML.
 func (w wheel) locate(ctx context.Context, index server) ([]remote, error) {
 	if w.sha256 == "" {
-		return nil, fault.New(fault.NotFound, "There is no build of it for %s on %s. The system's voice still works.", runtime.GOOS, runtime.GOARCH)
+		return nil, fault.New(fault.NotFound,
+			"There is no build of it for %s on %s. The system's voice still works.", runtime.GOOS, runtime.GOARCH)
 	}
 	project, _, _ := strings.Cut(w.name, "-")
 	err := index.get(ctx, index.base+"/"+strings.ReplaceAll(project, "_", "-")+"/", 0, func(body io.Reader, response *http.Response) error {

@@ -100,7 +100,8 @@ func (e endpoint) post(ctx context.Context, contentType string, body io.Reader) 
 		return nil, e.failed(err.Error())
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, e.failed(fmt.Sprintf("%s: %s", response.Status, strings.Join(strings.Fields(string(reply[:min(len(reply), 1000)])), " ")))
+		return nil, e.failed(fmt.Sprintf("%s: %s", response.Status,
+			strings.Join(strings.Fields(string(reply[:min(len(reply), 1000)])), " ")))
 	}
 	return reply, nil
 }
@@ -110,5 +111,6 @@ func (e endpoint) failed(cause string) error {
 	if e.APIKey != "" {
 		cause = strings.ReplaceAll(cause, e.APIKey, "***")
 	}
-	return fault.New(fault.Unavailable, "The speech endpoint failed (%.300s). Check that it runs, and url, api_key and model under [%s] in config.toml.", cause, e.section)
+	return fault.New(fault.Unavailable,
+		"The speech endpoint failed (%.300s). Check that it runs, and url, api_key and model under [%s] in config.toml.", cause, e.section)
 }

@@ -89,7 +89,8 @@ func abbreviated(text []rune) bool {
 	word := string(text)
 	word = word[strings.LastIndexAny(word, " (")+1:]
 	initial := len(word) == 1 && word != "I" && unicode.IsUpper(rune(word[0]))
-	return initial || slices.Contains([]string{"e.g", "i.e", "vs", "cf", "mr", "mrs", "ms", "dr", "prof", "st", "fig", "approx"}, strings.ToLower(word))
+	return initial || slices.Contains([]string{"e.g", "i.e", "vs", "cf", "mr", "mrs", "ms", "dr", "prof", "st", "fig", "approx"},
+		strings.ToLower(word))
 }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -65,7 +65,8 @@ func run(cmd *exec.Cmd, s Sentence) ([]byte, error) {
 	cmd.Dir = os.TempDir()
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "The system's voice failed (%w: %.200s). %s, or run `deskrig voice setup`.", err, bytes.TrimSpace(complaint.Bytes()), remedy)
+		return nil, fault.New(fault.Unavailable,
+			"The system's voice failed (%w: %.200s). %s, or run `deskrig voice setup`.", err, bytes.TrimSpace(complaint.Bytes()), remedy)
 	}
 	return output, nil
 }

@@ -47,5 +47,6 @@ func (all Devices) Choose(choice string, input bool) (Device, error) {
 	for _, d := range all {
 		names = append(names, d.Name)
 	}
-	return Device{}, fault.New(fault.Unavailable, "The %s %q is not connected. Plug it in, or set [voice] %[1]s to one of: %[3]s.", kind, choice, strings.Join(names, "; "))
+	return Device{}, fault.New(fault.Unavailable,
+		"The %s %q is not connected. Plug it in, or set [voice] %[1]s to one of: %[3]s.", kind, choice, strings.Join(names, "; "))
 }

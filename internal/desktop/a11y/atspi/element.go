@@ -141,7 +141,8 @@ func notAnswering(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return fault.New(fault.Unavailable, "The app does not answer through accessibility (%v). Wait until it responds, or use get_screenshot.", err)
+	return fault.New(fault.Unavailable,
+		"The app does not answer through accessibility (%v). Wait until it responds, or use get_screenshot.", err)
 }
 
 // Inspect implements a11y.Element.

@@ -121,7 +121,8 @@ type frame struct {
 func (r *Reader) frames(ctx context.Context) ([]frame, error) {
 	apps, err := element{r, "org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"}.children(ctx)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "The accessibility registry does not answer (%v). Install at-spi2-core and log in again.", err)
+		return nil, fault.New(fault.Unavailable,
+			"The accessibility registry does not answer (%v). Install at-spi2-core and log in again.", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
@@ -130,7 +131,8 @@ func (r *Reader) frames(ctx context.Context) ([]frame, error) {
 	for i, app := range apps {
 		group.Go(func() {
 			var pid uint32
-			_ = r.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, app.bus).Store(&pid) // titles can match too
+			_ = r.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0,
+				app.bus).Store(&pid) // titles can match too
 			name := app.name(ctx)
 			windows, _ := app.children(ctx)
 			for _, e := range windows {
@@ -215,7 +217,10 @@ func (r *Reader) Read(ctx context.Context, w driver.Window, textOnly bool) (a11y
 	}
 	f, found := match(ctx, frames, w)
 	if !found {
-		return a11y.Tree{}, fault.New(fault.Unavailable, "%s shows no accessibility tree, or is too busy to answer. A browser, Electron or Qt app that started before accessibility was on shows one once it is restarted; otherwise use get_screenshot or screen_read_text.", w.App)
+		return a11y.Tree{}, fault.New(fault.Unavailable,
+			"%s shows no accessibility tree, or is too busy to answer. "+
+				"A browser, Electron or Qt app that started before accessibility was on shows one once it is restarted; "+
+				"otherwise use get_screenshot or screen_read_text.", w.App)
 	}
 	var toolkit string
 	_ = f.app.property(ctx, "Application", "ToolkitName", &toolkit) // only one toolkit is treated apart

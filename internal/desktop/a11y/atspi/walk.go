@@ -193,7 +193,8 @@ func withoutRuns(children []element, runs []string) []element {
 func (w *walker) text(ctx context.Context, e element) (text string) {
 	err := e.call(ctx, "Text.GetText", int32(0), int32(-1)).Store(&text)
 	// GTK 4 takes -1 for an empty range.
-	if length := int32(0); err == nil && text == "" && !w.chromium && e.property(ctx, "Text", "CharacterCount", &length) == nil && length > 0 {
+	if length := int32(0); err == nil && text == "" && !w.chromium && e.property(ctx, "Text", "CharacterCount", &length) == nil &&
+		length > 0 {
 		err = e.call(ctx, "Text.GetText", int32(0), length).Store(&text)
 	}
 	w.failed(classify(ctx, err))

@@ -49,7 +49,9 @@ type Conn struct {
 func Dial(ctx context.Context, path string) (*Conn, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "There is no Wayland compositor at %s (%w). Set WAYLAND_DISPLAY and XDG_RUNTIME_DIR as the desktop session has them.", path, err)
+		return nil, fault.New(fault.Unavailable,
+			"There is no Wayland compositor at %s (%w). Set WAYLAND_DISPLAY and XDG_RUNTIME_DIR as the desktop session has them.",
+			path, err)
 	}
 	c := &Conn{Link: link.New(socket), handlers: map[Object]Handler{}, last: Display}
 	c.ReadWith(c.read)
@@ -143,7 +145,8 @@ func Wait[T any](ctx context.Context, c *Conn, from <-chan T, limit <-chan time.
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	case <-c.Done():
-		err = fault.New(fault.Unavailable, "The connection to the compositor ended (%v). Check that the desktop session is running, and try again.", c.Err())
+		err = fault.New(fault.Unavailable,
+			"The connection to the compositor ended (%v). Check that the desktop session is running, and try again.", c.Err())
 	case <-limit:
 		err = fault.New(fault.Unavailable, "The compositor does not answer; the monitor may be asleep. Wake it and try again.")
 	}

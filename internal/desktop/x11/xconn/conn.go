@@ -143,7 +143,8 @@ func (p *Pending) Reply(ctx context.Context) (Message, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	case <-p.conn.Done():
-		return nil, fault.New(fault.Unavailable, "The connection to the X server ended. Check that the desktop session is running, and try again.")
+		return nil, fault.New(fault.Unavailable,
+			"The connection to the X server ended. Check that the desktop session is running, and try again.")
 	case <-time.After(link.Timeout):
 		return nil, fault.New(fault.Unavailable, "The X server does not answer; another program may have grabbed it. Try again.")
 	}

@@ -42,7 +42,8 @@ func Dial(ctx context.Context, env spawn.Env) (*Conn, error) {
 	defer cancel()
 	socket, err := dial(ctx, host, number)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "There is no X server at display %s (%w). Set DISPLAY to that of a running desktop session.", display, err)
+		return nil, fault.New(fault.Unavailable,
+			"There is no X server at display %s (%w). Set DISPLAY to that of a running desktop session.", display, err)
 	}
 	deadline, _ := ctx.Deadline()
 	_ = socket.SetDeadline(deadline) // a closed socket fails below
@@ -53,7 +54,8 @@ func Dial(ctx context.Context, env spawn.Env) (*Conn, error) {
 	setup, err := handshake(socket, findCookie(authority, host, number), screen)
 	if err != nil {
 		socket.Close()
-		return nil, fault.New(fault.PermissionDenied, "The X server at display %s refused the connection (%w). Set XAUTHORITY to the desktop session's file.", display, err)
+		return nil, fault.New(fault.PermissionDenied,
+			"The X server at display %s refused the connection (%w). Set XAUTHORITY to the desktop session's file.", display, err)
 	}
 	_ = socket.SetDeadline(time.Time{})
 	return &Conn{Setup: setup, Link: link.New(socket)}, nil
@@ -125,7 +127,8 @@ func handshake(socket io.ReadWriter, cookie []byte, screen int) (Setup, error) {
 	if cookie != nil {
 		kind = cookieKind
 	}
-	if _, err := socket.Write(pack(nil, byte('l'), byte(0), uint16(11), uint16(0), uint16(len(kind)), uint16(len(cookie)), uint16(0), []byte(kind), cookie)); err != nil {
+	if _, err := socket.Write(pack(nil, byte('l'), byte(0), uint16(11), uint16(0), uint16(len(kind)), uint16(len(cookie)), uint16(0),
+		[]byte(kind), cookie)); err != nil {
 		return Setup{}, err
 	}
 	m := make(Message, 8)

@@ -60,7 +60,8 @@ func Whisper(from, to string) error {
 	}
 	// These size what is built before the weights can gainsay them.
 	const mostTokens, mostLayers = 1 << 20, 64
-	if w.End <= 0 || w.End > w.Vocabulary || w.Vocabulary > mostTokens || max(w.EncoderLayers, w.DecoderLayers) > mostLayers || min(w.EncoderLayers, w.DecoderLayers, w.Heads) <= 0 {
+	if w.End <= 0 || w.End > w.Vocabulary || w.Vocabulary > mostTokens || max(w.EncoderLayers, w.DecoderLayers) > mostLayers ||
+		min(w.EncoderLayers, w.DecoderLayers, w.Heads) <= 0 {
 		return errors.New("config.json does not describe a Whisper model")
 	}
 	if w.weights, err = openWeights(filepath.Join(from, "model.safetensors")); err != nil {
@@ -137,7 +138,8 @@ func (w *whisper) decoder(bias []float32) {
 	for i := range w.DecoderLayers {
 		layer := fmt.Sprintf("decoder.layers.%d.", i)
 		afterPast := func(past, present string) string {
-			past = w.op("Slice", past, w.ints(int64(i), 0), w.opWith("Concat", attributes{"axis": 0}, w.ints(int64(i+1)), offset), w.ints(0, 2))
+			past = w.op("Slice", past, w.ints(int64(i), 0), w.opWith("Concat", attributes{"axis": 0}, w.ints(int64(i+1)), offset),
+				w.ints(0, 2))
 			return w.opWith("Concat", attributes{"axis": 0}, w.op("Squeeze", past, w.ints(0, 1)), present)
 		}
 		normal := w.normalize(layer+"self_attn_layer_norm", x)
@@ -147,7 +149,8 @@ func (w *whisper) decoder(bias []float32) {
 		x = w.op("Add", x, w.attend(layer+"self_attn", normal, w.keyHeads(keys), w.heads(values), mask))
 
 		normal = w.normalize(layer+"encoder_attn_layer_norm", x)
-		x = w.op("Add", x, w.attend(layer+"encoder_attn", normal, w.op("Gather", audioKeys, w.index(i)), w.op("Gather", audioValues, w.index(i)), ""))
+		x = w.op("Add", x, w.attend(layer+"encoder_attn", normal, w.op("Gather", audioKeys, w.index(i)),
+			w.op("Gather", audioValues, w.index(i)), ""))
 		x = w.feedForward(layer, x)
 	}
 	last := w.normalize("decoder.layer_norm", w.op("Gather", x, w.ints(-1)))
