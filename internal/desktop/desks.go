@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/a11y"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
@@ -24,8 +25,7 @@ const maxDesks = 16
 type Desks struct {
 	captures     captures
 	questionOpen func() bool
-	// opening is a lock that a waiter can give up on.
-	opening chan struct{}
+	opening      lock.Mutex
 
 	mu       sync.Mutex
 	open     map[string]*Desk
@@ -37,7 +37,7 @@ type Desks struct {
 // New opens nothing. Saved captures go in folder. Input is refused while questionOpen
 // reports that a consent question is open.
 func New(folder string, questionOpen func() bool) *Desks {
-	return &Desks{captures: captures{folder: folder}, questionOpen: questionOpen, opening: make(chan struct{}, 1), open: map[string]*Desk{}}
+	return &Desks{captures: captures{folder: folder}, questionOpen: questionOpen, open: map[string]*Desk{}}
 }
 
 // Desk is one display.
@@ -52,7 +52,7 @@ type Desk struct {
 	work sync.WaitGroup
 
 	// captureLock is held while a capture's pixels are in use: drivers reuse the buffer.
-	captureLock chan struct{}
+	captureLock lock.Mutex
 	seat        seat
 	refs        a11y.Refs
 
@@ -83,12 +83,10 @@ func (d *Desks) Open(ctx context.Context, env spawn.Env) (*Desk, error) {
 	if desk := d.find(name, env); desk != nil {
 		return desk, nil
 	}
-	select {
-	case d.opening <- struct{}{}:
-		defer func() { <-d.opening }()
-	case <-ctx.Done():
+	if d.opening.Lock(ctx) != nil {
 		return nil, context.Cause(ctx)
 	}
+	defer d.opening.Unlock()
 	if desk := d.find(name, env); desk != nil {
 		return desk, nil
 	}
@@ -108,8 +106,7 @@ func (d *Desks) Open(ctx context.Context, env spawn.Env) (*Desk, error) {
 }
 
 func (d *Desks) newDesk(env spawn.Env) *Desk {
-	desk := &Desk{desks: d, env: env, captureLock: make(chan struct{}, 1), seat: seat{inputLock: make(chan struct{}, 1)},
-		rings: map[int]*ring{}}
+	desk := &Desk{desks: d, env: env, rings: map[int]*ring{}}
 	desk.life, desk.end = context.WithCancel(context.Background())
 	return desk
 }
@@ -172,8 +169,10 @@ func (d *Desk) close() {
 	d.mu.Unlock()
 	d.work.Wait()
 	// Input in progress releases its keys first, and a capture its pixels.
-	d.seat.inputLock <- struct{}{}
-	d.captureLock <- struct{}{}
+	for _, held := range []*lock.Mutex{&d.seat.inputLock, &d.captureLock} {
+		_ = held.Lock(context.Background()) // it cannot fail
+		held.Unlock()
+	}
 	d.driver.Close()
 	d.treeMu.Lock()
 	defer d.treeMu.Unlock()
@@ -182,16 +181,16 @@ func (d *Desk) close() {
 	}
 }
 
-// take waits for a lock of the desk, which close keeps for good.
-func (d *Desk) take(ctx context.Context, lock chan struct{}) error {
-	select {
-	case lock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
+// acquire takes one of the desk's locks, unless the desk has closed.
+func (d *Desk) acquire(ctx context.Context, mutex *lock.Mutex) error {
+	if mutex.Lock(ctx) != nil {
 		return context.Cause(ctx)
-	case <-d.life.Done():
+	}
+	if d.life.Err() != nil {
+		mutex.Unlock()
 		return errClosed()
 	}
+	return nil
 }
 
 func errClosed() error {

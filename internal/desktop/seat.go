@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
@@ -24,7 +25,7 @@ type Agent struct {
 // seat lets one agent drive at a time.
 type seat struct {
 	// inputLock is held during a call, so that one agent's calls do not interleave.
-	inputLock chan struct{}
+	inputLock lock.Mutex
 
 	mu    sync.Mutex
 	lease *lease
@@ -81,18 +82,24 @@ func (d *Desk) Drive(ctx context.Context, agent Agent, act func(context.Context,
 	defer cancel(nil)
 	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
 
-	if err = d.take(ctx, d.seat.inputLock); err == nil {
-		defer func() { <-d.seat.inputLock }()
-		if err = d.watchEscape(l); err == nil {
-			hands := &Hands{desk: d, lease: l}
-			defer hands.releaseHeld(ctx)
-			err = act(ctx, hands)
-		}
-	}
+	err = d.driveLocked(ctx, l, act)
 	if stopped, ok := errors.AsType[*fault.Error](context.Cause(l.ctx)); ok && errors.Is(err, stopped) {
 		_ = d.desks.Stopped(agent.ID) // this call's error tells the agent, so the next one need not
 	}
 	return err
+}
+
+func (d *Desk) driveLocked(ctx context.Context, l *lease, act func(context.Context, *Hands) error) error {
+	if err := d.acquire(ctx, &d.seat.inputLock); err != nil {
+		return err
+	}
+	defer d.seat.inputLock.Unlock()
+	if err := d.watchEscape(l); err != nil {
+		return err
+	}
+	hands := &Hands{desk: d, lease: l}
+	defer hands.releaseHeld(ctx)
+	return act(ctx, hands)
 }
 
 func (d *Desk) acquireLease(agent Agent) (*lease, error) {

@@ -24,10 +24,10 @@ func (d *Desk) Look(ctx context.Context, s Screen, use func(picture.Frame)) erro
 }
 
 func (d *Desk) withFrame(ctx context.Context, use func(picture.Frame), capture func() (picture.Frame, error)) error {
-	if err := d.take(ctx, d.captureLock); err != nil {
+	if err := d.acquire(ctx, &d.captureLock); err != nil {
 		return err
 	}
-	defer func() { <-d.captureLock }()
+	defer d.captureLock.Unlock()
 	frame, err := capture()
 	if err == nil {
 		use(frame)

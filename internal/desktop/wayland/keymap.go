@@ -39,16 +39,15 @@ func (k keymap) has(words string) bool {
 }
 
 func (k keymap) hasOtherScript() bool {
-	return k.has(
-		"Cyrillic_a 0x6c1 Greek_alpha 0x7e1 Arabic_alef 0x5c7 hebrew_aleph 0xce0 Thai_kokai 0xda1 Armenian_ayb 0x1000561 Georgian_an " +
-			"0x10010d0 U0915 0x1000915")
+	return k.has("Cyrillic_a 0x6c1 Greek_alpha 0x7e1 Arabic_alef 0x5c7 hebrew_aleph 0xce0 Thai_kokai 0xda1 " +
+		"Armenian_ayb 0x1000561 Georgian_an 0x10010d0 U0915 0x1000915")
 }
 
 // types reports whether every layout is sure to have keys for a text.
 func (k keymap) types(text string) bool {
-	return isASCII(text) && !k.hasOtherScript() &&
-		(!strings.ContainsAny(text, "^`~'\"") || !k.has(
-			"dead_grave 0xfe50 dead_acute 0xfe51 dead_circumflex 0xfe52 dead_tilde 0xfe53 dead_diaeresis 0xfe57"))
+	const deadKeys = "dead_grave 0xfe50 dead_acute 0xfe51 dead_circumflex 0xfe52 dead_tilde 0xfe53 dead_diaeresis 0xfe57"
+	mayBeDead := strings.ContainsAny(text, "^`~'\"") && k.has(deadKeys)
+	return isASCII(text) && !k.hasOtherScript() && !mayBeDead
 }
 
 // place returns a shortcut's letter as a key of its own, which is how apps know
