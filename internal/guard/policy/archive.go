@@ -17,73 +17,102 @@ import (
 )
 
 // maxUnpacked bounds what one call decompresses to list archives. Their names
-// count against maxLooked.
+// count against maxEntriesSeen.
 const maxUnpacked = 64 << 20
 
 // unpacks judges an archive by where each of its files would land.
 func (j *judge) unpacks(t command.Touch) {
-	at, archive := j.places, t.Archive
-	below, kind := at.below(t.Path)
-	isTemp := t.Path == at.temp || t.Path == "/tmp"
-	holdsWork := !isTemp && exists(t.Path) && at.holdsWork(command.Touch{Path: t.Path, Access: command.RemoveTree})
-	if kind == ordinary && !holdsWork && !isTemp && at.isBackup(t.Path) {
+	pl := j.places
+	sensitive, kind := pl.mostSensitiveIn(t.Path)
+	isTemp := t.Path == pl.temp || t.Path == "/tmp"
+	holdsWork := !isTemp && pl.folderHoldsWork(t.Path)
+	if kind == ordinary && !holdsWork && !isTemp && pl.isBackup(t.Path) {
 		return
 	}
-	folders := map[string]string{}
-	land := func(name string, size int64, packed time.Time) {
-		parts := strings.Split(strings.Trim(name, "/"), "/")
-		if archive.Flat {
-			parts = parts[len(parts)-1:]
-		}
-		if parts = parts[min(max(archive.Strip, 0), len(parts)):]; len(parts) == 0 {
-			return
-		}
-		// Unpackers keep names with .. inside the folder, or leave them out.
-		dir, base := filepath.Split(filepath.Join(t.Path, path.Clean("/"+strings.Join(parts, "/"))))
-		if _, known := folders[dir]; !known {
-			folders[dir] = real(dir)
-		}
-		target := filepath.Join(folders[dir], base)
-		info, err := os.Lstat(target)
-		if err == nil && archive.Keep {
-			return
-		}
-		configures := configuresProject(dir, base) && !at.isBackup(filepath.Clean(dir)) && !slices.ContainsFunc(parts, generated)
-		if configures || at.listedAs(target) != ordinary || at.rootOf(target) != at.rootOf(t.Path) {
-			j.write(target, false, true)
-		}
-		// A file of the same size that is older than the archive came out of it.
-		if err == nil && info.Mode().IsRegular() && info.Size() > 0 && (info.Size() != size || info.ModTime().After(packed)) &&
-			at.holdsWork(command.Touch{Path: target, Access: command.Blank}) {
-			j.destructive("%s overwrites %s.", t.Program, target)
-		}
-	}
-	err := j.listArchive(archive.Path, func(name string, size int64, packed time.Time) {
-		if len(archive.Members) == 0 || slices.ContainsFunc(archive.Members, func(member string) bool {
-			member = path.Clean(command.Show(member))
-			return fitsWord(member+"|"+member+"/*", path.Clean(name)) || strings.Contains(member, "…")
-		}) {
-			land(name, size, packed)
+	u := unpacking{judge: j, into: t, realDirs: map[string]string{}}
+	err := j.listArchive(t.Archive.Path, func(name string, size int64, packed time.Time) {
+		if u.selects(name) {
+			u.checkMember(name, size, packed)
 		}
 	})
-	isFile := func(member string) bool {
-		info, err := os.Stat(filepath.Join(t.Path, member))
-		return command.Known(member) && !strings.Contains(member, "*") && (err != nil || !info.IsDir())
-	}
 	switch {
 	case err == nil:
-	case len(archive.Members) > 0 && !slices.ContainsFunc(archive.Members, func(member string) bool { return !isFile(member) }):
-		for _, member := range archive.Members {
-			land(member, 0, time.Time{})
+	case u.selectsOnlyFiles():
+		for _, member := range t.Archive.Members {
+			u.checkMember(member, 0, time.Time{})
 		}
 	case kind != ordinary && !isTemp:
-		j.destructive("%s unpacks what cannot be listed here into %s, and may replace %s.", t.Program, t.Path, below)
-	case holdsWork && !archive.Keep:
-		j.destructive("%s unpacks what cannot be listed here over the files in %s. Unpacking into a new folder needs no consent.", t.Program, t.Path)
+		j.destructive("%s unpacks what cannot be listed here into %s, and may replace %s.", t.Program, t.Path, sensitive)
+	case holdsWork && !t.Archive.Keep:
+		j.destructive("%s unpacks what cannot be listed here over the files in %s. Unpacking into a new folder needs no consent.",
+			t.Program, t.Path)
 	}
 }
 
-var errUnlisted = errors.New("the archive is too large to list")
+// unpacking is one archive on its way into a folder.
+type unpacking struct {
+	judge *judge
+	into  command.Touch
+
+	// realDirs spares resolving a folder again for each file in it.
+	realDirs map[string]string
+}
+
+// selects reports whether the command takes a member out of the archive.
+func (u *unpacking) selects(name string) bool {
+	wanted := u.into.Archive.Members
+	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(member string) bool {
+		member = path.Clean(command.Show(member))
+		return matchWord(member+"|"+member+"/*", path.Clean(name)) || strings.Contains(member, "…")
+	})
+}
+
+// selectsOnlyFiles reports whether the command itself names every file that it takes.
+func (u *unpacking) selectsOnlyFiles() bool {
+	wanted := u.into.Archive.Members
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(member string) bool {
+		info, err := os.Stat(filepath.Join(u.into.Path, member))
+		isFolder := err == nil && info.IsDir()
+		return isFolder || !command.Known(member) || strings.Contains(member, "*")
+	})
+}
+
+// checkMember judges one file of an archive that was made at the time packed.
+func (u *unpacking) checkMember(name string, size int64, packed time.Time) {
+	pl := u.judge.places
+	archive := u.into.Archive
+	parts := strings.Split(strings.Trim(name, "/"), "/")
+	if archive.Flat {
+		parts = parts[len(parts)-1:]
+	}
+	if archive.Strip >= len(parts) {
+		return
+	}
+	parts = parts[max(archive.Strip, 0):]
+	// Unpackers keep names with .. inside the folder, or leave them out.
+	dir, base := filepath.Split(filepath.Join(u.into.Path, path.Clean("/"+strings.Join(parts, "/"))))
+	if _, known := u.realDirs[dir]; !known {
+		u.realDirs[dir] = realPath(dir)
+	}
+	target := filepath.Join(u.realDirs[dir], base)
+	old, err := os.Lstat(target)
+	if err == nil && archive.Keep {
+		return
+	}
+	configures := configuresProject(dir, base) && !pl.isBackup(filepath.Clean(dir)) && !slices.ContainsFunc(parts, isGenerated)
+	if configures || pl.listedAs(target) != ordinary || pl.rootOf(target) != pl.rootOf(u.into.Path) {
+		u.judge.write(target, false, true)
+	}
+	if err != nil || !old.Mode().IsRegular() || old.Size() == 0 {
+		return
+	}
+	cameFromArchive := old.Size() == size && !old.ModTime().After(packed)
+	if !cameFromArchive && pl.holdsWork(command.Touch{Path: target, Access: command.Blank}) {
+		u.judge.destructive("%s overwrites %s.", u.into.Program, target)
+	}
+}
+
+var errTooLargeToList = errors.New("the archive is too large to list")
 
 // listArchive gives the files of a zip, tar or gzipped tar, with their sizes and
 // the time of the archive.
@@ -97,7 +126,7 @@ func (j *judge) listArchive(name string, each func(name string, size int64, pack
 		return err
 	}
 	defer file.Close()
-	// A zip is known by its end, where a tar may have one as its last member.
+	// Tar is tried first: a zip is recognised by its end, and a tar's last member may be a zip.
 	if _, err := tar.NewReader(io.NewSectionReader(file, 0, info.Size())).Next(); err != nil {
 		// The library reads a zip's whole directory at once, so that is bounded too.
 		if zipped, err := zip.NewReader(&boundedReaderAt{file, maxUnpacked / 16}, info.Size()); err == nil {
@@ -114,15 +143,16 @@ func (j *judge) listArchive(name string, each func(name string, size int64, pack
 	for members := tar.NewReader(content); ; {
 		member, err := members.Next()
 		if limited, ok := content.(*io.LimitedReader); ok && limited.N == 0 {
-			return errUnlisted
+			return errTooLargeToList
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if j.looked++; j.looked > maxLooked {
-			return errUnlisted
+		j.entriesSeen++
+		if j.entriesSeen > maxEntriesSeen {
+			return errTooLargeToList
 		}
 		if member.Typeflag != tar.TypeDir && member.Typeflag != tar.TypeXGlobalHeader {
 			each(member.Name, member.Size, info.ModTime())
@@ -132,8 +162,9 @@ func (j *judge) listArchive(name string, each func(name string, size int64, pack
 
 func (j *judge) listZip(zipped *zip.Reader, packed time.Time, each func(name string, size int64, packed time.Time)) error {
 	for _, member := range zipped.File {
-		if j.looked++; j.looked > maxLooked {
-			return errUnlisted
+		j.entriesSeen++
+		if j.entriesSeen > maxEntriesSeen {
+			return errTooLargeToList
 		}
 		if !member.Mode().IsDir() {
 			each(member.Name, member.FileInfo().Size(), packed)
@@ -148,8 +179,9 @@ type boundedReaderAt struct {
 }
 
 func (r *boundedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= len(p); r.left < 0 {
-		return 0, errUnlisted
+	r.left -= len(p)
+	if r.left < 0 {
+		return 0, errTooLargeToList
 	}
 	return r.ReaderAt.ReadAt(p, offset)
 }

@@ -13,25 +13,25 @@ import (
 
 func (j *judge) command(cmd *tool.Command) {
 	if cmd.Unconfined && j.sandboxed {
-		j.deny(Concern{Reason: "That session runs outside the sandbox, and this client must stay inside it.", Remedy: "Create a new session."})
+		j.deny(Concern{
+			Reason: "That session runs outside the sandbox, and this client must stay inside it.",
+			Remedy: "Create a new session.",
+		})
 	}
-	configured := []lists{{j.cfg.Policy.AllowCommands, j.cfg.Policy.AskCommands, j.cfg.Policy.DenyCommands}}
-	if f := j.caller.Forwarded; f != nil {
-		configured = append(configured, lists{f.AllowCommands, f.AskCommands, f.DenyCommands})
-	}
-	configured = slices.DeleteFunc(configured, lists.empty)
+	configured := j.configuredLists()
 	// A shell by itself runs nothing yet, and all that it is given is judged.
-	if len(cmd.Words) > 0 && cmd.Stdin == "" && isBareShell(cmd) && !slices.ContainsFunc(configured, func(l lists) bool { return l.names(cmd.Words[0]) }) {
+	if isBareShell(cmd) && !slices.ContainsFunc(configured, func(l commandLists) bool { return l.restricts(cmd.Words[0]) }) {
 		cmd = &tool.Command{Shell: "sh", Dir: cmd.Dir, Env: cmd.Env}
 	}
 	plan := analyse(cmd, j.caller, len(configured) > 0)
 	for i := range plan.Runs {
 		run := &plan.Runs[i]
 		for _, l := range configured {
-			j.listed(l, run, cmd)
+			j.checkLists(l, run, cmd)
 		}
 		if run.Origin != command.InScript {
-			j.rules(run)
+			j.checkRules(run)
+			j.checkNamesState(run)
 		}
 	}
 	for _, t := range plan.Touches {
@@ -41,25 +41,38 @@ func (j *judge) command(cmd *tool.Command) {
 		j.doubt(doubt, configured)
 	}
 	if j.mode == config.Strict && !onlyReads(&plan) {
-		j.strictly(Concern{Reason: "This command may change something.", Subject: "run " + cmd.Dir + "\x00" + cmd.Text + "\x00" + cmd.Stdin + "\x00" + strings.Join(cmd.Words, "\x00")})
+		exactCommand := strings.Join([]string{cmd.Dir, cmd.Text, cmd.Stdin, strings.Join(cmd.Words, "\x00")}, "\x00")
+		j.askIfStrict(Concern{Reason: "This command may change something.", Subject: "run " + exactCommand})
 	}
 }
 
 func isBareShell(cmd *tool.Command) bool {
+	if len(cmd.Words) != 1 || cmd.Stdin != "" {
+		return false
+	}
 	name := strings.TrimSuffix(strings.ToLower(filepath.Base(cmd.Words[0])), ".exe")
-	return len(cmd.Words) == 1 && command.IsShell(name) && (cmd.Words[0] == name || isOnPath(cmd, cmd.Words[0]))
+	return command.IsShell(name) && (cmd.Words[0] == name || isOnPath(cmd, cmd.Words[0]))
 }
 
 // isOnPath reports whether a path is what its base name would run anyway.
 func isOnPath(cmd *tool.Command, path string) bool {
 	found, err := cmd.Env.LookPath(cmd.Dir, filepath.Base(path))
-	return err == nil && filepath.IsAbs(path) && real(found) == real(path)
+	return err == nil && filepath.IsAbs(path) && realPath(found) == realPath(path)
 }
 
-// analyse looks further for the sake of configured lists than for the rules.
-func analyse(cmd *tool.Command, c *tool.Caller, listed bool) command.Plan {
-	in := command.Setting{Shell: cmd.Shell, Dir: cmd.Dir, Project: c.Project, Env: cmd.Env, Stdin: cmd.Stdin, Live: cmd.Define != nil, Scripts: listed}
-	if listed && !in.Live {
+// analyse returns a command's plan. With configured lists it also looks into
+// scripts on disk, and at the variables that came with the command.
+func analyse(cmd *tool.Command, c *tool.Caller, hasLists bool) command.Plan {
+	in := command.Setting{
+		Shell:   cmd.Shell,
+		Dir:     cmd.Dir,
+		Project: c.Project,
+		Env:     cmd.Env,
+		Stdin:   cmd.Stdin,
+		Live:    cmd.Define != nil,
+		Scripts: hasLists,
+	}
+	if hasLists && !in.Live {
 		in.Added = slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return slices.Contains(c.Env, entry) })
 	}
 	if cmd.Define != nil {
@@ -77,8 +90,8 @@ func analyse(cmd *tool.Command, c *tool.Caller, listed bool) command.Plan {
 	return command.Text(cmd.Text, in)
 }
 
-// shown is a run as a reason quotes it.
-func shown(run *command.Run) string {
+// quoteRun is a run as a reason quotes it.
+func quoteRun(run *command.Run) string {
 	const most = 200
 	text := command.Show(strings.Join(run.Words[:min(len(run.Words), most)], " "))
 	if len(text) > most {
@@ -87,71 +100,91 @@ func shown(run *command.Run) string {
 	return "`" + text + "`"
 }
 
-// rules applies the built-in rules to one run.
-func (j *judge) rules(run *command.Run) {
-	known := false
+// checkRules applies the built-in rules to one run.
+func (j *judge) checkRules(run *command.Run) {
+	matched := false
 	for _, r := range rulesFor(run.Program) {
-		if !r.fits(run) {
+		if !r.matches(run) {
 			continue
 		}
-		known = true
+		matched = true
 		if r.catastrophic {
-			j.catastrophic("%s %s.", shown(run), r.does)
+			j.catastrophic("%s %s.", quoteRun(run), r.effect)
 		} else {
-			j.destructive("%s %s.", shown(run), r.does)
+			j.destructive("%s %s.", quoteRun(run), r.effect)
 		}
 	}
-	if !known {
-		j.verbs(run)
+	if !matched {
+		j.checkSubcommand(run)
 	}
 	if run.Program == "kill" {
 		j.kill(run)
 	}
-	// What a program does with a path is unknown, unless it is a well-known one.
-	code, inState := inlineCode(run), func(word string) bool {
+}
+
+// checkNamesState asks about any program that is given a path in Deskrig's state,
+// since what most programs do with a path is unknown.
+func (j *judge) checkNamesState(run *command.Run) {
+	inState := func(word string) bool {
 		return strings.Contains(filepath.FromSlash(word), j.places.state+separator) && !j.places.isCapture(word)
 	}
-	if inState(code) || strings.Contains(code, ".deskrig") || strings.Contains(code, "DESKRIG_HOME") ||
-		slices.ContainsFunc(run.Words[1:], inState) && !fitsWord(readers, run.Program) {
-		j.insist(Concern{Reason: shown(run) + " names Deskrig's own state, and may change its policy."})
+	code := inlineCode(run)
+	inCode := inState(code) || strings.Contains(code, ".deskrig") || strings.Contains(code, "DESKRIG_HOME")
+	inArguments := slices.ContainsFunc(run.Words[1:], inState) && !matchWord(readOnlyPrograms, run.Program)
+	if inCode || inArguments {
+		j.alwaysAsk(Concern{Reason: quoteRun(run) + " names Deskrig's own state, and may change its policy."})
 	}
 }
 
 // kill asks about processes that Deskrig did not start. A job, or an id that
 // the shell has kept in a variable, is taken for the session's own.
 func (j *judge) kill(run *command.Run) {
-	targets := run.Words[1:]
-	if len(targets) > 0 && strings.HasPrefix(targets[0], "-") {
-		signal := targets[0]
-		if targets = targets[1:]; (signal == "-s" || signal == "-n") && len(targets) > 0 {
-			signal, targets = "-"+targets[0], targets[1:]
-		}
-		if signal == "-0" || signal == "-l" {
-			return
-		}
+	signal, targets := cutSignal(run.Words[1:])
+	if signal == "0" || signal == "l" {
+		return // it only tests, or lists the signals
 	}
 	for _, target := range targets {
-		switch pid, err := strconv.Atoi(target); {
+		pid, err := strconv.Atoi(target)
+		isForeign := err == nil && pid != 0 && pid != -1 && !j.policy.Started(max(pid, -pid)) // a negative one is a group
+		switch {
 		case pid == -1:
-			j.catastrophic("%s ends every process of the user.", shown(run))
-		case command.Searched(target), err == nil && pid != 0 && !j.policy.Started(max(pid, -pid)):
-			j.destructive("%s may end a process that Deskrig did not start; process_stop ends those that it did.", shown(run))
+			j.catastrophic("%s ends every process of the user.", quoteRun(run))
+		case isForeign || command.Searched(target):
+			j.destructive("%s may end a process that Deskrig did not start; process_stop ends those that it did.", quoteRun(run))
 		}
 	}
 }
 
-// readers change nothing, except through flags and redirections.
-const readers = "ls|cat|head|tail|wc|grep|rg|cut|tr|sort|diff|jq|stat|file|du|df|pwd|cd|echo|printf|true|false|test|[|which|type|whoami|id|uname|ps|sleep|basename|dirname|realpath|exit|" +
-	"Get-ChildItem|Get-Item|Get-Content|Get-Location|Set-Location|Get-Date|Select-String|Test-Path|Resolve-Path|Join-Path|Write-Output|Write-Host|" +
-	"Where-Object|Select-Object|Sort-Object|Measure-Object|Format-Table|Format-List"
+// cutSignal splits kill's arguments, which may start with -SIGNAL or -s SIGNAL.
+func cutSignal(args []string) (signal string, targets []string) {
+	switch {
+	case len(args) > 1 && (args[0] == "-s" || args[0] == "-n"):
+		return args[1], args[2:]
+	case len(args) > 0 && strings.HasPrefix(args[0], "-"):
+		return args[0][1:], args[1:]
+	}
+	return "", args
+}
+
+// readOnlyPrograms change nothing, except through flags and redirections.
+const readOnlyPrograms = "ls|cat|head|tail|wc|grep|rg|cut|tr|sort|diff|jq|stat|file|du|df|pwd|cd|echo|printf|true|false|test|[|" +
+	"which|type|whoami|id|uname|ps|sleep|basename|dirname|realpath|exit|" +
+	"Get-ChildItem|Get-Item|Get-Content|Get-Location|Set-Location|Get-Date|Select-String|Test-Path|Resolve-Path|Join-Path|" +
+	"Write-Output|Write-Host|Where-Object|Select-Object|Sort-Object|Measure-Object|Format-Table|Format-List"
 
 // onlyReads reports whether every program of a plan is known to change nothing.
 func onlyReads(plan *command.Plan) bool {
-	const git = "status|diff|log|show|blame|rev-parse|ls-files"
-	return len(plan.Doubts) == 0 &&
-		!slices.ContainsFunc(plan.Touches, func(t command.Touch) bool { return t.Access != command.Read }) &&
-		!slices.ContainsFunc(plan.Runs, func(run command.Run) bool {
-			reads := fitsWord(readers, run.Words[0]) || run.Words[0] == "git" && len(run.Words) > 1 && fitsWord(git, run.Words[1])
-			return !reads || run.Origin != command.Stated || hasFlag(run.Words[1:], "--output|--pre|--compress-program")
-		})
+	writes := func(t command.Touch) bool { return t.Access != command.Read }
+	return len(plan.Doubts) == 0 && !slices.ContainsFunc(plan.Touches, writes) && !slices.ContainsFunc(plan.Runs, mayChange)
+}
+
+func mayChange(run command.Run) bool {
+	const gitReaders = "status|diff|log|show|blame|rev-parse|ls-files"
+	if run.Origin != command.Stated || hasFlag(run.Words[1:], "--output|--pre|--compress-program") {
+		return true
+	}
+	if run.Words[0] == "git" && len(run.Words) > 1 {
+		return !matchWord(gitReaders, run.Words[1])
+	}
+	return !matchWord(readOnlyPrograms, run.Words[0])
 }

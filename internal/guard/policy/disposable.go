@@ -11,22 +11,22 @@ import (
 
 // holdsWork reports whether a removal inside a root could lose work. Removing
 // one named file is as ordinary as writing it.
-func (at *places) holdsWork(t command.Touch) bool {
+func (pl *places) holdsWork(t command.Touch) bool {
 	full := filepath.Join(t.Path, t.Match)
-	root := at.rootOf(full)
+	root := pl.rootOf(full)
 	switch {
 	case root == "":
 		return full == "/tmp" // the rest of the system's temp folder is scratch
-	case root == at.temp && t.Match != "" && t.Path == at.temp:
+	case root == pl.temp && t.Match != "" && t.Path == pl.temp:
 		return strings.Trim(t.Match, "*/.") == ""
-	case root == at.temp && !at.besideWork(full):
+	case root == pl.temp && !pl.sharesFolderWithWork(full):
 		return false
 	}
 	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(full[len(root):], separator)), "/")
 	inSource := false
 	for _, name := range names {
 		// A package named build or cache is source all the same.
-		if generated(name) || disposable(name) && !inSource {
+		if isGenerated(name) || (isDisposable(name) && !inSource) {
 			return false
 		}
 		if name == ".git" {
@@ -34,47 +34,62 @@ func (at *places) holdsWork(t command.Touch) bool {
 		}
 		inSource = inSource || isSourceFolder(name)
 	}
-	last := names[len(names)-1]
+	return isWork(t, names[len(names)-1])
+}
+
+// isWork decides for a path that lies in no output folder. Its name is "" if it is a root.
+func isWork(t command.Touch, name string) bool {
 	switch {
 	case t.Match != "":
 		// What a pattern matches now is judged entry by entry.
-		return t.Vague || last == "*" || last == "*.*" || strings.HasPrefix(last, "*") && isSourceFile(last)
+		return t.Vague || name == "*" || name == "*.*" || (strings.HasPrefix(name, "*") && isSourceFile(name))
 	case t.Access == command.Remove:
-		return irreplaceable(last) && hasContent(t.Path)
+		return isIrreplaceable(name) && hasContent(t.Path)
 	case t.Access == command.Blank:
 		return true
 	}
 	info, err := os.Lstat(t.Path)
 	if err != nil {
-		return isSourceFolder(last)
+		return isSourceFolder(name)
 	}
-	return info.IsDir() && !isEmpty(t.Path) && !marksItselfGenerated(t.Path) || last == ""
+	return name == "" || (info.IsDir() && !isEmpty(t.Path) && !hasCacheMarker(t.Path))
+}
+
+func (pl *places) folderHoldsWork(dir string) bool {
+	return exists(dir) && pl.holdsWork(command.Touch{Path: dir, Access: command.RemoveTree})
 }
 
 // replacesWork knows the overwrites that are seldom meant. Giving a file new
 // text is everyday work.
-func (at *places) replacesWork(t command.Touch) bool {
-	name := filepath.Base(t.Path)
-	var unmeant bool
-	switch stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), "."); {
-	case t.Access == command.Emit:
-		unmeant = isSourceFile(name) && filepath.Ext(name) != ".js" && filepath.Ext(name) != ".html" // compilers make those too
-	case t.Access != command.Replace:
-	case t.Program == "ln":
-		unmeant = !t.Link
-	case t.From != "" && (!exists(t.From) || at.isBackup(t.From) || disposable(filepath.Base(t.From))):
-		// A new version that was made on the side is put in its place.
-	case t.Program == "mv":
-		unmeant = irreplaceable(name) || t.From != "" && (!strings.Contains(filepath.Base(t.From), stem) || filepath.Base(t.From) == name)
-	default:
-		unmeant = irreplaceable(name)
-	}
-	return unmeant && hasContent(t.Path) && at.holdsWork(command.Touch{Path: t.Path, Access: command.Blank})
+func (pl *places) replacesWork(t command.Touch) bool {
+	return pl.looksLikeASlip(t) && hasContent(t.Path) && pl.holdsWork(command.Touch{Path: t.Path, Access: command.Blank})
 }
 
-// irreplaceable knows the files that are kept out of git, and that no build makes.
-func irreplaceable(name string) bool {
-	return fitsWord(".env|.env.local|.env.*.local|.env.prod*|*.tfstate|*.db|*.sqlite|*.sqlite3", name) && !fitsWord("*.example|*.sample|*.template|*test*", name)
+func (pl *places) looksLikeASlip(t command.Touch) bool {
+	name := filepath.Base(t.Path)
+	source := filepath.Base(t.From)
+	switch {
+	case t.Access == command.Emit:
+		// `cc -o main.c`. Compilers do make JavaScript and HTML.
+		return isSourceFile(name) && filepath.Ext(name) != ".js" && filepath.Ext(name) != ".html"
+	case t.Access != command.Replace:
+		return false
+	case t.Program == "ln":
+		return !t.Link
+	case t.From != "" && (!exists(t.From) || pl.isBackup(t.From) || isDisposable(source)):
+		return false // a new version that was made on the side is put in its place
+	case t.Program == "mv" && t.From != "":
+		stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+		isNewVersion := strings.Contains(source, stem) && source != name // mv a.json.new a.json
+		return isIrreplaceable(name) || !isNewVersion
+	}
+	return isIrreplaceable(name)
+}
+
+// isIrreplaceable knows the files that are kept out of git, and that no build makes.
+func isIrreplaceable(name string) bool {
+	return matchWord(".env|.env.local|.env.*.local|.env.prod*|*.tfstate|*.db|*.sqlite|*.sqlite3", name) &&
+		!matchWord("*.example|*.sample|*.template|*test*", name)
 }
 
 func isEmpty(dir string) bool {
@@ -87,30 +102,36 @@ func isEmpty(dir string) bool {
 	return len(names) == 0
 }
 
-func marksItselfGenerated(dir string) bool {
-	return slices.ContainsFunc([]string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}, func(name string) bool { return exists(filepath.Join(dir, name)) })
+// hasCacheMarker reports whether a file in a folder says that a tool made it.
+func hasCacheMarker(dir string) bool {
+	markers := []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
+	return slices.ContainsFunc(markers, func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
-// generated knows the names, and patterns of names, that only tools make.
-func generated(name string) bool {
+// isGenerated knows the names, and patterns of names, that only tools make.
+func isGenerated(name string) bool {
 	switch name {
-	case "node_modules", "bower_components", "__pycache__", "__snapshots__", ".venv", ".tox", ".nox", ".eggs", ".next", ".nuxt", ".output", ".svelte-kit", ".astro",
-		".turbo", ".vite", ".angular", ".expo", ".docusaurus", ".gradle", ".terraform", ".dart_tool", ".build", ".stack-work", ".nyc_output", ".coverage",
-		".ipynb_checkpoints", ".hypothesis", ".DS_Store", "Thumbs.db", "CMakeFiles", "DerivedData", "Pods", "elm-stuff", "zig-out", "htmlcov":
+	case "node_modules", "bower_components", "__pycache__", "__snapshots__", ".venv", ".tox", ".nox", ".eggs", ".next", ".nuxt",
+		".output", ".svelte-kit", ".astro", ".turbo", ".vite", ".angular", ".expo", ".docusaurus", ".gradle", ".terraform",
+		".dart_tool", ".build", ".stack-work", ".nyc_output", ".coverage", ".ipynb_checkpoints", ".hypothesis", ".DS_Store",
+		"Thumbs.db", "CMakeFiles", "DerivedData", "Pods", "elm-stuff", "zig-out", "htmlcov":
 		return true
 	}
 	switch filepath.Ext(name) {
-	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".obj", ".class", ".jar", ".pyc", ".pyo", ".beam", ".hi", ".egg-info", ".whl", ".tsbuildinfo", ".map",
-		".log", ".tmp", ".temp", ".bak", ".orig", ".rej", ".swp", ".swo", ".pid", ".out", ".aux", ".prof", ".gcda", ".gcno", ".test", ".cache":
+	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".obj", ".class", ".jar", ".pyc", ".pyo", ".beam", ".hi", ".egg-info",
+		".whl", ".tsbuildinfo", ".map", ".log", ".tmp", ".temp", ".bak", ".orig", ".rej", ".swp", ".swo", ".pid", ".out", ".aux",
+		".prof", ".gcda", ".gcno", ".test", ".cache":
 		return true
 	}
-	return strings.HasSuffix(name, "~") && len(name) > 1 || strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache")
+	isEditorBackup := len(name) > 1 && strings.HasSuffix(name, "~")
+	isCache := strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache")
+	return isEditorBackup || isCache
 }
 
-// disposable also knows the names that usually hold output, alone or as the
+// isDisposable also knows the names that usually hold output, alone or as the
 // first or last word, as in cmake-build-debug and test_output.
-func disposable(name string) bool {
-	if generated(name) {
+func isDisposable(name string) bool {
+	if isGenerated(name) {
 		return true
 	}
 	switch name {
@@ -142,8 +163,8 @@ func isSourceFolder(name string) bool {
 
 func isSourceFile(name string) bool {
 	switch filepath.Ext(name) {
-	case ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".java", ".kt", ".swift", ".py", ".rb", ".php", ".js", ".jsx", ".ts", ".tsx", ".vue", ".svelte",
-		".sh", ".sql", ".md", ".css", ".html", ".ipynb", ".tex":
+	case ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".java", ".kt", ".swift", ".py", ".rb", ".php", ".js", ".jsx",
+		".ts", ".tsx", ".vue", ".svelte", ".sh", ".sql", ".md", ".css", ".html", ".ipynb", ".tex":
 		return true
 	}
 	return false

@@ -32,7 +32,7 @@ func (j *judge) files() {
 			j.removesSensitive(w.Path)
 		}
 		if j.write(w.Path, w.Removes, false) {
-			j.strictly(j.inFolder(fmt.Sprintf("This changes %s.", w.Path), w.Path))
+			j.askIfStrict(j.folderConcern(fmt.Sprintf("This changes %s.", w.Path), w.Path))
 		}
 	}
 }
@@ -58,20 +58,20 @@ func (j *judge) read(path string) {
 		concern := Concern{Reason: fmt.Sprintf("This reads Deskrig's own state, %s.", path), Subject: "read " + path}
 		if j.sandboxed {
 			concern.Remedy = outOfSandbox
-			j.insist(concern)
+			j.alwaysAsk(concern)
 		} else {
 			j.ask(concern)
 		}
 	}
 }
 
-// write judges a change by where it lands, and reports whether that is simply
-// inside a root.
-func (j *judge) write(path string, removes, byCommand bool) bool {
+// write judges a change by where it is made, and reports whether that is an
+// ordinary path inside a root. byCommand is false for Deskrig's own file tools.
+func (j *judge) write(path string, removes, byCommand bool) (inRoot bool) {
 	var concern Concern
 	switch kind := j.places.sensitivityOf(path); {
 	case kind == ownState:
-		j.ownState(path)
+		j.denyOwnState(path)
 		return false
 	case isDisk(path):
 		j.catastrophic("This overwrites the device %s.", path)
@@ -79,8 +79,9 @@ func (j *judge) write(path string, removes, byCommand bool) bool {
 	case kind == credential:
 		concern = Concern{Reason: fmt.Sprintf("This changes credentials, %s.", path), Subject: "write " + path}
 	case kind == startup:
-		concern = Concern{Reason: fmt.Sprintf("This changes %s, which configures a shell, an agent or a login.", path), Subject: "write " + path}
-	case j.places.rootOf(path) != "" || byCommand && j.places.scratch(path):
+		reason := fmt.Sprintf("This changes %s, which configures a shell, an agent or a login.", path)
+		concern = Concern{Reason: reason, Subject: "write " + path}
+	case j.places.rootOf(path) != "", byCommand && j.places.isScratch(path):
 		if removes && slices.Contains(j.places.roots, path) {
 			j.destructive("This removes the whole of %s.", path)
 		}
@@ -88,41 +89,44 @@ func (j *judge) write(path string, removes, byCommand bool) bool {
 	case j.sandboxed && byCommand && !removes:
 		return false // the kernel refuses it, so a person's yes would be wasted
 	default:
-		concern = j.inFolder(fmt.Sprintf("This changes %s, which is outside the roots.", path), path)
+		concern = j.folderConcern(fmt.Sprintf("This changes %s, which is outside the roots.", path), path)
 		if !removes || !byCommand {
-			concern.Remedy = j.line("policy", fmt.Sprintf("add %q to roots", cmp.Or(concern.Folder, path)))
+			concern.Remedy = j.configRemedy("policy", fmt.Sprintf("add %q to roots", cmp.Or(concern.Folder, path)))
 		}
 	}
 	if j.sandboxed && !byCommand {
 		concern.Remedy = cmp.Or(concern.Remedy, outOfSandbox)
-		j.insist(concern) // or a file tool would be the way out of the sandbox
+		j.alwaysAsk(concern) // or a file tool would be the way out of the sandbox
 	} else {
 		j.ask(concern)
 	}
 	return false
 }
 
-// inFolder returns a concern that an answer may settle for the path's folder,
+// folderConcern returns a concern that an answer may settle for the path's folder,
 // unless that is as wide as a home folder.
-func (j *judge) inFolder(reason, path string) Concern {
-	if dir := filepath.Dir(path); !j.places.vital(dir) {
+func (j *judge) folderConcern(reason, path string) Concern {
+	if dir := filepath.Dir(path); !j.places.isVital(dir) {
 		return Concern{Reason: reason, Subject: "write", Folder: dir}
 	}
 	return Concern{Reason: reason, Subject: "write " + path}
 }
 
-func (j *judge) ownState(path string) {
-	j.deny(Concern{Reason: fmt.Sprintf("%s is Deskrig's own state or policy, which no tool may change.", path), Remedy: "A person can edit it outside Deskrig."})
+func (j *judge) denyOwnState(path string) {
+	j.deny(Concern{
+		Reason: fmt.Sprintf("%s is Deskrig's own state or policy, which no tool may change.", path),
+		Remedy: "A person can edit it outside Deskrig.",
+	})
 }
 
 // removesSensitive judges what goes along when a folder is removed or moved.
 func (j *judge) removesSensitive(dir string) {
-	if j.places.vital(dir) {
+	if j.places.isVital(dir) {
 		j.catastrophic("This removes %s, which the system or the account depends on.", dir)
 	}
-	switch path, kind := j.places.below(dir); kind {
+	switch path, kind := j.places.mostSensitiveIn(dir); kind {
 	case ownState:
-		j.ownState(path)
+		j.denyOwnState(path)
 	case startup, credential:
 		j.write(path, true, false)
 	}
@@ -130,35 +134,62 @@ func (j *judge) removesSensitive(dir string) {
 
 // touch judges what a command would do to a path.
 func (j *judge) touch(t command.Touch) {
-	if t.Access == command.Read {
-		if t.Path != "" && (t.Match == "" || t.Vague) {
-			j.read(t.Path)
-			// A search or an archive of the home folder takes its keys along.
-			if j.places.rootOf(t.Path) == "" && (realpath.Within(t.Path, j.places.home) || filepath.Dir(t.Path) == j.places.home) && t.Program != "ln" {
-				path, _ := j.places.below(t.Path)
-				j.read(path)
-			}
+	switch {
+	case t.Access == command.Read:
+		j.touchRead(t)
+	case t.Path == "":
+		j.touchUnknownPath(t)
+	default:
+		if coversWholeFolder(t) {
+			t.Match = ""
 		}
+		j.checkContents(t)
+		j.checkChange(t)
+	}
+}
+
+func isRemoval(t command.Touch) bool {
+	return t.Access == command.Remove || t.Access == command.RemoveTree
+}
+
+// coversWholeFolder knows `rm -rf DIR/*`, which is as bad as `rm -rf DIR`.
+func coversWholeFolder(t command.Touch) bool {
+	recursive := t.Access == command.RemoveTree || t.Access == command.ChangeTree
+	return recursive && !t.Vague && (t.Match == "*" || t.Match == ".*")
+}
+
+func (j *judge) touchRead(t command.Touch) {
+	// What a pattern matches follows as touches of its own, if it can be listed.
+	if t.Path == "" || (t.Match != "" && !t.Vague) {
 		return
 	}
-	// All that is in a folder is as good as the folder.
-	if t.Path != "" && !t.Vague && t.Access >= command.RemoveTree && (t.Match == "*" || t.Match == ".*") && t.Access != command.Move {
-		t.Match = ""
+	j.read(t.Path)
+	// A search or an archive of the home folder takes its keys along.
+	nearHome := realpath.Within(t.Path, j.places.home) || filepath.Dir(t.Path) == j.places.home
+	if nearHome && j.places.rootOf(t.Path) == "" && t.Program != "ln" {
+		path, _ := j.places.mostSensitiveIn(t.Path)
+		j.read(path)
 	}
-	shown := filepath.Join(t.Path, t.Match)
-	removes := t.Access == command.Remove || t.Access == command.RemoveTree
-	if t.Path == "" {
-		if removes && !disposable(filepath.Base(t.Match)) {
-			j.destructive("%s removes what cannot be checked here (%s).", t.Program, shown)
-		} else if t.Match == "*/config.toml" {
-			j.insist(Concern{Reason: "This changes a config.toml in a folder that cannot be checked here, which may be Deskrig's own."})
-		}
-		return
+}
+
+// touchUnknownPath judges a change below an unknown folder, or on another machine.
+func (j *judge) touchUnknownPath(t command.Touch) {
+	switch {
+	case isRemoval(t) && !isDisposable(filepath.Base(t.Match)):
+		j.destructive("%s removes what cannot be checked here (%s).", t.Program, filepath.Join(t.Path, t.Match))
+	case t.Match == "*/config.toml":
+		j.alwaysAsk(Concern{Reason: "This changes a config.toml in a folder that cannot be checked here, which may be Deskrig's own."})
 	}
+}
+
+// checkContents judges what lies below a touched folder, or would be put there.
+func (j *judge) checkContents(t command.Touch) {
 	switch {
 	case t.Match != "":
-		if t.Vague && realpath.Within(t.Path, j.places.state) && j.mode == config.Trusted && removes && filepath.Base(t.Match) == "*" {
-			j.insist(Concern{Reason: fmt.Sprintf("%s may remove Deskrig's own state (%s).", t.Program, shown)})
+		// The other modes ask about such a removal anyway.
+		removesAnything := isRemoval(t) && t.Vague && filepath.Base(t.Match) == "*"
+		if removesAnything && j.mode == config.Trusted && realpath.Within(t.Path, j.places.state) {
+			j.alwaysAsk(Concern{Reason: fmt.Sprintf("%s may remove Deskrig's own state (%s).", t.Program, filepath.Join(t.Path, t.Match))})
 		}
 	case t.Access == command.ChangeTree && isSystem(t.Path) && t.Path != j.places.home:
 		j.catastrophic("%s changes all of %s, which the system depends on.", t.Program, t.Path)
@@ -167,22 +198,31 @@ func (j *judge) touch(t command.Touch) {
 	case t.Archive != nil:
 		j.unpacks(t)
 	case t.From != "":
-		for _, path := range j.places.landings(t.From, t.Path, &j.looked) {
+		for _, path := range j.places.sensitiveDestinations(t.From, t.Path, &j.entriesSeen) {
 			j.write(path, false, true)
 		}
 		if t.Access == command.Replace && t.Program != "ln" {
 			j.overwritesNewer(t)
 		}
 	}
-	inside := j.write(shown, removes || t.Access == command.Move, true)
+}
+
+// checkChange judges the touched path itself: where it is, and whether work is lost.
+func (j *judge) checkChange(t command.Touch) {
+	path := filepath.Join(t.Path, t.Match)
+	inRoot := j.write(path, isRemoval(t) || t.Access == command.Move, true)
+	empties := t.Access == command.Blank && (t.Vague || hasContent(t.Path))
+	movesRepository := t.Access == command.Move && filepath.Base(t.Path) == ".git"
 	switch {
-	case t.Access == command.Blank && (t.Vague || hasContent(t.Path)) && (!inside || j.places.holdsWork(t)):
-		j.destructive("%s empties %s.", t.Program, shown)
-	case inside && t.Match == "" && j.places.replacesWork(t):
-		j.destructive("%s overwrites %s.", t.Program, shown)
-	case !inside && (removes || t.Access == command.ChangeTree):
-		j.destructive("%s could lose work in %s.", t.Program, shown)
-	case inside && (removes || t.Access == command.Move && filepath.Base(t.Path) == ".git") && j.places.holdsWork(t):
-		j.destructive("%s removes %s, which is not known as build output or dependencies.", t.Program, shown)
+	case empties && (!inRoot || j.places.holdsWork(t)):
+		j.destructive("%s empties %s.", t.Program, path)
+	case !inRoot:
+		if isRemoval(t) || t.Access == command.ChangeTree {
+			j.destructive("%s could lose work in %s.", t.Program, path)
+		}
+	case t.Match == "" && j.places.replacesWork(t):
+		j.destructive("%s overwrites %s.", t.Program, path)
+	case (isRemoval(t) || movesRepository) && j.places.holdsWork(t):
+		j.destructive("%s removes %s, which is not known as build output or dependencies.", t.Program, path)
 	}
 }

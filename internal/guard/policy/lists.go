@@ -11,10 +11,20 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// lists are the commands that a person has configured.
-type lists struct{ allow, ask, deny []string }
+// commandLists are the commands that a person has configured.
+type commandLists struct{ allow, ask, deny []string }
 
-func (l lists) empty() bool { return len(l.allow)+len(l.ask)+len(l.deny) == 0 }
+// configuredLists returns this machine's lists and those of a forwarded call, if not empty.
+func (j *judge) configuredLists() []commandLists {
+	own := j.cfg.Policy
+	configured := []commandLists{{own.AllowCommands, own.AskCommands, own.DenyCommands}}
+	if f := j.caller.Forwarded; f != nil {
+		configured = append(configured, commandLists{f.AllowCommands, f.AskCommands, f.DenyCommands})
+	}
+	return slices.DeleteFunc(configured, commandLists.empty)
+}
+
+func (l commandLists) empty() bool { return len(l.allow)+len(l.ask)+len(l.deny) == 0 }
 
 // asPattern spells a list's entry as a pattern: a program goes by its name.
 func asPattern(entry string) string {
@@ -26,53 +36,75 @@ func asPattern(entry string) string {
 	return strings.Join(words, " ")
 }
 
-// names reports whether the ask or deny list has just this program.
-func (l lists) names(program string) bool {
-	return slices.ContainsFunc(slices.Concat(l.ask, l.deny), func(entry string) bool { return asPattern(entry) == command.Name(program) })
+// restricts reports whether the ask or deny list has this program, without arguments.
+func (l commandLists) restricts(program string) bool {
+	return slices.ContainsFunc(slices.Concat(l.ask, l.deny), func(entry string) bool {
+		return asPattern(entry) == command.Name(program)
+	})
 }
 
-// listed applies the configured lists to one run, in every mode.
-func (j *judge) listed(l lists, run *command.Run, cmd *tool.Command) {
-	if len(l.allow) > 0 && !allowed(l.allow, run, cmd) {
-		j.deny(Concern{Reason: shown(run) + " is not in allow_commands.", Remedy: j.line("policy", fmt.Sprintf("add %q to allow_commands", run.Words[0]))})
+// checkLists applies the configured lists to one run, in every mode.
+func (j *judge) checkLists(l commandLists, run *command.Run, cmd *tool.Command) {
+	if len(l.allow) > 0 && !isAllowed(l.allow, run, cmd) {
+		j.deny(Concern{
+			Reason: quoteRun(run) + " is not in allow_commands.",
+			Remedy: j.configRemedy("policy", fmt.Sprintf("add %q to allow_commands", run.Words[0])),
+		})
 	}
-	// A link is the program that it leads to, too.
+	// A link counts as the program that it leads to, too.
 	linked := *run
 	if strings.Contains(run.Words[0], "/") && run.Dir != "" {
 		from := tool.Claim{Dir: run.Dir, Env: cmd.Env}
-		linked.Program = command.Name(real(from.Abs(run.Words[0])))
+		linked.Program = command.Name(realPath(from.Abs(run.Words[0])))
 	}
 	code := inlineCode(run)
-	for key, entries := range [...][]string{l.deny, l.ask} {
-		for _, entry := range entries {
-			pattern, found := asPattern(entry), no
-			if run.Origin != command.Running {
-				found = max(fit(pattern, run), fit(pattern, &linked))
-			}
-			if found == maybe && run.Origin != command.Stated {
-				found = no
-			}
-			if found == no && !mentions(code, pattern) {
-				continue
-			}
-			list := [...]string{"deny_commands", "ask_commands"}[key]
-			concern := Concern{Reason: fmt.Sprintf("%s is in %s, as %q.", shown(run), list, entry), Remedy: j.line("policy", fmt.Sprintf("remove %q from %s", entry, list))}
-			switch {
-			case found != yes:
-				concern.Reason = fmt.Sprintf("%s may run %q, which is in %s.", shown(run), entry, list)
-				j.insist(concern)
-			case key == 0:
-				j.deny(concern)
-			default:
-				concern.Subject = "listed " + entry
-				j.insist(concern)
-			}
-		}
+	for _, entry := range l.deny {
+		j.reportEntry("deny_commands", entry, run, matchEntry(entry, run, &linked, code))
+	}
+	for _, entry := range l.ask {
+		j.reportEntry("ask_commands", entry, run, matchEntry(entry, run, &linked, code))
 	}
 }
 
-// allowed is stricter than fit: an entry must be how the command starts.
-func allowed(entries []string, run *command.Run, cmd *tool.Command) bool {
+// matchEntry compares an entry of the ask or deny list with a run, with the run
+// under its link's target, and with the code that it is given.
+func matchEntry(entry string, run, linked *command.Run, code string) matchResult {
+	pattern := asPattern(entry)
+	found := no
+	if run.Origin != command.Running {
+		found = max(matchRun(pattern, run), matchRun(pattern, linked))
+	}
+	if found == maybe && run.Origin != command.Stated {
+		found = no
+	}
+	if found == no && mentions(code, pattern) {
+		return maybe
+	}
+	return found
+}
+
+func (j *judge) reportEntry(list, entry string, run *command.Run, found matchResult) {
+	if found == no {
+		return
+	}
+	concern := Concern{
+		Reason: fmt.Sprintf("%s is in %s, as %q.", quoteRun(run), list, entry),
+		Remedy: j.configRemedy("policy", fmt.Sprintf("remove %q from %s", entry, list)),
+	}
+	switch {
+	case found == maybe:
+		concern.Reason = fmt.Sprintf("%s may run %q, which is in %s.", quoteRun(run), entry, list)
+		j.alwaysAsk(concern)
+	case list == "deny_commands":
+		j.deny(concern)
+	default:
+		concern.Subject = "listed " + entry
+		j.alwaysAsk(concern)
+	}
+}
+
+// isAllowed is stricter than matchRun: an entry must be how the command starts.
+func isAllowed(entries []string, run *command.Run, cmd *tool.Command) bool {
 	switch run.Origin {
 	case command.Running, command.InScript:
 		return true
@@ -81,13 +113,16 @@ func allowed(entries []string, run *command.Run, cmd *tool.Command) bool {
 			return true
 		}
 	}
-	if fitsWord("cd|Set-Location|exit|true|false|:", run.Words[0]) {
+	program := run.Words[0]
+	if matchWord("cd|Set-Location|exit|true|false|:", program) {
 		return true
 	}
 	return slices.ContainsFunc(entries, func(entry string) bool {
 		words := strings.Fields(entry)
-		return len(words) > 0 && len(words) <= len(run.Words) && slices.EqualFunc(words[1:], run.Words[1:len(words)], fitsWord) &&
-			(fitsWord(words[0], run.Words[0]) || words[0] == filepath.Base(run.Words[0]) && isOnPath(cmd, run.Words[0]))
+		if len(words) == 0 || len(words) > len(run.Words) || !slices.EqualFunc(words[1:], run.Words[1:len(words)], matchWord) {
+			return false
+		}
+		return matchWord(words[0], program) || (words[0] == filepath.Base(program) && isOnPath(cmd, program))
 	})
 }
 
@@ -114,12 +149,15 @@ func mentions(code, pattern string) bool {
 		return false
 	}
 	tokens := strings.FieldsFunc(code, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' })
-	return !slices.ContainsFunc(strings.Fields(pattern), func(word string) bool {
-		return !slices.ContainsFunc(tokens, func(token string) bool { return fitsWord(word, token) })
-	})
+	for word := range strings.FieldsSeq(pattern) {
+		if !slices.ContainsFunc(tokens, func(token string) bool { return matchWord(word, token) }) {
+			return false
+		}
+	}
+	return true
 }
 
-func (j *judge) doubt(doubt command.Doubt, configured []lists) {
+func (j *judge) doubt(doubt command.Doubt, configured []commandLists) {
 	switch doubt.Kind {
 	case command.Endless:
 		j.catastrophic("This is %s.", doubt.What)
@@ -129,11 +167,11 @@ func (j *judge) doubt(doubt command.Doubt, configured []lists) {
 	for _, l := range configured {
 		concern := Concern{Reason: fmt.Sprintf("The configured command lists cannot be checked against %.200s.", doubt.What)}
 		if len(l.allow) > 0 {
-			concern.Remedy = "Write the command out in plain words. " + j.line("policy", "empty allow_commands")
+			concern.Remedy = "Write the command out in plain words. " + j.configRemedy("policy", "empty allow_commands")
 			j.deny(concern)
 		} else {
-			concern.Remedy = "Write the command out in plain words. " + j.line("policy", "empty ask_commands and deny_commands")
-			j.insist(concern)
+			concern.Remedy = "Write the command out in plain words. " + j.configRemedy("policy", "empty ask_commands and deny_commands")
+			j.alwaysAsk(concern)
 		}
 	}
 }

@@ -35,7 +35,8 @@ func TestOnlyARealFlagMakesACommandHarmless(t *testing.T) {
 		pkill -10 node
 		pkill -kill node`)
 	r.want(Deny, "mkfs.vfat -n STICK /dev/sdb1\nmkfs.btrfs -n 16k /dev/sdb1\nmkfs.ext4 -L -n /dev/sdb1")
-	r.want(Allow, "git clean -fd -n\ngit clean -e a -nd\ngit clean -ne a\ngit push -fn\nkubectl delete pod a --dry-run=client\nhelm uninstall --help")
+	r.want(Allow, "git clean -fd -n\ngit clean -e a -nd\ngit clean -ne a\ngit push -fn\nkubectl delete pod a --dry-run=client\n"+
+		"helm uninstall --help")
 }
 
 func TestGitAliasesAreFollowed(t *testing.T) {
@@ -55,7 +56,8 @@ func TestGitAliasesAreFollowed(t *testing.T) {
 		git nuke
 		git undo
 		cd src && git wipe`)
-	r.want(Allow, "git -c alias.x=status x\ngit co main\ngit st\ngit status\ngit loop\ngit wipe -n\ngit lfs pull\ngit config alias.x 'clean -f'")
+	r.want(Allow, "git -c alias.x=status x\ngit co main\ngit st\ngit status\ngit loop\ngit wipe -n\ngit lfs pull\n"+
+		"git config alias.x 'clean -f'")
 }
 
 func TestSubcommandsOfAnyProgramAreRead(t *testing.T) {
@@ -225,7 +227,7 @@ func TestAnArchiveIsJudgedByWhereItsFilesLand(t *testing.T) {
 	r.wantIn("pwsh", Ask, "Expand-Archive backup.zip . -Force")
 	r.wantIn("pwsh", Allow, "Expand-Archive backup.zip .")
 
-	many := make([]string, maxLooked+1)
+	many := make([]string, maxEntriesSeen+1)
 	for i := range many {
 		many[i] = fmt.Sprint("many/", i)
 	}

@@ -8,29 +8,29 @@ import (
 	"github.com/deskrig/deskrig/internal/guard/policy/command"
 )
 
-// match is how well a run fits a pattern.
-type match int
+// matchResult is how well a run matches a pattern, from worst to best.
+type matchResult int
 
 const (
-	no    match = iota
-	maybe       // it depends on a word that is unknown
+	no    matchResult = iota
+	maybe             // it depends on a word that is unknown
 	yes
 )
 
-// fit compares a run with a pattern, which both rules and the configured lists
+// matchRun compares a run with a pattern, which both rules and the configured lists
 // are written in: a program, then words that its arguments must hold.
 //
 //   - A flag may stand anywhere, also in a cluster, with a value or cut short.
 //   - Other words follow one another from the start, apart from flags and
 //     their values; "..." skips any number of words.
 //   - Any word may have * wildcards and | between alternatives.
-func fit(pattern string, run *command.Run) match {
-	return fitArguments(pattern, run.Program, run.Words[1:])
+func matchRun(pattern string, run *command.Run) matchResult {
+	return matchArguments(pattern, run.Program, run.Words[1:])
 }
 
-func fitArguments(pattern, program string, args []string) match {
+func matchArguments(pattern, program string, args []string) matchResult {
 	programs, rest, _ := strings.Cut(pattern, " ")
-	if !fitsWord(programs, program) {
+	if !matchWord(programs, program) {
 		return no
 	}
 	result := yes
@@ -46,12 +46,14 @@ func fitArguments(pattern, program string, args []string) match {
 			return no
 		}
 	}
-	return min(result, fitOperands(operands, args))
+	return min(result, matchOperands(operands, args))
 }
 
 func mayBeAnything(word string) bool { return word != "" && !command.Known(word[:1]) }
 
-func fitsWord(alternatives, word string) bool {
+// matchWord reports whether a word is one of the alternatives, which are separated
+// by | and may have * wildcards.
+func matchWord(alternatives, word string) bool {
 	for each := range strings.SplitSeq(alternatives, "|") {
 		if each == word {
 			return true
@@ -68,38 +70,51 @@ func fitsWord(alternatives, word string) bool {
 
 // hasFlag reports whether args hold one of the alternatives.
 func hasFlag(args []string, alternatives string) bool {
-	for each := range strings.SplitSeq(alternatives, "|") {
-		isCluster := func(word string) bool { return len(word) > 1 && len(word) < 8 && word[0] == '-' && word[1] != '-' }
-		letters := strings.TrimPrefix(each, "-")
-		for _, arg := range args {
-			name, _, _ := strings.Cut(arg, "=")
-			if each != "" && (fitsWord(each, arg) || each == name) {
-				return true
-			}
-			// Git and GNU's programs take any unique start of a long flag.
-			if len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(each, name) && !strings.Contains(each, "=") {
-				return true
-			}
-			if isCluster(each) && len(each) <= 4 && isCluster(arg) {
-				letters = strings.Map(func(r rune) rune {
-					if strings.ContainsRune(arg, r) {
-						return -1
-					}
-					return r
-				}, letters)
-				if letters == "" {
-					return true
-				}
-			}
+	for flag := range strings.SplitSeq(alternatives, "|") {
+		if flag == "" {
+			continue
+		}
+		if slices.ContainsFunc(args, func(arg string) bool { return isFlag(arg, flag) }) || hasLetters(args, flag) {
+			return true
 		}
 	}
 	return false
 }
 
-// fitOperands keeps, for each prefix of the pattern, the best fit so far, so
-// that its time is linear in the arguments.
-func fitOperands(pattern, args []string) match {
-	best := make([]match, len(pattern)+1)
+// isFlag reports whether arg is this flag, perhaps with a value or cut short.
+func isFlag(arg, flag string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	// Git and GNU's programs take any unique start of a long flag.
+	isShortened := len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(flag, name) && !strings.Contains(flag, "=")
+	return name == flag || isShortened || matchWord(flag, arg)
+}
+
+// hasLetters reports whether clusters hold all the letters of a short flag: -rf is
+// in `-fr`, `-vrf` and `-r -f`. Longer words, such as -destroy, are no clusters.
+func hasLetters(args []string, flag string) bool {
+	const maxFlagLetters, maxClusterLetters = 3, 6
+	isCluster := func(word string, maxLetters int) bool {
+		return len(word) > 1 && len(word) <= 1+maxLetters && word[0] == '-' && word[1] != '-'
+	}
+	if !isCluster(flag, maxFlagLetters) {
+		return false
+	}
+	for _, letter := range flag[1:] {
+		hasLetter := func(arg string) bool { return isCluster(arg, maxClusterLetters) && strings.ContainsRune(arg, letter) }
+		if !slices.ContainsFunc(args, hasLetter) {
+			return false
+		}
+	}
+	return true
+}
+
+// matchOperands compares the words that are no flags, in time linear in their
+// number. best[i] is how well the arguments so far match pattern[:i].
+//
+// A word after a flag may be that flag's value, so it may be skipped: in
+// `git -C a push`, "a" does not end the hope of matching "push".
+func matchOperands(pattern, args []string) matchResult {
+	best := make([]matchResult, len(pattern)+1)
 	best[0] = yes
 	afterFlag := false
 	for _, arg := range args {
@@ -116,7 +131,7 @@ func fitOperands(pattern, args []string) match {
 			switch {
 			case word == "...":
 				continue
-			case fitsWord(word, arg):
+			case matchWord(word, arg):
 				best[i+1] = max(best[i+1], best[i])
 			case mayBeAnything(arg):
 				// Unquoted, it may be several words.

@@ -16,27 +16,27 @@ import (
 )
 
 const (
-	// placesLife is how soon a link that is made or moved is noticed.
-	placesLife = 30 * time.Second
-	maxPlaces  = 256
+	// placesTTL is how soon a link that is made or moved is noticed.
+	placesTTL = 30 * time.Second
+	maxPlaces = 256
 
 	separator = string(filepath.Separator)
 )
 
 // places is what the folders of a machine are to one caller. Paths are real.
 type places struct {
-	made time.Time
+	foundAt time.Time
 
 	home, temp, state string
 
 	// roots are the writable folders that hold work; temp is one besides.
 	roots []string
 
-	// named are the roots as they were given, before links were followed.
-	named []string
+	// rootsAsGiven are the roots before links were followed.
+	rootsAsGiven []string
 
-	// special holds the sensitive files and folders, by their realpath.Key.
-	special map[string]specialPath
+	// sensitive holds the sensitive files and folders, by their realpath.Key.
+	sensitive map[string]sensitivePath
 }
 
 type placesKey struct {
@@ -52,7 +52,7 @@ func (p *Policy) placesOf(cfg *config.Config, c *tool.Caller) *places {
 	p.mu.Lock()
 	known := p.places[key]
 	p.mu.Unlock()
-	if known != nil && time.Since(known.made) < placesLife {
+	if known != nil && time.Since(known.foundAt) < placesTTL {
 		return known
 	}
 	known = p.findPlaces(cfg, c)
@@ -72,68 +72,80 @@ func tempOf(c *tool.Caller) string {
 	return cmp.Or(c.Env.Get("TMPDIR"), "/tmp")
 }
 
-// real returns "" for a path that cannot be resolved, which is inside nothing
+// realPath returns "" for a path that cannot be resolved, which is inside nothing
 // and holds nothing.
-func real(path string) string {
+func realPath(path string) string {
 	resolved, _ := realpath.Resolve(path)
 	return resolved
 }
 
 func (p *Policy) findPlaces(cfg *config.Config, c *tool.Caller) *places {
-	account, _ := os.UserHomeDir()
-	account = real(account)
-	at := &places{made: time.Now(), home: cmp.Or(real(c.Env.Home()), account), temp: real(tempOf(c)), state: real(string(p.State))}
+	accountHome, _ := os.UserHomeDir()
+	accountHome = realPath(accountHome)
+	pl := &places{
+		foundAt: time.Now(),
+		home:    cmp.Or(realPath(c.Env.Home()), accountHome),
+		temp:    realPath(tempOf(c)),
+		state:   realPath(string(p.State)),
+	}
+	if pl.temp == filepath.Dir(pl.temp) {
+		pl.temp = ""
+	}
 	tooWide := func(dir string) bool {
-		return dir == "" || dir == filepath.Dir(dir) || realpath.Within(dir, at.home) || realpath.Within(dir, account)
+		return dir == "" || dir == filepath.Dir(dir) || realpath.Within(dir, pl.home) || realpath.Within(dir, accountHome)
 	}
-	add := func(named, dir string) { at.named, at.roots = append(at.named, named), append(at.roots, dir) }
 	if !tooWide(c.Project) {
-		add(c.Project, c.Project)
+		pl.addRoot(c.Project, c.Project)
 	}
-	for _, named := range c.ClientRoots {
-		if dir := real(named); !tooWide(dir) {
-			add(named, dir)
+	for _, given := range c.ClientRoots {
+		if dir := realPath(given); !tooWide(dir) {
+			pl.addRoot(given, dir)
 		}
 	}
-	if at.temp == filepath.Dir(at.temp) {
-		at.temp = ""
-	}
-	named := cfg.Policy.Roots
+	configured := cfg.Policy.Roots
 	if c.Forwarded != nil {
-		named = append(slices.Clip(named), c.Dir)
+		configured = append(slices.Clip(configured), c.Dir)
 	}
-	for _, dir := range named {
-		// From the home folder, so that a root is the same for every caller.
-		from := tool.Claim{Dir: at.home, Env: c.Env}
+	// From the home folder, so that a root is the same for every caller.
+	from := tool.Claim{Dir: pl.home, Env: c.Env}
+	for _, dir := range configured {
 		if dir != "" {
-			add(from.Abs(dir), real(from.Abs(dir)))
+			pl.addRoot(from.Abs(dir), realPath(from.Abs(dir)))
 		}
 	}
-	at.special = findSpecial(at.state, at.home, account)
-	return at
+	pl.sensitive = findSensitive(pl.state, pl.home, accountHome)
+	return pl
+}
+
+func (pl *places) addRoot(given, resolved string) {
+	pl.rootsAsGiven = append(pl.rootsAsGiven, given)
+	pl.roots = append(pl.roots, resolved)
 }
 
 // rootOf returns the innermost root that holds a path, or "".
-func (at *places) rootOf(path string) (root string) {
-	for _, dir := range at.roots {
+func (pl *places) rootOf(path string) (root string) {
+	for _, dir := range pl.roots {
 		if len(dir) > len(root) && realpath.Within(dir, path) {
 			root = dir
 		}
 	}
-	// A home folder that lies in the temp folder is a home all the same.
-	if len(at.temp) > len(root) && realpath.Within(at.temp, path) && (!realpath.Within(at.temp, at.home) || !realpath.Within(at.home, path)) {
-		return at.temp
+	if len(pl.temp) <= len(root) || !realpath.Within(pl.temp, path) {
+		return root
 	}
-	return root
+	// A home folder that lies in the temp folder is a home all the same.
+	if realpath.Within(pl.temp, pl.home) && realpath.Within(pl.home, path) {
+		return root
+	}
+	return pl.temp
 }
 
-// scratch reports whether a path outside the roots is in the system's temp
+// isScratch reports whether a path outside the roots is in the system's temp
 // folder, where commands put files whatever TMPDIR says. A folder that is
 // there already may be anybody's work, unless this is macOS, where TMPDIR
 // always lies elsewhere.
-func (at *places) scratch(path string) bool {
+func (pl *places) isScratch(path string) bool {
 	if runtime.GOOS == "darwin" {
-		return strings.HasPrefix(path, "/private/tmp/") && !realpath.Within(at.home, path)
+		return strings.HasPrefix(path, "/private/tmp/") && !realpath.Within(pl.home, path)
 	}
 	rest, ok := strings.CutPrefix(path, "/tmp/")
 	if !ok {
@@ -144,25 +156,27 @@ func (at *places) scratch(path string) bool {
 	return err != nil || !info.IsDir()
 }
 
-// besideWork reports whether a path in the temp folder shares its topmost
-// folder there with a root or the home folder.
-func (at *places) besideWork(path string) bool {
-	top, _, _ := strings.Cut(strings.TrimPrefix(path[min(len(path), len(at.temp)):], separator), separator)
-	top = filepath.Join(at.temp, top)
-	return top == at.temp || realpath.Within(top, at.home) || slices.ContainsFunc(at.roots, func(root string) bool { return realpath.Within(top, root) })
+// sharesFolderWithWork reports whether a path in the temp folder shares its
+// topmost folder there with a root or the home folder.
+func (pl *places) sharesFolderWithWork(path string) bool {
+	inTemp := strings.TrimPrefix(path[min(len(path), len(pl.temp)):], separator)
+	name, _, _ := strings.Cut(inTemp, separator)
+	top := filepath.Join(pl.temp, name)
+	inTop := func(dir string) bool { return realpath.Within(top, dir) }
+	return top == pl.temp || inTop(pl.home) || slices.ContainsFunc(pl.roots, inTop)
 }
 
-// vital reports whether losing a folder would wreck the system or the account.
-func (at *places) vital(path string) bool {
-	return realpath.Within(path, at.home) || isSystem(path)
+// isVital reports whether losing a folder would wreck the system or the account.
+func (pl *places) isVital(path string) bool {
+	return realpath.Within(path, pl.home) || isSystem(path)
 }
 
 func isSystem(path string) bool {
 	name := strings.ToLower(filepath.ToSlash(path[len(filepath.VolumeName(path)):]))
 	switch strings.TrimPrefix(name, "/private") {
-	case "", "/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib64", "/opt", "/proc", "/root", "/sbin", "/srv", "/sys", "/usr", "/var",
-		"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/var/lib",
-		"/applications", "/library", "/system", "/users", "/volumes", "/windows", "/windows/system32", "/program files", "/program files (x86)", "/programdata":
+	case "", "/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib64", "/opt", "/proc", "/root", "/sbin", "/srv", "/sys",
+		"/usr", "/var", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/var/lib", "/applications", "/library", "/system",
+		"/users", "/volumes", "/windows", "/windows/system32", "/program files", "/program files (x86)", "/programdata":
 		return true
 	}
 	return false
@@ -170,9 +184,9 @@ func isSystem(path string) bool {
 
 // isDisk reports whether a path is the device of a disk or of memory.
 func isDisk(path string) bool {
+	prefixes := []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk", "mem", "kmem"}
 	name, ok := strings.CutPrefix(path, "/dev/")
-	return ok && slices.ContainsFunc([]string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk", "mem", "kmem"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // Confinement returns the sandbox of a caller, which is that of the creator of
@@ -180,19 +194,19 @@ func isDisk(path string) bool {
 func (p *Policy) Confinement(cfg *config.Config, c *tool.Caller) sandbox.Rules {
 	chain := Chain(c)
 	c = chain[len(chain)-1]
-	at := p.placesOf(cfg, c)
-	rules := sandbox.Rules{Writable: at.named, Hidden: at.state}
-	if at.temp != "" {
+	pl := p.placesOf(cfg, c)
+	rules := sandbox.Rules{Writable: pl.rootsAsGiven, Hidden: pl.state}
+	if pl.temp != "" {
 		rules.Temp = tempOf(c)
 	}
-	for _, special := range at.special {
+	for _, each := range pl.sensitive {
 		// A project that lies in such a folder stays writable.
-		if root := at.rootOf(special.path); root != "" && root != special.path {
-			rules.ReadOnly = append(rules.ReadOnly, special.path)
+		if root := pl.rootOf(each.path); root != "" && root != each.path {
+			rules.ReadOnly = append(rules.ReadOnly, each.path)
 		}
 	}
-	if realpath.Within(at.temp, at.home) && at.rootOf(at.home) == "" {
-		rules.Fenced = at.home
+	if realpath.Within(pl.temp, pl.home) && pl.rootOf(pl.home) == "" {
+		rules.Fenced = pl.home
 	}
 	return rules
 }

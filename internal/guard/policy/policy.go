@@ -96,12 +96,13 @@ func ownMode(cfg *config.Config, c *tool.Caller) string {
 	return mode
 }
 
-// tighter takes "" for no mode, and one that it does not know for read_only.
+// tighter returns the tighter of two modes. "" is no mode, and an unknown one counts as read_only.
 func tighter(a, b string) string {
 	if a == "" || b == "" {
-		return a + b
+		return cmp.Or(a, b)
 	}
-	return config.Modes[max(0, min(slices.Index(config.Modes, a), slices.Index(config.Modes, b)))]
+	index := min(slices.Index(config.Modes, a), slices.Index(config.Modes, b))
+	return config.Modes[max(0, index)]
 }
 
 // Chain returns a caller and the creators whose limits it inherits. A session
@@ -120,7 +121,7 @@ func Sandboxed(cfg *config.Config, c *tool.Caller) bool {
 		return false
 	}
 	return cfg.Policy.Sandbox || slices.ContainsFunc(Chain(c), func(c *tool.Caller) bool {
-		return c.Sandbox || c.Forwarded != nil && c.Forwarded.Sandbox
+		return c.Sandbox || (c.Forwarded != nil && c.Forwarded.Sandbox)
 	})
 }
 
@@ -131,19 +132,20 @@ func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects
 		j.mode = config.Trusted
 	}
 	if j.mode == config.ReadOnly && effects.Changes() {
-		j.deny(Concern{Reason: "This client may only read.", Remedy: j.modeLine(c, config.Standard)})
+		j.deny(Concern{Reason: "This client may only read.", Remedy: j.modeRemedy(c, config.Standard)})
 		return j.Verdict
 	}
 	for _, each := range Chain(c) {
-		j.caller, j.places = each, p.placesOf(cfg, each)
+		j.caller = each
+		j.places = p.placesOf(cfg, each)
 		j.files()
-		j.others()
-		j.rehearsed = effects.DryRun
+		j.otherEffects()
+		j.dryRun = effects.DryRun
 		j.kills()
 		for i := range effects.Commands {
 			j.command(&effects.Commands[i])
 		}
-		j.rehearsed = false
+		j.dryRun = false
 	}
 	if c.Via == tool.ViaPage {
 		j.Concerns = nil // the person is the one who acts
@@ -161,17 +163,17 @@ type judge struct {
 	mode      string
 	sandboxed bool
 
-	// caller is the member of the chain whose places are in hand.
+	// A call is judged once for each caller of its Chain. These are the current one's.
 	caller *tool.Caller
 	places *places
 
-	// rehearsed is set for the parts of a dry run, which nobody is asked about.
-	rehearsed bool
+	// dryRun is set for the parts of a dry run, which nobody is asked about.
+	dryRun bool
 
-	// looked counts the entries seen in folders that are copied or moved, and in
-	// archives; unpacked, the bytes decompressed to see them.
-	looked   int
-	unpacked int64
+	// entriesSeen counts the entries of archives, and of folders that are copied or
+	// moved. unpacked counts the bytes decompressed to list the archives.
+	entriesSeen int
+	unpacked    int64
 }
 
 func (j *judge) deny(c Concern) {
@@ -180,14 +182,14 @@ func (j *judge) deny(c Concern) {
 	}
 }
 
-// insist asks in every mode.
-func (j *judge) insist(c Concern) {
+// alwaysAsk asks in every mode.
+func (j *judge) alwaysAsk(c Concern) {
 	// One reason stands for all that the same answer would settle.
 	same := func(known Concern) bool {
-		return known == c || c.Subject != "" && known.Subject == c.Subject && known.Folder == c.Folder
+		return known == c || (c.Subject != "" && known.Subject == c.Subject && known.Folder == c.Folder)
 	}
 	switch {
-	case j.rehearsed || len(j.Concerns) > maxConcerns || slices.ContainsFunc(j.Concerns, same):
+	case j.dryRun || len(j.Concerns) > maxConcerns || slices.ContainsFunc(j.Concerns, same):
 	case len(j.Concerns) == maxConcerns:
 		j.Concerns = append(j.Concerns, Concern{Reason: "There is more than can be listed here."})
 	default:
@@ -198,32 +200,35 @@ func (j *judge) insist(c Concern) {
 // ask asks unless the caller is trusted, which is also the remedy by default.
 func (j *judge) ask(c Concern) {
 	if j.mode != config.Trusted {
-		c.Remedy = cmp.Or(c.Remedy, j.modeLine(j.caller, config.Trusted))
-		j.insist(c)
+		c.Remedy = cmp.Or(c.Remedy, j.modeRemedy(j.caller, config.Trusted))
+		j.alwaysAsk(c)
 	}
 }
 
 // destructive asks, each time, about an act that could lose work.
 func (j *judge) destructive(format string, args ...any) {
-	j.Destructive = j.Destructive || !j.rehearsed
+	j.Destructive = j.Destructive || !j.dryRun
 	j.ask(Concern{Reason: fmt.Sprintf(format, args...)})
 }
 
 func (j *judge) catastrophic(format string, args ...any) {
 	j.Destructive = true
-	j.deny(Concern{Reason: fmt.Sprintf(format, args...), Remedy: "No mode allows this; a person can do it in a terminal of their own."})
+	j.deny(Concern{
+		Reason: fmt.Sprintf(format, args...),
+		Remedy: "No mode allows this; a person can do it in a terminal of their own.",
+	})
 }
 
-// strictly asks about what only the strict mode does.
-func (j *judge) strictly(c Concern) {
+// askIfStrict asks in the strict mode only.
+func (j *judge) askIfStrict(c Concern) {
 	if j.mode == config.Strict {
-		c.Remedy = j.modeLine(j.caller, config.Standard)
-		j.insist(c)
+		c.Remedy = j.modeRemedy(j.caller, config.Standard)
+		j.alwaysAsk(c)
 	}
 }
 
-// modeLine names the place that sets a caller's mode.
-func (j *judge) modeLine(c *tool.Caller, mode string) string {
+// modeRemedy says where a person can give a caller a looser mode.
+func (j *judge) modeRemedy(c *tool.Caller, mode string) string {
 	section := "policy"
 	for _, each := range Chain(c) {
 		if each.Mode == j.mode {
@@ -233,10 +238,11 @@ func (j *judge) modeLine(c *tool.Caller, mode string) string {
 			section = "clients." + each.Client
 		}
 	}
-	return j.line(section, fmt.Sprintf("set mode = %q", mode))
+	return j.configRemedy(section, fmt.Sprintf("set mode = %q", mode))
 }
 
-func (j *judge) line(section, change string) string {
+// configRemedy says which change to the config would allow the call.
+func (j *judge) configRemedy(section, change string) string {
 	where := j.policy.State.Path("config.toml")
 	if j.caller != nil && j.caller.Forwarded != nil {
 		where += " on that host, and in the config.toml on this one"
@@ -244,14 +250,22 @@ func (j *judge) line(section, change string) string {
 	return fmt.Sprintf("To allow it, a person can %s under [%s] in %s.", change, section, where)
 }
 
-// others judges the effects that are neither files nor commands.
-func (j *judge) others() {
+// otherEffects judges the effects that are neither files nor commands.
+func (j *judge) otherEffects() {
 	e := j.effects
 	if e.Project != "" && e.Project != j.caller.Project && !j.caller.Person {
-		j.ask(Concern{Reason: fmt.Sprintf("This belongs to another project, %s.", e.Project), Subject: "project " + e.Project, Folder: e.Project})
+		j.ask(Concern{
+			Reason:  fmt.Sprintf("This belongs to another project, %s.", e.Project),
+			Subject: "project " + e.Project,
+			Folder:  e.Project,
+		})
 	}
 	if e.Input && (j.cfg.Automation.RequireConsent || j.mode == config.Strict) {
-		j.ask(Concern{Reason: "This takes over the mouse and keyboard.", Remedy: j.line("automation", "set require_consent = false"), Subject: Input})
+		j.ask(Concern{
+			Reason:  "This takes over the mouse and keyboard.",
+			Remedy:  j.configRemedy("automation", "set require_consent = false"),
+			Subject: Input,
+		})
 	}
 	if e.Microphone {
 		j.ask(Concern{Reason: "This listens to the microphone.", Subject: Microphone})

@@ -86,7 +86,8 @@ func TestRoots(t *testing.T) {
 	r.cfg = config.Default()
 	r.cfg.Policy.Roots = []string{"~"}
 	r.wantVerdict("a configured root", r.writing("a"), Allow)
-	for _, name := range []string{".bashrc", "dotfiles/zshrc", ".claude.json", ".codex/config.toml", ".ssh/authorized_keys", "project/.mcp.json", "project/.cursor/mcp.json", "project/.claude/settings.local.json"} {
+	for _, name := range []string{".bashrc", "dotfiles/zshrc", ".claude.json", ".codex/config.toml", ".ssh/authorized_keys",
+		"project/.mcp.json", "project/.cursor/mcp.json", "project/.claude/settings.local.json"} {
 		r.wantVerdict(name, r.writing(name), Ask)
 	}
 }
@@ -97,8 +98,10 @@ func TestCredentialFiles(t *testing.T) {
 	r.write("project/ca.pem", "-----BEGIN CERTIFICATE-----\n")
 	guarded := r.policy.Guarded(r.cfg, r.caller)
 	for name, want := range map[string]Decision{
-		".ssh/work": Ask, "project/id_rsa": Ask, "project/tls.pem": Ask, ".config/gcloud/a.db": Ask, ".mozilla/firefox/a/logins.json": Ask, ".deskrig/tokens.json": Ask,
-		".ssh/work.pub": Allow, ".ssh/config": Allow, "project/ca.pem": Allow, "project/.env": Allow, "project/.npmrc": Allow, ".bashrc": Allow, ".sshfoo": Allow,
+		".ssh/work": Ask, "project/id_rsa": Ask, "project/tls.pem": Ask, ".config/gcloud/a.db": Ask,
+		".mozilla/firefox/a/logins.json": Ask, ".deskrig/tokens.json": Ask,
+		".ssh/work.pub": Allow, ".ssh/config": Allow, "project/ca.pem": Allow, "project/.env": Allow, "project/.npmrc": Allow,
+		".bashrc": Allow, ".sshfoo": Allow,
 		".deskrig/captures/a.png": Allow,
 	} {
 		r.wantVerdict(name, r.reading(name), want)

@@ -21,13 +21,14 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	base := real(t.TempDir())
+	base := realPath(t.TempDir())
 	r := &rig{t: t, home: filepath.Join(base, "home"), cfg: config.Default()}
 	project := filepath.Join(r.home, "project")
 	r.caller = &tool.Caller{Project: project, Claim: tool.Claim{Via: tool.ViaStdio, Dir: project,
 		Env: spawn.Env{"HOME=" + r.home, "USERPROFILE=" + r.home, "TMPDIR=" + filepath.Join(base, "tmp"), "PATH=" + os.Getenv("PATH")}}}
 	r.policy = &Policy{State: config.Home(filepath.Join(r.home, ".deskrig")), Started: func(pid int) bool { return pid == 4242 }}
-	for _, name := range []string{"project/.git/index", "project/src/main.go", "project/docs/a.md", "project/README.md", ".deskrig/config.toml", "../tmp/a"} {
+	for _, name := range []string{"project/.git/index", "project/src/main.go", "project/docs/a.md", "project/README.md",
+		".deskrig/config.toml", "../tmp/a"} {
 		r.write(name, "")
 	}
 	return r

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/config"
@@ -12,7 +13,7 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// sensitivity is why a path is inside no root.
+// sensitivity is why a path needs consent even inside a root.
 type sensitivity int
 
 const (
@@ -22,7 +23,7 @@ const (
 	ownState               // and writing it is refused
 )
 
-type specialPath struct {
+type sensitivePath struct {
 	path string
 	kind sensitivity
 }
@@ -31,16 +32,19 @@ type specialPath struct {
 const (
 	credentialPaths = `.ssh, .gnupg, .password-store, .local/share/keyrings, Library/Keychains
 .aws, .azure, .config/gcloud, .kube/config, .oci, .config/doctl, .config/rclone, .terraform.d/credentials.tfrc.json, .vault-token
-.docker/config.json, .config/containers/auth.json, .npmrc, .pypirc, .gem/credentials, .cargo/credentials, .cargo/credentials.toml, .m2/settings.xml
+.docker/config.json, .config/containers/auth.json, .npmrc, .pypirc, .gem/credentials
+.cargo/credentials, .cargo/credentials.toml, .m2/settings.xml
 .netrc, .git-credentials, .config/git/credentials, .config/gh/hosts.yml, .pgpass, .my.cnf, .cache/huggingface/token
 .claude/.credentials.json, .codex/auth.json, .gemini/oauth_creds.json, .local/share/opencode/auth.json
-.mozilla, .config/mozilla, .config/google-chrome, .config/chromium, .config/BraveSoftware, .config/microsoft-edge, snap/firefox, snap/chromium
+.mozilla, .config/mozilla, .config/google-chrome, .config/chromium, .config/BraveSoftware, .config/microsoft-edge
+snap/firefox, snap/chromium
 Library/Cookies, Library/Safari, Library/Application Support/Firefox, Library/Application Support/Google/Chrome
 Library/Application Support/BraveSoftware, Library/Application Support/Microsoft Edge
 AppData/Roaming/Mozilla, AppData/Local/Google/Chrome/User Data, AppData/Local/Microsoft/Edge/User Data, AppData/Roaming/gcloud
 AppData/Roaming/Microsoft/Credentials, AppData/Local/Microsoft/Credentials`
 
-	startupPaths = `.profile, .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .zshrc, .zshenv, .zprofile, .zlogin, .zlogout
+	startupPaths = `.profile, .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases
+.zshrc, .zshenv, .zprofile, .zlogin, .zlogout
 .kshrc, .cshrc, .tcshrc, .config/fish, .config/nushell, .config/powershell, Documents/PowerShell, Documents/WindowsPowerShell
 OneDrive/Documents/PowerShell, OneDrive/Documents/WindowsPowerShell, AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup
 .xprofile, .xinitrc, .gitconfig, .config/git/config, .config/autostart, .config/systemd, .config/environment.d, Library/LaunchAgents
@@ -49,53 +53,58 @@ OneDrive/Documents/PowerShell, OneDrive/Documents/WindowsPowerShell, AppData/Roa
 Library/Application Support/Claude, Library/Application Support/Code/User, AppData/Roaming/Claude, AppData/Roaming/Code/User`
 )
 
-// findSpecial lists each path under its own name and, since dotfiles are often
+// findSensitive lists each path under its own name and, since dotfiles are often
 // links into a repository, under its real one.
-func findSpecial(state string, homes ...string) map[string]specialPath {
-	special := map[string]specialPath{}
+func findSensitive(state string, homes ...string) map[string]sensitivePath {
+	found := map[string]sensitivePath{}
 	add := func(kind sensitivity, paths ...string) {
 		for _, path := range paths {
-			special[realpath.Key(path)] = specialPath{path, kind}
+			found[realpath.Key(path)] = sensitivePath{path, kind}
 		}
 	}
 	add(credential, "/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
-	for i, home := range homes {
-		if home == "" || i > 0 && home == homes[0] {
-			continue
-		}
-		present := map[string]bool{}
-		for kind, list := range map[sensitivity]string{credential: credentialPaths, startup: startupPaths} {
-			for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
-				name = strings.TrimSpace(name)
-				top, _, _ := strings.Cut(name, "/")
-				if _, looked := present[top]; !looked {
-					_, err := os.Lstat(filepath.Join(home, top))
-					present[top] = err == nil
-				}
-				path := filepath.Join(home, name)
-				if add(kind, path); present[top] {
-					add(kind, real(path))
-				}
-			}
+	for _, home := range slices.Compact(homes) {
+		if home != "" {
+			add(startup, pathsIn(home, startupPaths)...)
+			add(credential, pathsIn(home, credentialPaths)...)
 		}
 	}
-	add(ownState, state, real(filepath.Join(state, "config.toml")))
-	delete(special, "")
-	return special
+	add(ownState, state, realPath(filepath.Join(state, "config.toml")))
+	delete(found, "")
+	return found
 }
 
-// listedAs goes by the innermost listed folder.
-func (at *places) listedAs(path string) (kind sensitivity) {
+// pathsIn returns the paths of a list in a home folder, each followed by its real
+// path. It resolves none below a top folder that does not exist, as most do not.
+func pathsIn(home, list string) (paths []string) {
+	topExists := map[string]bool{}
+	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
+		name = strings.TrimSpace(name)
+		top, _, _ := strings.Cut(name, "/")
+		if _, checked := topExists[top]; !checked {
+			topExists[top] = exists(filepath.Join(home, top))
+		}
+		path := filepath.Join(home, name)
+		paths = append(paths, path)
+		if topExists[top] {
+			paths = append(paths, realPath(path))
+		}
+	}
+	return paths
+}
+
+// listedAs returns the sensitivity of the innermost listed path that holds this one.
+func (pl *places) listedAs(path string) (kind sensitivity) {
 	key := realpath.Key(path)
 	for end := len(key); end > 0 && kind == ordinary; end = strings.LastIndexByte(key[:end], filepath.Separator) {
-		kind = at.special[key[:end]].kind
+		kind = pl.sensitive[key[:end]].kind
 	}
 	return kind
 }
 
-// sensitivityOf goes by the lists, and then by the name.
-func (at *places) sensitivityOf(path string) sensitivity {
-	kind := at.listedAs(path)
+// sensitivityOf looks a path up in the lists, and then judges it by its name.
+func (pl *places) sensitivityOf(path string) sensitivity {
+	kind := pl.listedAs(path)
 	dir, name := filepath.Split(path)
 	switch {
 	case kind == ownState:
@@ -103,7 +112,7 @@ func (at *places) sensitivityOf(path string) sensitivity {
 		return startup
 	case isKeyFile(path, name), (name == "environ" || name == "mem") && strings.HasPrefix(path, "/proc/"):
 		return credential
-	case kind == startup && at.isAgentsWorktree(path):
+	case kind == startup && pl.isAgentsWorktree(path):
 		kind = ordinary
 		fallthrough
 	case kind == ordinary:
@@ -116,13 +125,13 @@ func (at *places) sensitivityOf(path string) sensitivity {
 
 // isCapture knows the screenshots that agents save, the one part of the state
 // that is there for them to read.
-func (at *places) isCapture(path string) bool {
-	return realpath.Within(at.state+separator+"captures", filepath.Clean(path))
+func (pl *places) isCapture(path string) bool {
+	return realpath.Within(pl.state+separator+"captures", filepath.Clean(path))
 }
 
 // isAgentsWorktree knows the checkouts that agents keep in their own folders.
-func (at *places) isAgentsWorktree(path string) bool {
-	return strings.Contains(at.rootOf(path), separator+"worktrees"+separator)
+func (pl *places) isAgentsWorktree(path string) bool {
+	return strings.Contains(pl.rootOf(path), separator+"worktrees"+separator)
 }
 
 // configuresProject knows a project's git hooks, and the files by which it
@@ -149,8 +158,8 @@ func configuresProject(dir, name string) bool {
 func isKeyFile(path, name string) bool {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case "":
-		return strings.HasPrefix(name, "id_") && (strings.Contains(name, "rsa") || strings.Contains(name, "dsa") || strings.Contains(name, "ed25519")) ||
-			strings.HasPrefix(name, "ssh_host_")
+		namesAlgorithm := strings.Contains(name, "rsa") || strings.Contains(name, "dsa") || strings.Contains(name, "ed25519")
+		return (strings.HasPrefix(name, "id_") && namesAlgorithm) || strings.HasPrefix(name, "ssh_host_")
 	case ".p12", ".pfx", ".ppk", ".kdbx":
 		return true
 	case ".pem", ".key", ".p8":
@@ -168,11 +177,13 @@ func isKeyFile(path, name string) bool {
 	return false
 }
 
-// below returns the most sensitive thing that exists inside a folder.
-func (at *places) below(dir string) (path string, kind sensitivity) {
+// mostSensitiveIn returns the most sensitive thing that exists inside a folder.
+func (pl *places) mostSensitiveIn(dir string) (path string, kind sensitivity) {
 	prefix := strings.TrimSuffix(realpath.Key(dir), separator) + separator
-	for key, each := range at.special {
-		if strings.HasPrefix(key, prefix) && (each.kind > kind || each.kind == kind && each.path < path) && exists(each.path) {
+	for key, each := range pl.sensitive {
+		// Of equals the first by name wins, so that the reason is the same each time.
+		wins := each.kind > kind || (each.kind == kind && each.path < path)
+		if wins && strings.HasPrefix(key, prefix) && exists(each.path) {
 			path, kind = each.path, each.kind
 		}
 	}
@@ -189,8 +200,8 @@ func (p *Policy) Guarded(cfg *config.Config, c *tool.Caller) func(path string) b
 		}
 	}
 	return func(path string) bool {
-		for _, at := range all {
-			if at.sensitivityOf(path) >= credential && !at.isCapture(path) {
+		for _, pl := range all {
+			if pl.sensitivityOf(path) >= credential && !pl.isCapture(path) {
 				return true
 			}
 		}

@@ -48,12 +48,13 @@ func TestWindowsRulesFitTheirExamples(t *testing.T) {
 	for i := range windowsRules {
 		rule := &windowsRules[i]
 		if !slices.ContainsFunc(command.Text(rule.example, command.Setting{Shell: "pwsh"}).Runs, func(run command.Run) bool {
-			return slices.ContainsFunc(rulesFor(run.Program), func(each compiledRule) bool { return each.rule == rule && each.fits(&run) })
+			return slices.ContainsFunc(rulesFor(run.Program),
+				func(each compiledRule) bool { return each.rule == rule && each.matches(&run) })
 		}) {
 			t.Errorf("%q does not fit %q", rule.match, rule.example)
 		}
 		r.wantIn("pwsh", map[bool]Decision{true: Deny, false: Ask}[rule.catastrophic], rule.example)
-		r.wantIn("pwsh", Allow, rule.fine)
+		r.wantIn("pwsh", Allow, rule.harmless)
 	}
 }
 
@@ -61,8 +62,10 @@ func TestWindowsShellsObeyTheLists(t *testing.T) {
 	r := newRig(t)
 	r.cfg.Policy.DenyCommands = []string{"zap", "Invoke-WebRequest"}
 	for _, text := range []string{
-		"ZAP.cmd", `& ".\tools\zap.exe"`, "z''ap", "echo a,(zap)", "$a[(zap)]", "echo @(zap)", "@\"⏎$(zap)⏎\"@", "1 | % { zap }", "$a = $b = zap",
-		"function f { zap }", "return zap", "[int]$(zap)", "saps zap", "iwr localhost", "echo a#b; zap", "foreach ($a in zap) {}", "do { } until (zap)",
+		"ZAP.cmd", `& ".\tools\zap.exe"`, "z''ap", "echo a,(zap)", "$a[(zap)]", "echo @(zap)", "@\"⏎$(zap)⏎\"@", "1 | % { zap }",
+		"$a = $b = zap",
+		"function f { zap }", "return zap", "[int]$(zap)", "saps zap", "iwr localhost", "echo a#b; zap", "foreach ($a in zap) {}",
+		"do { } until (zap)",
 	} {
 		r.wantIn("pwsh", Deny, text)
 	}
@@ -74,9 +77,10 @@ func TestWindowsShellsObeyTheLists(t *testing.T) {
 		r.wantIn("cmd", Deny, text)
 	}
 
-	cmd := tool.Command{Text: "Tidy", Shell: "pwsh", Dir: r.caller.Dir, Env: r.caller.Env, Define: func(name string) (tool.Definition, bool) {
-		return tool.Definition{Text: "if ($true) { zap }"}, name == "tidy"
-	}}
+	cmd := tool.Command{Text: "Tidy", Shell: "pwsh", Dir: r.caller.Dir, Env: r.caller.Env,
+		Define: func(name string) (tool.Definition, bool) {
+			return tool.Definition{Text: "if ($true) { zap }"}, name == "tidy"
+		}}
 	if got := r.check(cmd).Decision(); got != Deny {
 		t.Errorf("a session's function: %s", got)
 	}
@@ -91,7 +95,8 @@ func TestWindowsShellsBoundTheirWork(t *testing.T) {
 	r := newRig(t)
 	r.wantIn("pwsh", Allow, strings.Repeat("Write-Host \"line $i\" | Out-Null⏎", 20_000))
 	r.wantIn("cmd", Allow, strings.Repeat("echo a line & dir⏎", 20_000))
-	for _, text := range []string{strings.Repeat("(", 1<<20), strings.Repeat(`"$(`, 1<<18), strings.Repeat("$a=", 1<<18), "$x='ab'" + strings.Repeat(`; $x="$x$x"`, 100)} {
+	for _, text := range []string{strings.Repeat("(", 1<<20), strings.Repeat(`"$(`, 1<<18), strings.Repeat("$a=", 1<<18),
+		"$x='ab'" + strings.Repeat(`; $x="$x$x"`, 100)} {
 		r.wantIn("pwsh", Ask, text)
 	}
 	r.wantIn("cmd", Ask, "set x=ab"+strings.Repeat("⏎set x=%x%%x%", 100))

@@ -15,25 +15,33 @@ func (a *analyser) call(words []string, unquoted bool) (output string) {
 	name := words[0]
 	text, alias, defined := a.definition(name)
 	f := a.functions[name]
+	asProgram := func() { a.inSubshell(func() { a.program(words) }) }
 	switch {
 	case slices.Contains(a.expanding, name):
 	case defined && alias && unquoted:
-		// A shell that is not interactive ignores aliases.
-		a.guess(func() { a.isolated(func() { a.program(words) }) })
+		a.speculate(asProgram) // a shell that is not interactive ignores aliases
 		a.expanding = append(a.expanding, name)
 		output = a.source(text+" "+quoteAll(words[1:]), a.Shell)
 		a.expanding = a.expanding[:len(a.expanding)-1]
 		return output
 	case f != nil:
-		// The definition may have been skipped or removed.
-		a.guess(func() { a.isolated(func() { a.program(words) }) })
+		a.speculate(asProgram) // the definition may have been skipped or removed
 		return a.callFunction(f, words[1:])
 	case defined && !alias:
-		// The person's own function counts for what it plainly does: those
-		// of nvm and conda are full of what cannot be known.
-		a.guess(func() { a.briefly(func() { a.within(name, words[1:], func() { a.source(text, a.Shell) }) }) })
+		a.callSessionFunction(name, text, words[1:])
 	}
 	return a.program(words)
+}
+
+// callSessionFunction follows a function that the shell had before the command.
+// It counts only for what it plainly does: those of nvm and conda are full of
+// what cannot be known.
+func (a *analyser) callSessionFunction(name, body string, args []string) {
+	a.speculate(func() {
+		a.withSmallBudget(func() {
+			a.inFunction(name, args, func() { a.source(body, a.Shell) })
+		})
+	})
 }
 
 // definition returns an alias that the command has made, or else an alias or a
@@ -48,27 +56,33 @@ func (a *analyser) definition(name string) (text string, alias, defined bool) {
 	return a.Define(name)
 }
 
-func (a *analyser) guess(follow func()) {
-	guessing := a.guessing
-	a.guessing = true
+// speculate follows text that may not run, and so raises no doubts.
+func (a *analyser) speculate(follow func()) {
+	outer := a.speculative
+	a.speculative = true
 	follow()
-	a.guessing = guessing
+	a.speculative = outer
 }
 
 func (a *analyser) callFunction(f *function, args []string) (output string) {
 	f.called = true
-	a.within(f.name, args, func() { output = a.list(f.body) })
+	a.inFunction(f.name, args, func() { output = a.list(f.body) })
 	return output
 }
 
-func (a *analyser) within(function string, args []string, body func()) {
-	params, locals := a.params, len(a.locals)
-	a.params, a.expanding = append([]string{}, args...), append(a.expanding, function)
+// inFunction follows the body of a function or script, with args as its $1, $2 and so on.
+func (a *analyser) inFunction(function string, args []string, body func()) {
+	outerParams := a.params
+	outerLocals := len(a.locals)
+	a.params = append([]string{}, args...)
+	a.expanding = append(a.expanding, function)
 	body()
-	for _, name := range a.locals[locals:] {
+	for _, name := range a.locals[outerLocals:] {
 		a.set(name, unknown)
 	}
-	a.params, a.expanding, a.locals = params, a.expanding[:len(a.expanding)-1], a.locals[:locals]
+	a.params = outerParams
+	a.expanding = a.expanding[:len(a.expanding)-1]
+	a.locals = a.locals[:outerLocals]
 }
 
 // quoteAll spells words so that parsing gives them back.
@@ -89,46 +103,63 @@ func (a *analyser) program(words []string) string {
 	a.spend(len(words))
 	name, args := Name(words[0]), words[1:]
 	if !Known(name) {
-		if strings.Contains(name, fetched) {
-			a.doubt(Unjudged, "downloaded or decoded text, run as a command")
-		}
-		a.doubt(Unseen, "the program "+Show(words[0]))
-		if slices.Contains(args, "-rf") || slices.Contains(args, "-fr") {
-			a.files("rm", args)
-		}
+		a.unknownProgram(words)
 		return unknown
 	}
 	run := len(a.plan.Runs)
-	a.note(words)
-	output, wraps := a.builtin(name, args)
-	if !wraps && IsShell(name) {
-		output, wraps = a.shell(name, args), true
-	} else if !wraps {
-		output, wraps = a.unwrap(name, args)
-	}
-	if a.plan.Runs[run].Wraps = wraps; wraps {
+	a.addRun(words)
+	output, wraps := a.followInner(name, args)
+	if wraps {
+		a.plan.Runs[run].Wraps = true
 		return output
 	}
-	a.careful = a.careful || name == "test" || name == "["
-	if Interprets(name) && strings.Contains(a.input, fetched) && (len(args) == 0 || args[0] == "-") {
-		a.doubt(Unjudged, "downloaded or decoded text, run by "+name)
+	if name == "test" || name == "[" {
+		a.hasTested = true
+	}
+	readsCode := Interprets(name) && (len(args) == 0 || args[0] == "-")
+	if readsCode && strings.Contains(a.input, downloaded) {
+		a.addDoubt(Unjudged, "downloaded or decoded text, run by "+name)
 	}
 	if strings.Contains(words[0], "/") {
-		a.isolated(func() { a.script(words[0], "", args) })
+		a.inSubshell(func() { a.script(words[0], "", args) })
 	}
 	a.files(name, args)
-	if !listed("echo printf tee ls", name) {
-		a.named = append(a.named, args)
+	if !inList("echo printf tee ls", name) {
+		a.seenOperands = append(a.seenOperands, args)
 	}
-	return a.printed(name, args)
+	return a.outputOf(name, args)
 }
 
-// note adds a run to the plan.
-func (a *analyser) note(words []string) {
+// unknownProgram follows a command such as `$RM -rf a`.
+func (a *analyser) unknownProgram(words []string) {
+	if strings.Contains(Name(words[0]), downloaded) {
+		a.addDoubt(Unjudged, "downloaded or decoded text, run as a command")
+	}
+	a.addDoubt(Unseen, "the program "+Show(words[0]))
+	args := words[1:]
+	if slices.Contains(args, "-rf") || slices.Contains(args, "-fr") {
+		a.files("rm", args)
+	}
+}
+
+// followInner follows a builtin, a nested shell or a wrapper. For any other
+// program, ok is false.
+func (a *analyser) followInner(name string, args []string) (output string, ok bool) {
+	if output, ok := a.builtin(name, args); ok {
+		return output, true
+	}
+	if IsShell(name) {
+		return a.shell(name, args), true
+	}
+	return a.unwrap(name, args)
+}
+
+// addRun adds a run to the plan.
+func (a *analyser) addRun(words []string) {
 	run := Run{Program: Name(words[0]), Words: words, Input: a.input}
 	if a.inScript {
 		run.Origin = InScript
-	} else if a.guessing {
+	} else if a.speculative {
 		run.Origin = Guessed
 	}
 	if len(a.dirs) == 1 && Known(a.dirs[0]) && !a.remote {
@@ -141,7 +172,8 @@ func (a *analyser) note(words []string) {
 // which may in turn start any program.
 func Interprets(program string) bool {
 	switch strings.TrimRight(program, "0123456789.") {
-	case "python", "ipython", "pypy", "node", "nodejs", "deno", "bun", "perl", "ruby", "irb", "php", "lua", "osascript", "tclsh", "expect", "rscript":
+	case "python", "ipython", "pypy", "node", "nodejs", "deno", "bun", "perl", "ruby", "irb", "php", "lua",
+		"osascript", "tclsh", "expect", "rscript":
 		return true
 	}
 	return false
@@ -151,14 +183,7 @@ func Interprets(program string) bool {
 func (a *analyser) builtin(name string, args []string) (output string, ok bool) {
 	switch name {
 	case "cd", "pushd", "chdir":
-		switch operands := readLeading(args, "").operands; {
-		case len(operands) == 0 && name != "pushd":
-			a.changeDir(a.lookup("HOME"))
-		case len(operands) != 1 || operands[0] == "-":
-			a.dirs = []string{unknown}
-		default:
-			a.changeDir(operands[0])
-		}
+		a.cd(name, readLeading(args, "").operands)
 	case "popd":
 		a.dirs = []string{unknown}
 	case "eval":
@@ -171,34 +196,23 @@ func (a *analyser) builtin(name string, args []string) (output string, ok bool) 
 		return unknown, true
 	case "trap":
 		if operands := readLeading(args, "").operands; len(operands) > 1 {
-			a.isolated(func() { a.source(operands[0], a.Shell) })
+			a.inSubshell(func() { a.source(operands[0], a.Shell) })
 		}
 	case "alias":
-		for _, arg := range args {
-			if alias, text, ok := strings.Cut(arg, "="); ok {
-				put(&a.aliases, alias, text)
-				if stmts, err := parse(text, syntax.LangBash); err == nil {
-					a.declared = append(a.declared, &function{name: alias, body: stmts})
-				}
-			}
-		}
+		a.defineAliases(args)
 	case "hash":
 		if slices.Contains(args, "-p") || strings.Contains(strings.Join(args, " "), "=") {
-			a.doubt(Unseen, "a program under another name")
+			a.addDoubt(Unseen, "a program under another name")
 		}
 	case "fc":
-		a.doubt(Unseen, "a command from the history")
+		a.addDoubt(Unseen, "a command from the history")
 	case "set", "shift":
 		a.params = nil
 		if a.Shell == "fish" {
 			a.forget(args)
 		}
 	case "read":
-		a.forget(args)
-		// One name takes each line of a listing whole.
-		if names := readArguments(args, "-d -n -N -p -t -u").operands; len(names) == 1 && !Known(a.input) && !strings.Contains(a.input, "\n") {
-			a.set(names[0], a.input)
-		}
+		a.read(args)
 	case "unset", "mapfile", "readarray", "getopts":
 		a.forget(args)
 	default:
@@ -207,8 +221,41 @@ func (a *analyser) builtin(name string, args []string) (output string, ok bool) 
 	return "", true
 }
 
+func (a *analyser) cd(name string, operands []string) {
+	switch {
+	case len(operands) == 0 && name != "pushd":
+		a.changeDir(a.lookup("HOME"))
+	case len(operands) != 1 || operands[0] == "-":
+		a.dirs = []string{unknown}
+	default:
+		a.changeDir(operands[0])
+	}
+}
+
+func (a *analyser) defineAliases(args []string) {
+	for _, arg := range args {
+		alias, text, ok := strings.Cut(arg, "=")
+		if !ok {
+			continue
+		}
+		put(&a.aliases, alias, text)
+		if stmts, err := parse(text, syntax.LangBash); err == nil {
+			a.declared = append(a.declared, &function{name: alias, body: stmts})
+		}
+	}
+}
+
+// read keeps what is known of a listing, as in `find . -name '*.o' | while read f`.
+func (a *analyser) read(args []string) {
+	a.forget(args)
+	names := readArguments(args, "-d -n -N -p -t -u").operands
+	if len(names) == 1 && !Known(a.input) && !strings.Contains(a.input, "\n") {
+		a.set(names[0], a.input)
+	}
+}
+
 func (a *analyser) forget(names []string) {
 	for _, name := range names {
-		a.set(name, derived(a.input))
+		a.set(name, unknownFrom(a.input))
 	}
 }

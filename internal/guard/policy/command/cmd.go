@@ -3,27 +3,31 @@ package command
 import "strings"
 
 // cmd follows the text of cmd.exe. Brackets only group commands, and every
-// command counts as run, so they part commands here as & does.
+// command counts as run, so they separate commands here as & does.
 func (a *analyser) cmd(text string) string {
 	input := a.input
 	defer func() { a.input = input }()
-	for line := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(text, "\r", ""), "^\n", "")) {
+	text = strings.ReplaceAll(text, "\r", "")
+	text = strings.ReplaceAll(text, "^\n", "")
+	for line := range strings.Lines(text) {
 		line = strings.TrimLeft(line, "@ \t")
-		if first, _, _ := strings.Cut(strings.ToLower(line[:min(len(line), 4)]), " "); first == "rem" || strings.HasPrefix(line, ":") {
+		first, _, _ := strings.Cut(strings.ToLower(line[:min(len(line), len("rem "))]), " ")
+		if first == "rem" || strings.HasPrefix(line, ":") {
 			continue
 		}
 		// Variables are expanded before the line is read, and so can hold syntax.
-		for line = a.expandPercents(strings.TrimSuffix(line, "\n")); line != "" && a.spend(1); {
-			var command string
-			var separator byte
-			command, separator, line = cutCommand(line)
+		line = a.expandPercents(strings.TrimSuffix(line, "\n"))
+		for line != "" && a.spend(1) {
+			command, separator, rest := cutCommand(line)
 			output := a.cmdRedirected(command)
-			if a.input = input; separator == '|' && !strings.HasPrefix(line, "|") {
+			a.input = input
+			if separator == '|' && !strings.HasPrefix(rest, "|") {
 				a.input = output
 			}
-			if !strings.HasPrefix(line, "&") && command != "" {
-				a.settle()
+			if !strings.HasPrefix(rest, "&") && command != "" {
+				a.endStatement()
 			}
+			line = rest
 		}
 	}
 	return unknown
@@ -58,108 +62,120 @@ func hasWordSuffix(text, word string) bool {
 // expandPercents replaces %NAME% and !NAME!, and makes unknown the variables of
 // loops and scripts that have no known value.
 func (a *analyser) expandPercents(line string) string {
+	const maxName = 256
 	var text strings.Builder
 	for a.spend(1) {
 		start := strings.IndexAny(line, "%!")
 		if start < 0 {
 			break
 		}
-		mark := line[start : start+1]
+		sigil := line[start : start+1]
 		text.WriteString(line[:start])
 		line = line[start+1:]
-		name, rest, closed := strings.Cut(line[:min(len(line), 256)], mark)
-		if closed && name != "" && !strings.ContainsAny(name, " \t\"\\/&|") && name[0] != '~' {
-			value := a.variable(environmentName(name))
+		name, _, closed := strings.Cut(line[:min(len(line), maxName)], sigil)
+		value := sigil
+		switch {
+		case closed && name != "" && !strings.ContainsAny(name, " \t\"\\/&|") && name[0] != '~':
+			value = a.windowsVariable(environmentName(name))
 			if strings.EqualFold(name, "cd") {
 				value = a.lookup("PWD")
 			}
 			a.spend(len(value) / 16)
-			text.WriteString(value)
-			line = line[min(len(line), 256)-len(rest):]
-			continue
+			line = line[len(name)+len(sigil):]
+		case sigil == "%":
+			value, line = cutParameter(line)
 		}
-		if mark == "!" {
-			text.WriteString(mark)
-			continue
-		}
-		// What is left is %i, %%i, %~dpi or %1, which is kept as %i for its loop.
-		if line = strings.TrimPrefix(line, "%"); strings.HasPrefix(line, "~") {
-			line = line[1:]
-			if len(line) > 1 && strings.IndexByte("fdpnxsatz", line[0]) >= 0 && isAlphanumeric(line[1]) {
-				text.WriteString(unknown)
-				line = strings.TrimLeft(line, "fdpnxsatz")
-				line = line[min(1, len(line)):]
-				continue
-			}
-		}
-		switch {
-		case line != "" && (line[0] == '*' || line[0] >= '0' && line[0] <= '9'):
-			text.WriteString(unknown)
-			line = line[1:]
-		default:
-			text.WriteString("%")
-		}
+		text.WriteString(value)
 	}
-	return a.bounded(text.String() + line)
+	return a.charge(text.String() + line)
 }
 
-func isAlphanumeric(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
+// cutParameter reads what follows the % of %i, %%i, %~dpi, %1 or %*. A loop's
+// plain variable keeps one %, for loopValue to replace; the others are unknown.
+func cutParameter(line string) (value, rest string) {
+	const modifiers = "fdpnxsatz"
+	line = strings.TrimPrefix(line, "%")
+	line, modified := strings.CutPrefix(line, "~")
+	switch {
+	case modified && len(line) > 1 && strings.IndexByte(modifiers, line[0]) >= 0 && isAlphanumeric(line[1]):
+		line = strings.TrimLeft(line, modifiers)
+		return unknown, line[min(1, len(line)):]
+	case line != "" && (line[0] == '*' || isDigit(line[0])):
+		return unknown, line[1:]
+	}
+	return "%", line
+}
 
-// cmdWords splits at blanks, and takes off quotes and carets. < and > start words.
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+func isAlphanumeric(c byte) bool {
+	return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
+}
+
+// cmdWords splits at blanks, and takes off quotes and carets. < and > are words of their own.
 func cmdWords(text string) (words []string) {
 	var word strings.Builder
 	quoted, started := false, false
-	for i := 0; i <= len(text); i++ {
-		if i == len(text) || !quoted && strings.IndexByte(" \t<>", text[i]) >= 0 {
-			if started {
-				words = append(words, word.String())
-			}
-			if word.Reset(); i < len(text) && text[i] > ' ' {
-				words = append(words, redirects+text[i:i+1])
-			}
-			started = false
-			continue
+	endWord := func() {
+		if started {
+			words = append(words, word.String())
 		}
-		if started = true; text[i] == '"' {
-			quoted = !quoted
-			continue
-		}
-		if text[i] == '^' && !quoted && i+1 < len(text) {
-			i++
-		}
-		word.WriteByte(text[i])
+		word.Reset()
+		started = false
 	}
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case !quoted && (c == ' ' || c == '\t'):
+			endWord()
+		case !quoted && (c == '<' || c == '>'):
+			endWord()
+			words = append(words, redirectPrefix+text[i:i+1])
+		case c == '"':
+			quoted = !quoted
+			started = true
+		default:
+			if c == '^' && !quoted && i+1 < len(text) {
+				i++
+			}
+			word.WriteByte(text[i])
+			started = true
+		}
+	}
+	endWord()
 	return words
 }
 
-// redirects marks a word that is an unquoted < or >.
-const redirects = "\x1d"
+// redirectPrefix marks a word that is an unquoted < or >.
+const redirectPrefix = "\x1d"
 
+// cmdRedirected follows one command with its redirections, and returns its output.
 func (a *analyser) cmdRedirected(command string) string {
 	all := cmdWords(command)
 	var words, targets []string
 	appends := false
 	for i := 0; i < len(all); i++ {
-		operator, redirected := strings.CutPrefix(all[i], redirects)
+		operator, isOperator := strings.CutPrefix(all[i], redirectPrefix)
+		isLast := i+1 == len(all)
+		beforeOutput := !isLast && all[i+1] == redirectPrefix+">"
+		isStreamNumber := len(all[i]) == 1 && isDigit(all[i][0]) && beforeOutput
 		switch {
-		case !redirected && (len(all[i]) != 1 || all[i][0] > '9' || all[i][0] < '0' || i+1 == len(all) || all[i+1] != redirects+">"):
+		case !isOperator && !isStreamNumber:
 			words = append(words, all[i])
-		case !redirected, i+1 == len(all):
-			appends = true // another stream, which says nothing of the output
-		case all[i+1] == redirects+">":
-			appends = true
+		case isLast || beforeOutput:
+			appends = true // >>, or 2>, whose file does not get the output
 		case operator == "<":
 			i++
-			a.touchItem("a redirection", Read, slashed(all[i]))
+			a.touchItem("a redirection", Read, toSlash(all[i]))
 		default:
-			if i++; !strings.HasPrefix(all[i], "&") {
-				targets = append(targets, slashed(all[i]))
+			i++
+			if !strings.HasPrefix(all[i], "&") {
+				targets = append(targets, toSlash(all[i]))
 			}
 		}
 	}
 	output := a.cmdCommand(words)
 	for _, target := range targets {
-		a.write("a redirection", target, output, appends)
+		a.writeItem("a redirection", target, output, appends)
 	}
 	return output
 }

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -13,9 +13,10 @@ func (a *analyser) cmdCommand(words []string) string {
 	}
 	defer a.leave()
 	a.spend(len(words))
-	// A builtin needs no blank after it: cd.., del/q, echo.
 	words[0] = strings.TrimLeft(words[0], "@,;=")
-	if end := strings.IndexAny(words[0], `/\.,;=`); end > 0 && listed("cd chdir del erase rd rmdir echo", strings.ToLower(words[0][:end])) {
+	// A builtin needs no blank after it: cd.., del/q, echo.
+	end := strings.IndexAny(words[0], `/\.,;=`)
+	if end > 0 && inList("cd chdir del erase rd rmdir echo", strings.ToLower(words[0][:end])) {
 		words = slices.Concat([]string{words[0][:end], strings.TrimLeft(words[0][end:], ",;=")}, words[1:])
 	}
 	name, args := strings.ToLower(words[0]), words[1:]
@@ -27,26 +28,31 @@ func (a *analyser) cmdCommand(words []string) string {
 	case "for":
 		a.cmdLoop(args)
 		return unknown
-	case "else", "do":
+	case "else", "do", "call":
 		return a.cmdCommand(args)
-	case "call", "start":
-		// start takes a title and switches first, so each word may be the program.
-		for len(args) > 1 && name == "start" && (args[0] == "" || strings.Contains(args[0], " ") || args[0][0] == '/') {
-			args = args[1:]
-		}
-		if name == "start" && len(args) > 1 {
-			a.guess(func() { a.cmdCommand(slices.Clone(args[1:])) })
-		}
-		return a.cmdCommand(args)
+	case "start":
+		return a.cmdStart(args)
 	}
-	for i, arg := range args {
-		args[i] = a.loopValue(arg)
+	for i, word := range words {
+		words[i] = a.loopValue(word)
 	}
-	if words[0] = a.loopValue(words[0]); !listed("cd chdir pushd popd set echo type del erase rd rmdir md mkdir copy move ren rename", name) {
-		return a.native(words)
+	if !inList("cd chdir pushd popd set echo type del erase rd rmdir md mkdir copy move ren rename", name) {
+		return a.nativeProgram(words)
 	}
-	a.note(append([]string{name}, args...))
+	a.addRun(append([]string{name}, args...))
 	return a.cmdBuiltin(name, args)
+}
+
+// cmdStart follows start, which takes a title and switches first. A title of one
+// word looks like a program, so the word after it may be the program too.
+func (a *analyser) cmdStart(args []string) string {
+	for len(args) > 1 && (args[0] == "" || strings.Contains(args[0], " ") || args[0][0] == '/') {
+		args = args[1:]
+	}
+	if len(args) > 1 {
+		a.speculate(func() { a.cmdCommand(slices.Clone(args[1:])) })
+	}
+	return a.cmdCommand(args)
 }
 
 func (a *analyser) cmdBuiltin(name string, args []string) string {
@@ -59,67 +65,89 @@ func (a *analyser) cmdBuiltin(name string, args []string) string {
 	case "popd":
 		a.dirs = []string{unknown}
 	case "set":
-		if variable, value, ok := strings.Cut(strings.Join(args, " "), "="); ok && strings.HasPrefix(variable, "/") {
-			a.set(environmentName(strings.TrimSpace(variable[min(2, len(variable)):])), unknown)
-		} else if ok {
-			a.set(environmentName(variable), value)
-		}
+		a.cmdSet(strings.Join(args, " "))
 	case "echo":
 		return strings.TrimPrefix(strings.Join(args, " "), ".")
 	case "type":
-		for _, path := range paths {
-			a.touchItem(name, Read, path)
-		}
+		a.touchItems(name, Read, paths)
 		if len(paths) == 1 && strings.EqualFold(paths[0], "nul") {
 			return ""
 		}
 	case "del", "erase":
-		for _, path := range paths {
-			// Given a folder, del takes the files in it.
-			if info, err := os.Stat(a.absolute(path)[0]); err == nil && info.IsDir() {
-				path += "/" + star
-			}
-			if cut := strings.LastIndexByte(path, '/') + 1; has("s") {
-				path = path[:cut] + deep + "/" + path[cut:]
-			}
-			a.touchItem(name, Remove, path)
-		}
+		a.cmdDelete(name, paths, has("s"))
 	case "rd", "rmdir":
-		for _, path := range paths {
-			a.touchItem(name, map[bool]Access{true: RemoveTree, false: Write}[has("s")], path)
+		access := Write
+		if has("s") {
+			access = RemoveTree
 		}
+		a.touchItems(name, access, paths)
 	case "md", "mkdir":
-		a.files("mkdir", append([]string{"--"}, paths...))
+		a.mkdir(append([]string{"--"}, paths...))
 	case "copy", "move":
-		if len(paths) == 1 {
-			paths = append(paths, ".")
-		}
-		if name == "copy" && len(paths) == 2 && strings.EqualFold(paths[0], "nul") {
-			a.touchItem(name, Blank, paths[1])
-		} else {
-			a.files(map[string]string{"copy": "cp", "move": "mv"}[name], append([]string{"--"}, paths...))
-		}
+		a.cmdCopy(name, paths)
 	case "ren", "rename":
 		if len(paths) == 2 {
-			a.files("mv", []string{"--", paths[0], paths[0][:strings.LastIndexByte(paths[0], '/')+1] + paths[1]})
+			dir, _ := path.Split(paths[0])
+			a.transfer("mv", []string{"--", paths[0], dir + paths[1]})
 		}
 	}
 	return unknown
 }
 
+func (a *analyser) cmdSet(assignment string) {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return
+	}
+	// With /a the value is computed, and with /p typed.
+	if strings.HasPrefix(name, "/") {
+		name = strings.TrimSpace(name[min(len("/a"), len(name)):])
+		value = unknown
+	}
+	a.set(environmentName(name), value)
+}
+
+func (a *analyser) cmdDelete(name string, targets []string, recursive bool) {
+	for _, target := range targets {
+		// Given a folder, del takes the files in it.
+		if isDir(a.absolute(target)[0]) {
+			target += "/" + globStar
+		}
+		if recursive {
+			dir, base := path.Split(target)
+			target = dir + anyDepth + "/" + base
+		}
+		a.touchItem(name, Remove, target)
+	}
+}
+
+func (a *analyser) cmdCopy(name string, paths []string) {
+	if len(paths) == 1 {
+		paths = append(paths, ".")
+	}
+	switch {
+	case name == "move":
+		a.transfer("mv", append([]string{"--"}, paths...))
+	case len(paths) == 2 && strings.EqualFold(paths[0], "nul"):
+		a.touchItem(name, Blank, paths[1])
+	default:
+		a.transfer("cp", append([]string{"--"}, paths...))
+	}
+}
+
 // cmdCondition passes over the test of an if.
 func (a *analyser) cmdCondition(args []string) (output string) {
-	for len(args) > 0 && listed("/i not", strings.ToLower(args[0])) {
+	for len(args) > 0 && inList("/i not", strings.ToLower(args[0])) {
 		args = args[1:]
 	}
 	test := 3
 	switch {
-	case len(args) > 0 && listed("exist defined errorlevel cmdextversion", strings.ToLower(args[0])):
+	case len(args) > 0 && inList("exist defined errorlevel cmdextversion", strings.ToLower(args[0])):
 		test = 2
 	case len(args) > 0 && strings.Contains(args[0], "=="):
 		test = 1
 	}
-	a.perhaps(func() { output = a.cmdCommand(args[min(test, len(args)):]) })
+	a.conditionally(func() { output = a.cmdCommand(args[min(test, len(args)):]) })
 	return output
 }
 
@@ -132,18 +160,19 @@ func (a *analyser) cmdLoop(args []string) {
 	}
 	has, from := readSwitches(args[:in-1])
 	set := strings.Trim(strings.Join(args[in+1:do], " "), "() ")
-	value := globbing(slashed(set))
+	value := activateGlobs(toSlash(set))
 	switch {
 	case has("f") && strings.ContainsAny(set, "'`"):
 		runs := len(a.plan.Runs)
-		a.isolated(func() { a.cmd(strings.Trim(set, "'`")) })
-		if value = unknown; slices.ContainsFunc(a.plan.Runs[runs:], func(run Run) bool { return listed("netstat tasklist", run.Program) }) {
-			value = foreign
+		a.inSubshell(func() { a.cmd(strings.Trim(set, "'`")) })
+		value = unknown
+		if slices.ContainsFunc(a.plan.Runs[runs:], func(run Run) bool { return inList("netstat tasklist", run.Program) }) {
+			value = searchedPIDs
 		}
 	case has("f") || strings.ContainsAny(set, " ,;"):
 		value = unknown
 	case has("r"):
-		value = strings.Join(append(from, deep, value), "/")
+		value = strings.Join(append(from, anyDepth, value), "/")
 	}
 	a.set(args[in-1], value)
 	a.cmdCommand(args[do+1:])
@@ -159,14 +188,14 @@ func (a *analyser) loopValue(word string) string {
 			parts[i+1] = "%" + part
 		}
 	}
-	return a.bounded(strings.Join(parts, ""))
+	return a.charge(strings.Join(parts, ""))
 }
 
 // startCmd follows the arguments of cmd.exe.
 func (a *analyser) startCmd(args []string) string {
 	for i, arg := range args {
 		// Git's bash needs the slash doubled.
-		if arg = strings.Replace(arg, "//", "/", 1); len(arg) >= 2 && listed("/c /k /r", strings.ToLower(arg[:2])) {
+		if arg = strings.Replace(arg, "//", "/", 1); len(arg) >= 2 && inList("/c /k /r", strings.ToLower(arg[:2])) {
 			words := slices.Clone(args[i:])
 			for j, word := range words {
 				if j > 1 && strings.Contains(word, " ") {
@@ -174,7 +203,7 @@ func (a *analyser) startCmd(args []string) string {
 				}
 			}
 			words[0] = arg[2:]
-			return a.source(unglobbed(words), "cmd")
+			return a.source(joinAsSource(words), "cmd")
 		}
 	}
 	input := a.input

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -44,7 +45,8 @@ ForEach-Object | foreach % | Process+ MemberName |
 Invoke-Expression | iex | Command+ |
 Invoke-WebRequest | iwr | Uri+ OutFile InFile Method Headers Body ContentType |
 Invoke-RestMethod | irm | Uri+ OutFile InFile Method Headers Body ContentType |
-Start-Process | saps start | FilePath+ ArgumentList+ Args WorkingDirectory Verb WindowStyle RedirectStandardOutput RedirectStandardError RedirectStandardInput |
+Start-Process | saps start | FilePath+ ArgumentList+ Args WorkingDirectory Verb WindowStyle ` +
+	`RedirectStandardOutput RedirectStandardError RedirectStandardInput |
 Get-Process | gps ps* | |
 Stop-Process | spps kill* | Id+ Name ProcessName InputObject |
 Set-Alias | sal | Name+ Value+ Scope Option |
@@ -55,21 +57,27 @@ Invoke-History | ihy r | |
 Stop-Service | spsv | |
 Remove-ItemProperty | rp | |`
 
-// commonValued are the parameters with a value that every cmdlet has.
-const commonValued = " ErrorAction ea ErrorVariable ev WarningAction wa InformationAction ProgressAction OutVariable ov PipelineVariable pv Credential"
+// commonValueParameters are the parameters with a value that every cmdlet has.
+const commonValueParameters = " ErrorAction ea ErrorVariable ev WarningAction wa InformationAction ProgressAction" +
+	" OutVariable ov PipelineVariable pv Credential"
 
 type cmdlet struct {
-	name             string
-	valued, switches []string
+	name                      string
+	valueParameters, switches []string
 }
 
 var cmdlets = sync.OnceValue(func() map[string]*cmdlet {
 	byName := map[string]*cmdlet{}
 	for line := range strings.Lines(cmdletTable) {
 		columns := strings.Split(strings.ToLower(line), "|")
-		c := &cmdlet{strings.Fields(line)[0], strings.Fields(columns[2] + strings.ToLower(commonValued)), strings.Fields(columns[3] + " whatif")}
+		c := &cmdlet{
+			name:            strings.Fields(line)[0],
+			valueParameters: strings.Fields(columns[2] + strings.ToLower(commonValueParameters)),
+			switches:        strings.Fields(columns[3] + " whatif"),
+		}
 		for name := range strings.FieldsSeq(columns[0] + columns[1]) {
-			if name, program := strings.CutSuffix(name, "*"); !program || runtime.GOOS == "windows" {
+			name, onlyOnWindows := strings.CutSuffix(name, "*")
+			if !onlyOnWindows || runtime.GOOS == "windows" {
 				byName[name] = c
 			}
 		}
@@ -79,6 +87,9 @@ var cmdlets = sync.OnceValue(func() map[string]*cmdlet {
 
 // parameters are a cmdlet's arguments by their full names, in small letters.
 type parameters map[string][]string
+
+// unnamed is the key of the arguments that no parameter took.
+const unnamed = ""
 
 // bind reads arguments as PowerShell does: any start of a name will do, and
 // what has no name fills the positions that are still free.
@@ -92,29 +103,60 @@ func (c *cmdlet) bind(args []token) parameters {
 			loose = append(loose, args[i].value)
 			continue
 		}
-		if given == "lp" || given == "pspath" {
-			given = "literalpath"
+		name, isSwitch := c.parameter(given)
+		valueFollows := name != "" && !isSwitch
+		if attached {
+			valueFollows = value == "" // -Name: VALUE
 		}
-		starts := func(name string) bool { return strings.HasPrefix(name, given) }
-		valued, isSwitch := slices.IndexFunc(c.valued, starts), slices.IndexFunc(c.switches, starts)
-		if (attached && value == "" || !attached && valued >= 0 && isSwitch < 0) && i+1 < len(args) {
+		if valueFollows && i+1 < len(args) {
 			i++
 			value = args[i].value
 		}
 		switch {
-		case isSwitch >= 0 && (!attached || value == "$true" || c.switches[isSwitch] != "whatif" && value != "$false"):
-			bound[c.switches[isSwitch]] = []string{}
-		case isSwitch < 0 && valued >= 0:
-			bound[strings.TrimSuffix(c.valued[valued], "+")] = strings.Split(value, item)
+		case isSwitch && (!attached || turnsOn(name, value)):
+			bound[name] = []string{}
+		case !isSwitch && name != "":
+			bound[name] = strings.Split(value, arraySeparator)
 		}
 	}
-	for _, name := range c.valued {
-		if name, positional := strings.CutSuffix(name, "+"); positional && len(loose) > 0 && !bound.has(name) && (name != "path" || !bound.has("literalpath")) {
-			bound[name], loose = strings.Split(loose[0], item), loose[1:]
-		}
-	}
-	bound[""] = loose
+	bound[unnamed] = c.bindPositions(bound, loose)
 	return bound
+}
+
+// parameter returns the full name that starts with given, or "".
+func (c *cmdlet) parameter(given string) (name string, isSwitch bool) {
+	if given == "lp" || given == "pspath" {
+		given = "literalpath"
+	}
+	starts := func(name string) bool { return strings.HasPrefix(name, given) }
+	if i := slices.IndexFunc(c.switches, starts); i >= 0 {
+		return c.switches[i], true
+	}
+	if i := slices.IndexFunc(c.valueParameters, starts); i >= 0 {
+		return strings.TrimSuffix(c.valueParameters[i], "+"), false
+	}
+	return "", false
+}
+
+// turnsOn reads -Switch:VALUE. An unknown value is taken in the more harmful way.
+func turnsOn(name, value string) bool {
+	if name == "whatif" {
+		return value == "$true"
+	}
+	return value != "$false"
+}
+
+// bindPositions returns the arguments that are left over.
+func (c *cmdlet) bindPositions(bound parameters, loose []string) []string {
+	for _, name := range c.valueParameters {
+		name, positional := strings.CutSuffix(name, "+")
+		taken := bound.has(name) || (name == "path" && bound.has("literalpath"))
+		if positional && !taken && len(loose) > 0 {
+			bound[name] = strings.Split(loose[0], arraySeparator)
+			loose = loose[1:]
+		}
+	}
+	return loose
 }
 
 func (b parameters) has(name string) bool { return b[name] != nil }
@@ -131,37 +173,41 @@ func (b parameters) text(names ...string) string {
 // paths returns what -Path and its kin name, or else the pipeline's input.
 func (b parameters) paths(input string) (paths []string) {
 	for _, path := range slices.Concat(b["path"], b["filepath"]) {
-		paths = append(paths, globbing(slashed(path)))
+		paths = append(paths, activateGlobs(toSlash(path)))
 	}
 	for _, path := range b["literalpath"] {
-		paths = append(paths, slashed(path))
+		paths = append(paths, toSlash(path))
 	}
 	if paths == nil && input != "" {
-		return strings.FieldsFunc(slashed(input), func(r rune) bool { return r == '\n' || r == rune(item[0]) })
+		return strings.FieldsFunc(toSlash(input), func(r rune) bool { return r == '\n' || r == rune(arraySeparator[0]) })
 	}
 	return paths
 }
 
-// narrowed applies -Filter and -Include to what is in or below these paths.
-func (b parameters) narrowed(paths []string, below string) (found []string) {
+// filtered applies -Filter and -Include to what is in these paths, or at any depth below them.
+func (b parameters) filtered(paths []string, recurses bool) (globs []string) {
 	names := slices.Concat(b["filter"], b["include"])
 	if len(names) == 0 {
 		names = []string{"*"}
 	}
-	for _, path := range paths[:min(len(paths), maxRounds)] {
-		// With -Recurse, a wildcard in the last name is looked for at every depth.
-		own, cut := names, strings.LastIndexByte(path, '/')+1
-		if last := path[cut:]; hasAny(last, star, class) {
-			if path = path[:cut] + "."; !b.has("filter") && !b.has("include") {
-				own = []string{last}
+	for _, folder := range paths[:min(len(paths), maxLoopItems)] {
+		wanted := names
+		// A wildcard in the last name acts as a filter: with -Recurse, at every depth.
+		if dir, last := path.Split(folder); hasPlaceholder(last, globStar, globBracket) {
+			folder = dir + "."
+			if !b.has("filter") && !b.has("include") {
+				wanted = []string{last}
 			}
 		}
-		for _, name := range own[:min(len(own), maxRounds)] {
-			found = append(found, path+below+"/"+globbing(name))
+		if recurses {
+			folder += "/" + anyDepth
+		}
+		for _, name := range wanted[:min(len(wanted), maxLoopItems)] {
+			globs = append(globs, folder+"/"+activateGlobs(name))
 		}
 	}
-	if len(paths) > maxRounds || len(names) > maxRounds {
-		found = append(found, unknown)
+	if len(paths) > maxLoopItems || len(names) > maxLoopItems {
+		globs = append(globs, unknown)
 	}
-	return found
+	return globs
 }

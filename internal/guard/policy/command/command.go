@@ -11,14 +11,16 @@ import (
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
-// Limits on one analysis. Past them the plan has an Unjudged doubt.
+// Limits on one analysis. Past them the plan has an Unjudged doubt. A step is
+// about the work of following one word.
 const (
 	maxText    = 8 << 20
 	maxSteps   = 2_000_000
 	maxNesting = 200
-
-	briefSteps = 50_000
 )
+
+// maxReferredSteps bounds the work on one script on disk, or one function of the session.
+const maxReferredSteps = 50_000
 
 // Setting is where a command would run.
 type Setting struct {
@@ -57,10 +59,11 @@ func Words(words []string, in Setting) Plan {
 // RunsInput reports whether a program would run its standard input as code, as
 // a shell with no script does. Such input must be read whole, and judged, first.
 func RunsInput(words []string) bool {
-	unjudged := func(input string) int {
-		return len(slices.DeleteFunc(Words(words, Setting{Stdin: input}).Doubts, func(d Doubt) bool { return d.Kind != Unjudged }))
+	countUnjudged := func(input string) int {
+		doubts := Words(words, Setting{Stdin: input}).Doubts
+		return len(slices.DeleteFunc(doubts, func(d Doubt) bool { return d.Kind != Unjudged }))
 	}
-	return unjudged(fetched) > unjudged("")
+	return countUnjudged(downloaded) > countUnjudged("")
 }
 
 // Typed analyses keystrokes for the running program in.Shell, from the start
@@ -75,23 +78,30 @@ func Typed(keys string, in Setting) Plan {
 	name := Name(in.Shell)
 	if !IsShell(name) {
 		a.plan.Runs = append(a.plan.Runs, Run{Program: name, Words: []string{name}, Input: lines, Origin: Running})
-		// These pass their input to a shell. Any other takes the first line,
-		// unless that is a shell escape, and may leave the rest to the shell.
-		a.remote = reachesElsewhere(name)
-		if a.guessing = !a.remote && !listed("sudo su script tmux screen", name); a.guessing {
-			if escape, ok := strings.CutPrefix(strings.TrimLeft(lines, `:\`), "!"); ok {
-				lines = escape
-			} else {
-				_, lines, _ = strings.Cut(lines, "\n")
-			}
+		a.remote = isRemoteClient(name)
+		feedsShell := a.remote || inList("sudo su script tmux screen", name)
+		if !feedsShell {
+			a.speculative = true
+			lines = linesLeftForShell(lines)
 		}
 		name = "bash"
 	}
 	if !exact {
-		a.doubt(Unseen, "keys that edit, complete or recall the line")
+		a.addDoubt(Unseen, "keys that edit, complete or recall the line")
 	}
 	a.source(lines, name)
 	return a.finish()
+}
+
+// linesLeftForShell returns what a shell may get of the lines typed to another
+// program: a shell escape such as vim's ":!make", or else all but the first
+// line, after which the program may exit.
+func linesLeftForShell(lines string) string {
+	if escape, ok := strings.CutPrefix(strings.TrimLeft(lines, `:\`), "!"); ok {
+		return escape
+	}
+	_, rest, _ := strings.Cut(lines, "\n")
+	return rest
 }
 
 // analyser walks a command once, keeping the shell's state as it would change.
@@ -102,46 +112,47 @@ type analyser struct {
 
 	steps, stepLimit, nesting int
 
-	// input is the standard input of the command in hand.
+	// input is the standard input of the current command.
 	input string
 
 	// remote is set for what runs on another machine or in a container.
 	remote bool
 
-	// guessing is set for text that may never run as it stands, such as the
+	// speculative is set for text that may never run as it stands, such as the
 	// body of a function that is not called. Only what is certain in it counts.
-	guessing bool
+	speculative bool
+
+	// inScript is set inside a script on disk.
 	inScript bool
 
-	// written holds the files that the command itself fills; made, the folders
-	// that it makes.
-	written map[string]string
-	made    map[string]bool
+	// written holds the text that the command itself writes to each file.
+	written  map[string]string
+	madeDirs map[string]bool
 
 	gitAliases map[string]string
 
-	// named holds the operands and inputs of the programs so far, and piped is
-	// where those of the pipeline in hand start, or -1 outside one.
-	named [][]string
-	piped int
+	// seenOperands holds the operands and input files of each program so far.
+	// pipelineStart is the index of the current pipeline's first, or -1 outside one.
+	seenOperands  [][]string
+	pipelineStart int
 
-	// careful says that the command has tested something, as in
-	// test -f a || cp b a, so that what it replaces may not be there.
-	careful bool
+	// hasTested says that the command has tested something, as in
+	// `test -f a || cp b a`, so that what it replaces may not be there.
+	hasTested bool
 }
 
 func newAnalyser(in Setting) *analyser {
-	a := &analyser{Setting: in, stepLimit: maxSteps, piped: -1, state: state{dirs: []string{in.Dir}}}
+	a := &analyser{Setting: in, stepLimit: maxSteps, pipelineStart: -1, state: state{dirs: []string{in.Dir}}}
 	for _, entry := range in.Added {
 		name, value, _ := strings.Cut(entry, "=")
-		a.hook(name, value)
+		a.followCodeVariable(name, value)
 	}
 	a.input = in.Stdin
 	return a
 }
 
 func (a *analyser) finish() Plan {
-	a.guessing = true
+	a.speculative = true
 	for i := 0; i < len(a.declared); i++ {
 		if f := a.declared[i]; !f.called {
 			a.callFunction(f, []string{unknown, unknown, unknown})
@@ -153,8 +164,11 @@ func (a *analyser) finish() Plan {
 	return a.plan
 }
 
-func (a *analyser) doubt(kind DoubtKind, what string) {
-	if !a.guessing && !a.inScript || kind == Endless {
+// addDoubt drops the doubts about text that the command does not plainly run,
+// except for a fork bomb.
+func (a *analyser) addDoubt(kind DoubtKind, what string) {
+	stated := !a.speculative && !a.inScript
+	if stated || kind == Endless {
 		a.plan.Doubts = append(a.plan.Doubts, Doubt{kind, what})
 	}
 }
@@ -167,17 +181,18 @@ func (a *analyser) spend(steps int) bool {
 
 func (a *analyser) giveUp() { a.steps = a.stepLimit + 1 }
 
-// briefly follows what the command only refers to, such as a script on disk,
-// for a bounded time. Its size does not make the command doubtful.
-func (a *analyser) briefly(follow func()) {
+// withSmallBudget follows what the command only refers to, such as a script on
+// disk, for a bounded time. Its size does not make the command doubtful.
+func (a *analyser) withSmallBudget(follow func()) {
 	limit := a.stepLimit
-	if a.steps+briefSteps >= limit {
+	if a.steps+maxReferredSteps >= limit {
 		follow()
 		return
 	}
-	a.stepLimit = a.steps + briefSteps
+	a.stepLimit = a.steps + maxReferredSteps
 	follow()
-	a.steps, a.stepLimit = min(a.steps, a.stepLimit), limit
+	a.steps = min(a.steps, a.stepLimit)
+	a.stepLimit = limit
 }
 
 // enter starts one level of recursion; if it succeeds, leave must follow.
@@ -198,7 +213,7 @@ func (a *analyser) leave() { a.nesting-- }
 // letter case.
 func Name(word string) string {
 	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
-	if dot := len(name) - 4; dot > 0 && name[dot] == '.' && listed("exe com cmd bat", name[dot+1:]) {
+	if dot := len(name) - 4; dot > 0 && name[dot] == '.' && inList("exe com cmd bat", name[dot+1:]) {
 		return name[:dot]
 	}
 	return name

@@ -12,10 +12,10 @@ func (a *analyser) assign(assign *syntax.Assign) {
 	if assign.Array != nil || assign.Index != nil {
 		a.substitutions(assign)
 	} else {
-		value = a.assigned(assign.Value)
+		value = a.expandAssigned(assign.Value)
 	}
 	if assign.Append {
-		value = a.bounded(a.lookup(assign.Name.Value) + value)
+		value = a.charge(a.lookup(assign.Name.Value) + value)
 	}
 	a.set(assign.Name.Value, value)
 }
@@ -24,8 +24,8 @@ func (a *analyser) declare(clause *syntax.DeclClause) {
 	for _, assign := range clause.Args {
 		switch {
 		case assign.Name == nil:
-			if word := a.joined(assign.Value); word == "-n" {
-				a.doubt(Unseen, "a variable that refers to another")
+			if word := a.expandWord(assign.Value); word == "-n" {
+				a.addDoubt(Unseen, "a variable that refers to another")
 			} else if name, value, ok := strings.Cut(word, "="); ok {
 				a.set(name, value)
 			}
@@ -57,7 +57,7 @@ func (a *analyser) declareFunction(decl *syntax.FuncDecl) {
 		put(&a.functions, f.name, f)
 		a.declared = append(a.declared, f)
 		if a.forksItself(decl.Body, f.name) {
-			a.doubt(Endless, "a function that forks itself without end")
+			a.addDoubt(Endless, "a function that forks itself without end")
 		}
 	}
 }

@@ -11,51 +11,52 @@ import (
 func (a *analyser) value(part syntax.WordPart) (value string) {
 	switch part := part.(type) {
 	case *syntax.CmdSubst:
-		// It has ended before a redirection empties anything.
-		named := len(a.named)
-		a.isolated(func() { value = a.list(part.Stmts) })
-		a.named = a.named[:named]
+		// It has read its files before any redirection empties one, so they are not kept.
+		seen := len(a.seenOperands)
+		a.inSubshell(func() { value = a.list(part.Stmts) })
+		a.seenOperands = a.seenOperands[:seen]
 		if len(part.Stmts) == 1 && part.Stmts[0].Cmd == nil {
 			return unknown // $(<file)
 		}
-		return a.bounded(strings.TrimRight(value, "\n"))
+		return a.charge(strings.TrimRight(value, "\n"))
 	case *syntax.ProcSubst:
 		input := a.input
 		if part.Op == syntax.CmdOut {
 			a.input = unknown
 		}
-		a.isolated(func() { value = a.list(part.Stmts) })
+		a.inSubshell(func() { value = a.list(part.Stmts) })
 		a.input = input
 		path := "/dev/fd/" + strconv.Itoa(10+len(a.written))
-		a.fill(path, value)
+		a.recordWrite(path, value)
 		return path
 	case *syntax.ExtGlob:
 		if strings.ContainsAny(part.Pattern.Value, "$`") {
-			a.doubt(Unseen, "an expansion inside a pattern")
+			a.addDoubt(Unseen, "an expansion inside a pattern")
 		}
-		return star
+		return globStar
 	case *syntax.ParamExp:
-		return a.bounded(a.parameter(part))
+		return a.charge(a.parameter(part))
 	}
 	a.substitutions(part)
 	return unknown
 }
 
-func (a *analyser) bounded(value string) string {
+// charge counts the work of building a value, which is unknown once the budget is spent.
+func (a *analyser) charge(value string) string {
 	if !a.spend(len(value) / 16) {
 		return unknown
 	}
 	return value
 }
 
-// plain reports whether an expansion is a name with at most an operator.
-func plain(p *syntax.ParamExp) bool {
+// isPlainParameter reports whether an expansion is a name with at most an operator.
+func isPlainParameter(p *syntax.ParamExp) bool {
 	return p.Param != nil && p.Flags == nil && !p.Excl && !p.Length && !p.Width && !p.IsSet &&
 		p.Index == nil && p.Modifiers == nil && p.Slice == nil && p.Repl == nil && p.Names == 0
 }
 
 func (a *analyser) parameter(p *syntax.ParamExp) string {
-	if !plain(p) {
+	if !isPlainParameter(p) {
 		a.substitutions(p)
 		return unknown
 	}
@@ -67,7 +68,7 @@ func (a *analyser) parameter(p *syntax.ParamExp) string {
 	if p.Exp == nil {
 		return value
 	}
-	operand := a.joined(p.Exp.Word)
+	operand := a.expandWord(p.Exp.Word)
 	switch p.Exp.Op {
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return value
@@ -75,11 +76,13 @@ func (a *analyser) parameter(p *syntax.ParamExp) string {
 		if value != "" && value != unknown {
 			return value
 		}
-		if _, set := a.vars[name]; !set && !a.Live && !a.sourced && (a.params != nil || !strings.ContainsAny(name[:1], "0123456789@*")) {
+		_, assigned := a.vars[name]
+		isUnknownParameter := a.params == nil && strings.IndexAny(name, "0123456789@*") == 0
+		if !assigned && !a.Live && !a.sourced && !isUnknownParameter {
 			return operand
 		}
 	}
-	return derived(value)
+	return unknownFrom(value)
 }
 
 // substitutions follows the commands inside a node whose own value is not
@@ -90,7 +93,7 @@ func (a *analyser) substitutions(root syntax.Node) {
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			a.value(node.(syntax.WordPart))
 		case *syntax.Stmt:
-			a.repeat(func() { a.list([]*syntax.Stmt{node}) })
+			a.loopBody(func() { a.list([]*syntax.Stmt{node}) })
 		default:
 			return true
 		}

@@ -10,65 +10,74 @@ import (
 
 // usage describes a program that does one thing to all of its operands.
 type usage struct {
-	// valued lists the flags that take a value, apart from those of output, whose
-	// value it writes.
-	valued, output string
+	// access is what it does to its operands, unless noFiles says that they are no files.
+	access  Access
+	noFiles bool
 
-	// access is what it does to its operands, and writing to the value of output.
-	// With noFiles, the operands are not followed.
-	access, writing Access
-	noFiles         bool
+	// outputAccess is what it does to the file that one of outputFlags names.
+	outputFlags  string
+	outputAccess Access
 
-	// With a flag of reading it only reads. Without one of script, if that is set,
-	// its first operand is no file.
-	reading, script string
+	// valueFlags are its other flags that take a value.
+	valueFlags string
+
+	// With one of readOnlyFlags it changes nothing.
+	readOnlyFlags string
+
+	// scriptFlags give it a script or pattern, which is otherwise its first operand.
+	scriptFlags string
 }
 
 func usageOf(name string) (use usage, ok bool) {
 	switch name {
-	case "cat", "tac", "nl", "bat", "head", "tail", "less", "more", "base64", "xxd", "od", "hexdump", "strings", "cut", "diff", "paste", "rev", "sqlite3", "zcat":
+	case "cat", "tac", "nl", "bat", "head", "tail", "less", "more", "base64", "xxd", "od", "hexdump", "strings", "cut", "diff",
+		"paste", "rev", "sqlite3", "zcat":
 	case "grep", "egrep", "fgrep", "rg", "ag", "awk", "gawk", "jq", "yq":
-		use = usage{valued: "-e --regexp -f --file -A -B -C -m -g --glob", script: "-e --regexp -f --file"}
+		use = usage{valueFlags: "-e --regexp -f --file -A -B -C -m -g --glob", scriptFlags: "-e --regexp -f --file"}
 	case "sort":
-		use = usage{valued: "-k -t", output: "-o --output", writing: Write}
+		use = usage{valueFlags: "-k -t", outputFlags: "-o --output", outputAccess: Write}
 	case "rmdir", "mkfifo", "sponge", "sudoedit":
 		use.access = Write
 	case "touch":
-		use = usage{access: Write, valued: "-r --reference -d --date -t"}
+		use = usage{access: Write, valueFlags: "-r --reference -d --date -t"}
 	case "gzip", "gunzip", "xz", "bzip2":
-		use = usage{access: Write, reading: "-c --stdout -l --list -t --test"}
+		use = usage{access: Write, readOnlyFlags: "-c --stdout -l --list -t --test"}
 	case "shred":
-		use = usage{access: Remove, valued: "-n -s"}
+		use = usage{access: Remove, valueFlags: "-n -s"}
 	case "cc", "gcc", "g++", "c++", "clang", "clang++", "rustc", "go":
-		use = usage{noFiles: true, output: "-o", writing: Emit}
+		use = usage{noFiles: true, outputFlags: "-o", outputAccess: Emit}
 	case "ssh-keygen":
-		use = usage{noFiles: true, valued: "-t -b -C -N -P -E", output: "-f", writing: Write, reading: "-l -y -F -e -L"}
+		use = usage{noFiles: true, valueFlags: "-t -b -C -N -P -E", outputFlags: "-f", outputAccess: Write, readOnlyFlags: "-l -y -F -e -L"}
 	default:
 		return use, false
 	}
 	return use, true
 }
 
-func (a *analyser) use(name string, use usage, args arguments) {
-	if args.has(use.reading) {
+func (a *analyser) touchByUsage(name string, use usage, args arguments) {
+	if args.has(use.readOnlyFlags) {
 		use.access = Read
 	} else {
-		a.touchValues(name, use.writing, args, use.output)
+		a.touchValues(name, use.outputAccess, args, use.outputFlags)
 	}
 	if use.noFiles {
 		return
 	}
-	if use.script != "" && !args.has(use.script) {
+	if use.scriptFlags != "" && !args.has(use.scriptFlags) {
 		args.operands = args.after(1)
 	}
-	for _, path := range args.operands {
-		a.touch(name, use.access, path)
+	a.touchAll(name, use.access, args.operands)
+}
+
+func (a *analyser) touchAll(name string, access Access, paths []string) {
+	for _, path := range paths {
+		a.touch(name, access, path)
 	}
 }
 
 func (a *analyser) touchValues(name string, access Access, args arguments, flags string) {
 	for _, f := range args.flags {
-		if listed(flags, f.name) && f.value != "-" {
+		if inList(flags, f.name) && f.value != "-" {
 			a.touch(name, access, f.value)
 		}
 	}
@@ -76,128 +85,236 @@ func (a *analyser) touchValues(name string, access Access, args arguments, flags
 
 // files notes the paths that a well-known program reads, writes or removes.
 func (a *analyser) files(name string, words []string) {
-	each := func(access Access, paths []string) {
-		for _, path := range paths {
-			a.touch(name, access, path)
-		}
-	}
 	if use, ok := usageOf(name); ok {
-		a.use(name, use, readArguments(words, use.valued+" "+use.output))
+		a.touchByUsage(name, use, readArguments(words, use.valueFlags+" "+use.outputFlags))
 		return
 	}
 	switch name {
 	case "rm", "grm", "unlink":
-		args := readArguments(words, "")
-		// GNU's programs take any unique start of a long flag.
-		if args.has("-r -R") || slices.ContainsFunc(args.flags, func(f flag) bool { return len(f.name) > 2 && strings.HasPrefix("--recursive", f.name) }) {
-			each(RemoveTree, args.operands)
-		} else {
-			each(Remove, args.operands)
-		}
+		a.rm(name, words)
 	case "rimraf", "del-cli", "trash", "trash-put", "srm":
 		// Those from npm expand wildcards themselves.
 		for _, pattern := range readArguments(words, "").operands {
-			a.touch(name, RemoveTree, globbing(pattern))
+			a.touch(name, RemoveTree, activateGlobs(pattern))
 		}
 	case "mkdir":
-		for _, dir := range readArguments(words, "-m --mode").operands {
-			dir = filepath.Clean(a.absolute(dir)[0])
-			if _, err := os.Stat(dir); err != nil {
-				a.touch(name, Write, dir)
-				put(&a.made, dir, true)
-			}
-		}
+		a.mkdir(words)
 	case "tee":
-		args := readArguments(words, "")
-		for _, file := range args.operands {
-			switch {
-			case args.has("-a --append"):
-				a.touch(name, Write, file)
-			case a.piped >= 0 && (strings.TrimSpace(a.input) == "" || a.uses(a.piped, file)):
-				a.touch(name, Blank, file)
-			default:
-				a.touch(name, Replace, file)
-			}
-		}
+		a.tee(words)
 	case "truncate":
-		args := readArguments(words, "-s --size -r --reference")
-		if size, _ := args.value("-s --size"); strings.Trim(size, "-0123456789") == "" {
-			each(Blank, args.operands)
-		} else {
-			each(Write, args.operands)
-		}
+		a.truncate(words)
 	case "vi", "vim", "nvim", "nano", "emacs", "ed", "ex":
-		args := readArguments(words, "-c -u -S --cmd")
-		if args.has("-R") {
-			each(Read, args.operands)
-		} else {
-			each(Write, slices.DeleteFunc(args.operands, func(word string) bool { return strings.HasPrefix(word, "+") }))
-		}
+		a.editor(name, words)
 	case "chmod", "chown", "chgrp":
-		args, access := readArguments(words, "--reference"), Write
-		if args.has("-R --recursive") {
-			access = ChangeTree
-		}
-		if args.has("-x -w -r --reference") {
-			each(access, args.operands) // the mode looked like a flag
-		} else {
-			each(access, args.after(1))
-		}
+		a.chmod(name, words)
 	case "cp", "mv", "ln", "install", "scp", "rsync":
 		a.transfer(name, words)
 	case "robocopy", "xcopy", "icacls", "takeown", "attrib", "taskkill":
 		a.windowsFiles(name, words)
 	case "dd":
-		for _, word := range words {
-			if file, ok := strings.CutPrefix(word, "of="); ok && slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "if=/dev/") }) {
-				a.touch(name, Blank, file)
-			} else if ok {
-				a.touch(name, Write, file)
-			} else if file, ok := strings.CutPrefix(word, "if="); ok {
-				a.touch(name, Read, file)
-			}
-		}
+		a.dd(words)
 	case "sed", "gsed", "perl":
-		// BSD's sed takes the backup suffix as a word of its own.
-		args := readArguments(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" }), "-e --expression -f --file -M -m -I")
-		files := args.operands
-		if !args.has("-e --expression -f --file") {
-			files = args.after(1)
-		}
-		switch {
-		case !args.has("-i --in-place"):
-			each(Read, files)
-		case args.has("-n --quiet") && name != "perl":
-			each(Blank, files) // only what the script prints is left
-		default:
-			each(Write, files)
-		}
+		a.sed(name, words)
 	case "git":
-		args := readArguments(words, "-b --branch -o --origin -c --config -j --jobs --depth --filter --reference --template")
-		if len(args.operands) == 3 && words[0] == "clone" {
-			each(Write, args.after(2))
-		}
+		a.gitClone(words)
 	case "curl", "wget":
-		args := readArguments(words, "-T --upload-file --post-file --output --output-document -o -H -d -X -w -u -F")
-		if name == "wget" {
-			args = readArguments(words, "-O --output-document -P --post-file")
-		}
-		a.touchValues(name, Replace, args, "-o --output --output-document -O -P")
-		if name == "wget" || args.has("-O --remote-name") {
-			for _, url := range args.operands {
-				a.fill(path.Base(url), unknown)
-			}
-		}
-		if file, ok := args.value("-o --output --output-document -O"); ok && file != "" {
-			a.fill(file, unknown)
-		}
-		a.touchValues(name, Read, args, "-T --upload-file --post-file")
-		for _, word := range words {
-			if before, file, ok := strings.Cut(word, "@"); ok && (before == "" || before == "-d" || strings.HasSuffix(before, "=")) {
-				a.touch(name, Read, file)
-			}
-		}
+		a.download(name, words)
 	default:
 		a.archiver(name, words)
 	}
+}
+
+func (a *analyser) rm(name string, words []string) {
+	args := readArguments(words, "")
+	// GNU's programs take any unique start of a long flag.
+	isRecursive := func(f flag) bool { return len(f.name) > 2 && strings.HasPrefix("--recursive", f.name) }
+	access := Remove
+	if args.has("-r -R") || slices.ContainsFunc(args.flags, isRecursive) {
+		access = RemoveTree
+	}
+	a.touchAll(name, access, args.operands)
+}
+
+func (a *analyser) mkdir(words []string) {
+	for _, dir := range readArguments(words, "-m --mode").operands {
+		dir = filepath.Clean(a.absolute(dir)[0])
+		if _, err := os.Stat(dir); err != nil {
+			a.touch("mkdir", Write, dir)
+			put(&a.madeDirs, dir, true)
+		}
+	}
+}
+
+func (a *analyser) tee(words []string) {
+	args := readArguments(words, "")
+	inPipeline := a.pipelineStart >= 0
+	for _, file := range args.operands {
+		switch {
+		case args.has("-a --append"):
+			a.touch("tee", Write, file)
+		case inPipeline && (strings.TrimSpace(a.input) == "" || a.wasGiven(a.pipelineStart, file)):
+			a.touch("tee", Blank, file)
+		default:
+			a.touch("tee", Replace, file)
+		}
+	}
+}
+
+func (a *analyser) truncate(words []string) {
+	args := readArguments(words, "-s --size -r --reference")
+	size, _ := args.value("-s --size")
+	access := Write
+	if strings.Trim(size, "-0123456789") == "" {
+		access = Blank
+	}
+	a.touchAll("truncate", access, args.operands)
+}
+
+func (a *analyser) editor(name string, words []string) {
+	args := readArguments(words, "-c -u -S --cmd")
+	if args.has("-R") {
+		a.touchAll(name, Read, args.operands)
+		return
+	}
+	isPosition := func(word string) bool { return strings.HasPrefix(word, "+") }
+	a.touchAll(name, Write, slices.DeleteFunc(args.operands, isPosition))
+}
+
+func (a *analyser) chmod(name string, words []string) {
+	args := readArguments(words, "--reference")
+	access := Write
+	if args.has("-R --recursive") {
+		access = ChangeTree
+	}
+	files := args.after(1)
+	if args.has("-x -w -r --reference") {
+		files = args.operands // the mode was read as a flag
+	}
+	a.touchAll(name, access, files)
+}
+
+func (a *analyser) dd(words []string) {
+	output := Write
+	if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "if=/dev/") }) {
+		output = Blank
+	}
+	for _, word := range words {
+		switch key, file, _ := strings.Cut(word, "="); key {
+		case "of":
+			a.touch("dd", output, file)
+		case "if":
+			a.touch("dd", Read, file)
+		}
+	}
+}
+
+func (a *analyser) sed(name string, words []string) {
+	// BSD's sed takes the backup suffix as a word of its own: sed -i '' SCRIPT.
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" })
+	args := readArguments(words, "-e --expression -f --file -M -m -I")
+	files := args.operands
+	if !args.has("-e --expression -f --file") {
+		files = args.after(1)
+	}
+	switch {
+	case !args.has("-i --in-place"):
+		a.touchAll(name, Read, files)
+	case args.has("-n --quiet") && name != "perl":
+		a.touchAll(name, Blank, files) // only what the script prints is left
+	default:
+		a.touchAll(name, Write, files)
+	}
+}
+
+func (a *analyser) gitClone(words []string) {
+	args := readArguments(words, "-b --branch -o --origin -c --config -j --jobs --depth --filter --reference --template")
+	if len(args.operands) == 3 && words[0] == "clone" {
+		a.touch("git", Write, args.operands[2])
+	}
+}
+
+// download follows curl and wget.
+func (a *analyser) download(name string, words []string) {
+	valueFlags := "-T --upload-file --post-file --output --output-document -o -H -d -X -w -u -F"
+	if name == "wget" {
+		valueFlags = "-O --output-document -P --post-file"
+	}
+	args := readArguments(words, valueFlags)
+	a.touchValues(name, Replace, args, "-o --output --output-document -O -P")
+	if name == "wget" || args.has("-O --remote-name") {
+		for _, url := range args.operands {
+			a.recordWrite(path.Base(url), unknown)
+		}
+	}
+	if file, _ := args.value("-o --output --output-document -O"); file != "" {
+		a.recordWrite(file, unknown)
+	}
+	a.touchValues(name, Read, args, "-T --upload-file --post-file")
+	// curl sends the file in @FILE, -d@FILE and NAME=@FILE.
+	for _, word := range words {
+		before, file, found := strings.Cut(word, "@")
+		if found && (before == "" || before == "-d" || strings.HasSuffix(before, "=")) {
+			a.touch(name, Read, file)
+		}
+	}
+}
+
+// transfer is one run of a program that takes sources and then a destination.
+type transfer struct {
+	program string
+	args    arguments
+	sources []string
+	target  string
+
+	// intoFolder says that the sources go into target under their own names.
+	intoFolder bool
+
+	// toRemote says that target is on another machine.
+	toRemote bool
+}
+
+func readTransfer(program string, words []string) transfer {
+	valueFlags := "-t --target-directory -S --suffix"
+	switch program {
+	case "install":
+		valueFlags += " -m --mode -o -g"
+	case "scp":
+		valueFlags = "-i -P -o -F -J -l -c"
+	case "rsync":
+		valueFlags = "-e --rsh -f --filter --exclude --include --exclude-from --files-from"
+	}
+	t := transfer{program: program, args: readArguments(words, valueFlags)}
+	t.sources = t.args.operands
+	t.target, t.intoFolder = t.args.value("-t --target-directory")
+	if program == "rsync" {
+		t.intoFolder = false // its -t keeps times
+	}
+	switch last := len(t.sources) - 1; {
+	case t.intoFolder:
+	case program == "ln" && last == 0:
+		t.target = "."
+	case last >= 0:
+		t.target = t.sources[last]
+		t.sources = t.sources[:last]
+	}
+	t.toRemote = t.isRemote(t.target)
+	if t.toRemote {
+		t.target = unknown + "/" + path.Base(t.target)
+	}
+	return t
+}
+
+// isRemote reports whether a word is HOST:PATH. A single letter is a drive.
+func (t *transfer) isRemote(word string) bool {
+	host, _, found := strings.Cut(word, ":")
+	return found && len(host) > 1 && !strings.Contains(host, "/") && (t.program == "scp" || t.program == "rsync")
+}
+
+// targetAccess is what the program does to a file that is already at the destination.
+func (t *transfer) targetAccess() Access {
+	keepsOld := t.args.has("-n --no-clobber -i -b --backup -u --update --ignore-existing")
+	if keepsOld || (t.program == "ln" && !t.args.has("-f --force")) {
+		return Write
+	}
+	return Replace
 }

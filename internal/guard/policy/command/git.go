@@ -10,12 +10,13 @@ import (
 )
 
 const (
-	gitValued = "-C -c --git-dir --work-tree --namespace --config-env"
+	gitValueFlags = "-C -c --git-dir --work-tree --namespace --config-env"
 
 	// No alias can hide a command of git's own, so the usual ones need no look
 	// at the config.
-	gitBuiltins = "status diff log show add commit push pull fetch checkout switch restore branch merge rebase reset stash tag remote rev-parse ls-files " +
-		"grep blame clone init config clean rm mv apply cherry-pick revert worktree submodule bisect describe reflog"
+	gitBuiltins = "status diff log show add commit push pull fetch checkout switch restore branch merge rebase reset " +
+		"stash tag remote rev-parse ls-files grep blame clone init config clean rm mv apply " +
+		"cherry-pick revert worktree submodule bisect describe reflog"
 
 	// gitPrograms are the settings whose value is a command.
 	gitPrograms = "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external"
@@ -26,61 +27,77 @@ const (
 // git follows the commands that git's settings make it run, and returns its
 // words from the subcommand on.
 func (a *analyser) git(words []string) []string {
-	options := readLeading(words, gitValued)
+	options := readLeading(words, gitValueFlags)
 	words = options.operands
-	var inline []string
-	for _, f := range options.flags {
-		key, value, _ := strings.Cut(f.value, "=")
-		if f.name == "--config-env" {
-			value = a.lookup(value)
-		}
-		switch key = strings.ToLower(key); {
-		case f.name == "-C":
-		case len(words) > 0 && key == "alias."+strings.ToLower(words[0]):
-			inline = append(inline, value)
-		case listed(gitPrograms, key):
-			a.hook("VISUAL", value)
-		case strings.HasPrefix(key, "alias."):
-			put(&a.gitAliases, key, value) // another alias may lead to it
-		}
-	}
+	aliasTexts := a.gitSettings(options)
 	if len(words) == 0 {
 		return nil
 	}
-	if operands := readArguments(words[1:], "-f --file").operands; words[0] == "config" && len(operands) > 1 {
-		put(&a.gitAliases, strings.ToLower(operands[len(operands)-2]), operands[len(operands)-1])
+	if words[0] == "config" {
+		operands := readArguments(words[1:], "-f --file").operands
+		if n := len(operands); n > 1 {
+			put(&a.gitAliases, strings.ToLower(operands[n-2]), operands[n-1])
+		}
 	}
 	key := "alias." + strings.ToLower(words[0])
-	if listed(gitBuiltins, words[0]) || slices.Contains(a.expanding, key) {
+	if inList(gitBuiltins, words[0]) || slices.Contains(a.expanding, key) {
 		return words
 	}
 	if own, ok := a.gitAliases[key]; ok {
-		inline = append(inline, own)
+		aliasTexts = append(aliasTexts, own)
 	}
-	a.isolated(func() {
+	a.inSubshell(func() {
 		for _, f := range options.flags {
 			if f.name == "-C" {
 				a.changeDir(f.value)
 			}
 		}
-		if len(inline) == 0 && !a.remote {
-			inline = a.storedAliases(words[0])
+		if len(aliasTexts) == 0 && !a.remote {
+			aliasTexts = a.storedAliases(words[0])
 		}
-		for _, text := range inline {
-			text, isShell := strings.CutPrefix(text, "!")
-			if !isShell {
-				text = "git " + text
-			}
-			a.within(key, words[1:], func() { a.isolated(func() { a.source(text+` "$@"`, "sh") }) })
+		for _, text := range aliasTexts {
+			a.gitAlias(key, text, words[1:])
 		}
 	})
 	return words
 }
 
+// gitSettings follows git's -c flags, and returns the aliases that they give its subcommand.
+func (a *analyser) gitSettings(options arguments) (aliasTexts []string) {
+	for _, f := range options.flags {
+		key, value, _ := strings.Cut(f.value, "=")
+		key = strings.ToLower(key)
+		if f.name == "--config-env" {
+			value = a.lookup(value)
+		}
+		switch {
+		case f.name == "-C":
+		case len(options.operands) > 0 && key == "alias."+strings.ToLower(options.operands[0]):
+			aliasTexts = append(aliasTexts, value)
+		case inList(gitPrograms, key):
+			a.followCodeVariable("VISUAL", value)
+		case strings.HasPrefix(key, "alias."):
+			put(&a.gitAliases, key, value) // another alias may lead to it
+		}
+	}
+	return aliasTexts
+}
+
+func (a *analyser) gitAlias(key, text string, args []string) {
+	text, isShell := strings.CutPrefix(text, "!")
+	if !isShell {
+		text = "git " + text
+	}
+	a.inFunction(key, args, func() {
+		a.inSubshell(func() { a.source(text+` "$@"`, "sh") })
+	})
+}
+
 // storedAliases returns what the user's and the repository's configs make of a
 // name. Every include counts, whatever its condition.
 func (a *analyser) storedAliases(name string) (texts []string) {
-	files := []string{a.home() + "/.gitconfig", cmp.Or(a.Env.Get("XDG_CONFIG_HOME"), a.home()+"/.config") + "/git/config", a.Env.Get("GIT_CONFIG_GLOBAL")}
+	configHome := cmp.Or(a.Env.Get("XDG_CONFIG_HOME"), a.home()+"/.config")
+	files := []string{a.home() + "/.gitconfig", configHome + "/git/config", a.Env.Get("GIT_CONFIG_GLOBAL")}
 	for _, dir := range union(a.dirs, []string{a.Project}) {
 		files = append(files, dir+"/.git/config")
 	}
@@ -90,11 +107,13 @@ func (a *analyser) storedAliases(name string) (texts []string) {
 			break
 		}
 		// What comes before a mistake is as far as git itself would read.
-		_ = gcfg.ReadWithCallback(strings.NewReader(strings.TrimPrefix(text, "\uFEFF")), func(section, _, key, value string, _ bool) error {
-			switch section = strings.ToLower(section); {
+		config := strings.NewReader(strings.TrimPrefix(text, "\uFEFF"))
+		_ = gcfg.ReadWithCallback(config, func(section, _, key, value string, _ bool) error {
+			section = strings.ToLower(section)
+			switch {
 			case section == "alias" && strings.EqualFold(key, name):
 				texts = append(texts, value)
-			case listed("include includeif", section) && strings.EqualFold(key, "path"):
+			case inList("include includeif", section) && strings.EqualFold(key, "path"):
 				path := a.expandHome(value)
 				if !filepath.IsAbs(path) {
 					path = filepath.Join(filepath.Dir(files[i]), path)

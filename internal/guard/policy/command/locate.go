@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
@@ -22,26 +23,49 @@ func (a *analyser) touch(program string, access Access, word string) {
 	if word == "" || a.inScript || isStream(word) {
 		return
 	}
-	if access == Replace && a.careful {
+	if access == Replace && a.hasTested {
 		access = Write
 	}
 	for _, full := range a.absolute(word) {
+		if !a.spend(lookupCost + len(full)/8) {
+			continue
+		}
 		t := Touch{Program: program, Access: access}
-		first := strings.IndexFunc(full, func(r rune) bool { return r >= rune(unknown[0]) && r <= rune(class[0]) })
-		switch {
-		case !a.spend(lookupCost + len(full)/8):
-		case a.remote && strings.HasPrefix(path.Clean(full), "/tmp/") && Known(full):
-		case a.remote && (access == Remove || access == RemoveTree), !a.remote && first == 0 && !a.guessing:
-			t.Match, t.Vague = strings.TrimRight(spell(full, "*"), "/"), true
-			a.plan.Touches = append(a.plan.Touches, t)
-		case a.remote, a.guessing && vague(full):
-		case first < 0:
-			a.touchExactly(t, full)
-		default:
-			cut := strings.LastIndexByte(full[:first], '/') + 1
-			a.touchMatches(t, full[:cut], full[cut:])
+		if a.remote {
+			a.touchRemote(t, full)
+		} else {
+			a.touchLocal(t, full)
 		}
 	}
+}
+
+// touchRemote notes only removals, and none in the other machine's temp folder.
+func (a *analyser) touchRemote(t Touch, full string) {
+	inTemp := Known(full) && strings.HasPrefix(path.Clean(full), "/tmp/")
+	if !inTemp && (t.Access == Remove || t.Access == RemoveTree) {
+		a.touchUnlocated(t, full)
+	}
+}
+
+func (a *analyser) touchLocal(t Touch, full string) {
+	firstPlaceholder := strings.IndexFunc(full, func(r rune) bool { return r >= rune(unknown[0]) && r <= rune(globBracket[0]) })
+	switch {
+	case a.speculative && hasUnknown(full):
+	case firstPlaceholder == 0 && !a.speculative:
+		a.touchUnlocated(t, full)
+	case firstPlaceholder < 0:
+		a.touchExactly(t, full)
+	default:
+		cut := strings.LastIndexByte(full[:firstPlaceholder], '/') + 1
+		a.touchMatches(t, full[:cut], full[cut:])
+	}
+}
+
+// touchUnlocated notes an access to a path that cannot be looked at from here.
+func (a *analyser) touchUnlocated(t Touch, full string) {
+	t.Match = strings.TrimRight(render(full, "*"), "/")
+	t.Vague = true
+	a.plan.Touches = append(a.plan.Touches, t)
 }
 
 // isStream knows the paths that are no files, and must not be resolved here:
@@ -49,7 +73,7 @@ func (a *analyser) touch(program string, access Access, word string) {
 func isStream(path string) bool {
 	if rest, ok := strings.CutPrefix(path, "/dev/"); ok && !strings.Contains(rest, "..") {
 		name, _, _ := strings.Cut(rest, "/")
-		return listed("null zero full random urandom stdin stdout stderr tty fd pts tcp udp", name)
+		return inList("null zero full random urandom stdin stdout stderr tty fd pts tcp udp", name)
 	}
 	return strings.HasPrefix(path, "/proc/self/fd/") && !strings.Contains(path, "..")
 }
@@ -60,8 +84,10 @@ func (a *analyser) touchExactly(t Touch, full string) {
 	if (t.Access == Remove || t.Access == RemoveTree || t.Access == Move) && !strings.HasSuffix(full, "/") {
 		resolve = realpath.Entry
 	}
-	if t.Path, _ = resolve(a.rooted(full)); t.Path == "" {
-		t.Match, t.Vague = full, true
+	t.Path, _ = resolve(a.withDrive(full))
+	if t.Path == "" {
+		t.Match = full
+		t.Vague = true
 	}
 	if t.Access == Replace && t.Program == "ln" {
 		_, err := os.Readlink(full)
@@ -70,8 +96,8 @@ func (a *analyser) touchExactly(t Touch, full string) {
 	a.plan.Touches = append(a.plan.Touches, t)
 }
 
-// rooted gives a path such as /tmp a drive, on a system that has drives.
-func (a *analyser) rooted(full string) string {
+// withDrive gives a path such as /tmp a drive, on a system that has drives.
+func (a *analyser) withDrive(full string) string {
 	if filepath.IsAbs(full) {
 		return full
 	}
@@ -82,17 +108,17 @@ func (a *analyser) rooted(full string) string {
 // entries that match it now.
 func (a *analyser) touchMatches(t Touch, dir, pattern string) {
 	whole := t
-	whole.Path, _ = realpath.Resolve(a.rooted(dir))
-	whole.Match = path.Clean(spell(pattern, "*"))
+	whole.Path, _ = realpath.Resolve(a.withDrive(dir))
+	whole.Match = path.Clean(render(pattern, "*"))
 	if strings.Contains("/"+pattern+"/", "/../") {
 		whole.Path = ""
 	}
 	parts := strings.Split(strings.TrimRight(pattern, "/"), "/")
-	whole.Vague = whole.Path == ""
-	for _, part := range parts {
+	whole.Vague = whole.Path == "" || slices.ContainsFunc(parts, func(part string) bool {
 		// An unknown inside a name is a wildcard; a whole one may be any path.
-		whole.Vague = whole.Vague || vague(part) && (len(part) == 1 || t.Access == RemoveTree) || strings.Contains(part, star+star)
-	}
+		mayBeAnyPath := hasUnknown(part) && (len(part) == 1 || t.Access == RemoveTree)
+		return mayBeAnyPath || strings.Contains(part, globStar+globStar)
+	})
 	var matches []string
 	if !whole.Vague {
 		var complete bool
@@ -111,20 +137,24 @@ func (a *analyser) touchMatches(t Touch, dir, pattern string) {
 }
 
 func (a *analyser) glob(dir string, parts []string) (matches []string, complete bool) {
-	matches, seen := []string{strings.TrimSuffix(dir, "/")}, 0
+	matches = []string{strings.TrimSuffix(dir, "/")}
+	seen := 0
 	for _, part := range parts {
-		pattern := strings.ReplaceAll(spell(part, "*"), "[!", "[^")
+		pattern := a.foldCase(strings.ReplaceAll(render(part, "*"), "[!", "[^"))
+		matchesHidden := strings.HasPrefix(part, ".") || a.ignoresCase()
 		var next []string
 		for _, parent := range matches {
 			if Known(part) {
 				next = append(next, parent+"/"+part)
 				continue
 			}
-			for _, name := range names(parent + "/") {
-				if seen++; seen > maxEntries || !a.spend(1) {
+			for _, name := range readNames(parent + "/") {
+				seen++
+				if seen > maxEntries || !a.spend(1) {
 					return nil, false
 				}
-				if ok, _ := path.Match(a.folded(pattern), a.folded(name)); ok && (name[0] != '.' || part[0] == '.' || a.ignoresCase()) {
+				matched, _ := path.Match(pattern, a.foldCase(name))
+				if matched && (name[0] != '.' || matchesHidden) {
 					next = append(next, parent+"/"+name)
 				}
 			}
@@ -134,8 +164,8 @@ func (a *analyser) glob(dir string, parts []string) (matches []string, complete 
 	return matches, true
 }
 
-// names lists a folder. The slash at its end keeps a FIFO from being opened.
-func names(dir string) []string {
+// readNames lists a folder. The slash at its end keeps a FIFO from being opened.
+func readNames(dir string) []string {
 	file, err := os.Open(dir)
 	if err != nil {
 		return nil

@@ -10,8 +10,8 @@ type arguments struct {
 
 type flag struct{ name, value string }
 
-// listed reports whether word is in a list that is separated by spaces.
-func listed(list, word string) bool {
+// inList reports whether word is in a list that is separated by spaces.
+func inList(list, word string) bool {
 	for entry := range strings.SplitSeq(list, " ") {
 		if entry == word {
 			return word != ""
@@ -20,51 +20,59 @@ func listed(list, word string) bool {
 	return false
 }
 
-// readArguments reads flags from anywhere among the words; valued lists those
+// readArguments reads flags from anywhere among the words; valueFlags lists those
 // that take a value.
-func readArguments(words []string, valued string) (args arguments) {
+func readArguments(words []string, valueFlags string) (args arguments) {
 	for len(words) > 0 {
-		var ended bool
-		if words, ended = args.readFlags(words, valued); ended || len(words) == 0 {
-			args.operands = append(args.operands, words...)
+		rest, ended := args.readFlags(words, valueFlags)
+		if ended || len(rest) == 0 {
+			args.operands = append(args.operands, rest...)
 			break
 		}
-		args.operands, words = append(args.operands, words[0]), words[1:]
+		args.operands = append(args.operands, rest[0])
+		words = rest[1:]
 	}
 	return args
 }
 
 // readLeading reads flags up to the first operand, as a wrapper does.
-func readLeading(words []string, valued string) (args arguments) {
-	args.operands, _ = args.readFlags(words, valued)
+func readLeading(words []string, valueFlags string) (args arguments) {
+	args.operands, _ = args.readFlags(words, valueFlags)
 	return args
 }
 
-func (args *arguments) readFlags(words []string, valued string) (rest []string, ended bool) {
+// readFlags reads up to the next operand. ended says that "--" came first.
+func (args *arguments) readFlags(words []string, valueFlags string) (rest []string, ended bool) {
 	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' {
 		word := words[0]
-		if words = words[1:]; word == "--" {
+		words = words[1:]
+		if word == "--" {
 			return words, true
 		}
 		name, value, attached := strings.Cut(word, "=")
-		if word[1] != '-' && !listed(valued, name) {
-			for i := 1; i < len(word); i++ {
-				name, value, attached = "-"+word[i:i+1], "", false
-				if listed(valued, name) {
-					value, attached = word[i+1:], i+1 < len(word)
-					break
-				}
-				if i+1 < len(word) {
-					args.flags = append(args.flags, flag{name: name})
-				}
-			}
+		if word[1] != '-' && !inList(valueFlags, name) {
+			name, value = args.readCluster(word, valueFlags)
+			attached = value != ""
 		}
-		if !attached && len(words) > 0 && listed(valued, name) {
-			value, words = words[0], words[1:]
+		if !attached && len(words) > 0 && inList(valueFlags, name) {
+			value = words[0]
+			words = words[1:]
 		}
 		args.flags = append(args.flags, flag{name, value})
 	}
 	return words, false
+}
+
+// readCluster reads letters such as -xvfFILE. It adds all flags but the last,
+// which it returns with the value that is attached to it, if any.
+func (args *arguments) readCluster(word, valueFlags string) (last, value string) {
+	for i := 1; ; i++ {
+		name := "-" + word[i:i+1]
+		if i+1 == len(word) || inList(valueFlags, name) {
+			return name, word[i+1:]
+		}
+		args.flags = append(args.flags, flag{name: name})
+	}
 }
 
 func (args *arguments) has(names string) bool {
@@ -75,7 +83,7 @@ func (args *arguments) has(names string) bool {
 // value returns that of the first flag with one of these names.
 func (args *arguments) value(names string) (string, bool) {
 	for _, f := range args.flags {
-		if listed(names, f.name) {
+		if inList(names, f.name) {
 			return f.value, true
 		}
 	}
@@ -91,9 +99,9 @@ func (args *arguments) at(i int) string {
 }
 
 // Flags returns the flags among a program's words, one a word, without what
-// only looks like one: the value of a flag in valued, and all that follows "--".
-func Flags(words []string, valued string) (flags []string) {
-	for _, f := range readArguments(words, valued).flags {
+// only looks like one: the value of a flag in valueFlags, and all that follows "--".
+func Flags(words []string, valueFlags string) (flags []string) {
+	for _, f := range readArguments(words, valueFlags).flags {
 		if f.value != "" && strings.HasPrefix(f.name, "--") {
 			f.name += "=" + f.value
 		}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -25,13 +26,14 @@ func (a *analyser) source(text, shell string) string {
 		a.giveUp()
 		return unknown
 	}
-	if strings.Contains(text, fetched) {
-		a.doubt(Unjudged, "downloaded or decoded text, run as a command")
-	} else if vague(text) {
-		a.doubt(Unseen, "text that is only known once it runs")
+	if strings.Contains(text, downloaded) {
+		a.addDoubt(Unjudged, "downloaded or decoded text, run as a command")
+	} else if hasUnknown(text) {
+		a.addDoubt(Unseen, "text that is only known once it runs")
 	}
 	language := syntax.LangBash
-	switch shell = Name(shell); shell {
+	shell = Name(shell)
+	switch shell {
 	case "zsh":
 		language = syntax.LangZsh
 	case "pwsh", "pwsh-preview", "powershell":
@@ -39,8 +41,8 @@ func (a *analyser) source(text, shell string) string {
 	case "cmd":
 		return a.cmd(text)
 	case "csh", "tcsh", "nu":
-		a.doubt(Unseen, shell+" text")
-		a.roughly(text)
+		a.addDoubt(Unseen, shell+" text")
+		a.sourceUnparsed(text)
 		return unknown
 	}
 	if !a.spend(parseCost(text)) {
@@ -48,16 +50,16 @@ func (a *analyser) source(text, shell string) string {
 	}
 	stmts, err := parse(text, language)
 	if shell == "fish" && a.hasFishEscape(stmts) {
-		a.doubt(Unseen, "fish's escapes")
+		a.addDoubt(Unseen, "fish's escapes")
 	}
 	output := a.list(stmts)
 	if err != nil {
 		// The shell may accept what the parser does not.
-		a.doubt(Unseen, "text that does not parse")
+		a.addDoubt(Unseen, "text that does not parse")
 		if len(stmts) > 0 {
 			text = text[min(len(text), int(stmts[len(stmts)-1].End().Offset())):]
 		}
-		a.roughly(text)
+		a.sourceUnparsed(text)
 		return unknown
 	}
 	return output
@@ -66,11 +68,12 @@ func (a *analyser) source(text, shell string) string {
 // parseCost weighs the tree that text would become, in steps, since the parser
 // has no bound on its memory. A here-document is one node, but for its expansions.
 func parseCost(text string) (steps int) {
-	const word, operator = 3, 10
-	delimiter := ""
+	const wordCost, operatorCost = 3, 10
+	delimiter := "" // of the here-document that the line is in
 	for line := range strings.Lines(text) {
 		if delimiter != "" {
-			if steps += operator * (strings.Count(line, "$") + strings.Count(line, "`")); strings.TrimSpace(line) == delimiter {
+			steps += operatorCost * (strings.Count(line, "$") + strings.Count(line, "`"))
+			if strings.TrimSpace(line) == delimiter {
 				delimiter = ""
 			}
 			continue
@@ -79,15 +82,16 @@ func parseCost(text string) (steps int) {
 			switch line[i] {
 			case ' ', '\t', '"', '\'':
 				if i > 0 && line[i-1] != ' ' {
-					steps += word
+					steps += wordCost
 				}
 			case '\n', ';', '|', '&', '$', '`', '(', '{', '<', '>':
-				steps += operator
+				steps += operatorCost
 			}
 		}
 		if _, rest, ok := strings.Cut(line, "<<"); ok {
 			rest = strings.TrimLeft(rest, "- '\"\\")
-			delimiter = rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || unicode.IsLetter(r) }))]
+			afterWord := strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || unicode.IsLetter(r) })
+			delimiter = strings.TrimSuffix(rest, afterWord)
 		}
 	}
 	return steps
@@ -98,23 +102,24 @@ func parseCost(text string) (steps int) {
 // quote or another backslash.
 func (a *analyser) hasFishEscape(stmts []*syntax.Stmt) (found bool) {
 	a.walk(&syntax.File{Stmts: stmts}, func(node syntax.Node) bool {
-		word, ok := node.(*syntax.Word)
-		if !ok {
-			return !found
-		}
-		for _, part := range word.Parts {
-			switch part := part.(type) {
-			case *syntax.SglQuoted:
-				found = found || strings.Contains(part.Value, `\\`) || strings.HasSuffix(part.Value, `\`)
-			case *syntax.Lit:
-				for _, after := range strings.Split(part.Value, `\`)[1:] {
-					found = found || after != "" && (unicode.IsLetter(rune(after[0])) || unicode.IsDigit(rune(after[0])))
-				}
-			}
+		if word, ok := node.(*syntax.Word); ok && slices.ContainsFunc(word.Parts, isFishEscape) {
+			found = true
 		}
 		return !found
 	})
 	return found
+}
+
+func isFishEscape(part syntax.WordPart) bool {
+	switch part := part.(type) {
+	case *syntax.SglQuoted:
+		return strings.Contains(part.Value, `\\`) || strings.HasSuffix(part.Value, `\`)
+	case *syntax.Lit:
+		return slices.ContainsFunc(strings.Split(part.Value, `\`)[1:], func(after string) bool {
+			return after != "" && (unicode.IsLetter(rune(after[0])) || unicode.IsDigit(rune(after[0])))
+		})
+	}
+	return false
 }
 
 // A parser holds kilobytes of buffers, which cost more to make than a short
@@ -131,7 +136,8 @@ func parse(text string, language syntax.LangVariant) (stmts []*syntax.Stmt, err 
 	parser := parsers.Get().(*syntax.Parser)
 	syntax.Variant(language)(parser)
 	for stmt, failure := range parser.StmtsSeq(strings.NewReader(text)) {
-		if err = failure; err == nil {
+		err = failure
+		if err == nil {
 			stmts = append(stmts, stmt)
 		}
 	}
@@ -139,8 +145,8 @@ func parse(text string, language syntax.LangVariant) (stmts []*syntax.Stmt, err 
 	return stmts, err
 }
 
-// roughly finds the simple commands in text that has no usable syntax.
-func (a *analyser) roughly(text string) {
+// sourceUnparsed finds the simple commands in text that has no usable syntax.
+func (a *analyser) sourceUnparsed(text string) {
 	text = strings.NewReplacer(`"`, "", "'", "").Replace(text)
 	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;|&(){}`", r) }) {
 		if stmts, err := parse(piece, syntax.LangBash); err == nil {
@@ -160,16 +166,18 @@ func enteredLines(keys string) (lines string, exact bool) {
 	const interrupt, endOfFile, acceptAndNext, eraseLine, eraseWord, erase = 0x03, 0x04, 0x0f, 0x15, 0x17, 0x7f
 	var entered strings.Builder
 	var line []rune
-	exact, edited := true, false
+	exact = true
+	edited := false // by a key whose effect is unknown
 	for _, key := range strings.NewReplacer("\x1b[200~", "", "\x1b[201~", "").Replace(keys) {
 		switch key {
 		case '\n', '\r', acceptAndNext:
 			text := string(line)
-			exact = exact && !edited && !recalls(text) && !strings.HasSuffix(text, `\`)
+			exact = exact && !edited && !hasHistoryExpansion(text) && !strings.HasSuffix(text, `\`)
 			entered.WriteString(text + "\n")
-			line, edited = line[:0], false
+			fallthrough
 		case interrupt:
-			line, edited = line[:0], false
+			line = line[:0]
+			edited = false
 		case eraseLine:
 			line = line[:0]
 		case erase, '\b':
@@ -181,7 +189,8 @@ func enteredLines(keys string) (lines string, exact bool) {
 				}
 			}
 		case '\t':
-			line, edited = append(line, ' '), true
+			line = append(line, ' ')
+			edited = true
 		case endOfFile:
 		default:
 			if key < ' ' {
@@ -194,8 +203,8 @@ func enteredLines(keys string) (lines string, exact bool) {
 	return entered.String(), exact
 }
 
-// recalls reports whether a line may hold a history expansion.
-func recalls(line string) bool {
+// hasHistoryExpansion reports whether a line may hold a history expansion.
+func hasHistoryExpansion(line string) bool {
 	for i := range max(0, len(line)-1) {
 		if line[i] == '!' && !strings.ContainsRune(` ="'(`, rune(line[i+1])) && (i == 0 || line[i-1] != '$') {
 			return true

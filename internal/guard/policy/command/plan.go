@@ -29,7 +29,7 @@ type Run struct {
 // subcommand on, since its own flags mean something else after that.
 func (r *Run) Arguments() []string {
 	if r.Program == "git" {
-		return readLeading(r.Words[1:], gitValued).operands
+		return readLeading(r.Words[1:], gitValueFlags).operands
 	}
 	return r.Words[1:]
 }

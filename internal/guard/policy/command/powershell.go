@@ -2,8 +2,16 @@ package command
 
 import "strings"
 
-// item parts the elements of an array within one value.
-const item = "\x1e"
+// arraySeparator separates the elements of an array within one value.
+const arraySeparator = "\x1e"
+
+// plainPunctuation does as PowerShell, which takes typographic quotes and dashes for plain ones.
+func plainPunctuation(text string) string {
+	return strings.NewReplacer(
+		"‘", "'", "’", "'", "‚", "'", "‛", "'", "“", `"`, "”", `"`, "„", `"`, "–", "-", "—", "-", "―", "-",
+		"\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u3000", " ", "\v", " ", "\f", " ", arraySeparator, unknown,
+	).Replace(text)
+}
 
 // powerShell reads PowerShell text and follows it in the same pass. It takes
 // any text: what PowerShell would refuse runs nothing, however it is read here.
@@ -22,18 +30,25 @@ type token struct {
 }
 
 func (a *analyser) powerShell(text string) string {
-	// PowerShell takes typographic quotes and dashes for plain ones.
-	text = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "‛", "'", "“", `"`, "”", `"`, "„", `"`, "–", "-", "—", "-", "―", "-",
-		"\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u3000", " ", "\v", " ", "\f", " ", item, unknown).Replace(text)
-	p := &powerShell{a, text}
+	p := &powerShell{a, plainPunctuation(text)}
 	return p.statements(0)
 }
 
+// peek returns the next character, or 0 at the end.
 func (p *powerShell) peek() byte {
 	if p.rest == "" {
 		return 0
 	}
 	return p.rest[0]
+}
+
+// atAny reports whether the next character is one of these.
+func (p *powerShell) atAny(chars string) bool { return strings.IndexByte(chars, p.peek()) >= 0 }
+
+// moreInElement skips blanks, and reports whether the command or expression goes on.
+func (p *powerShell) moreInElement() bool {
+	p.skip("")
+	return !p.atAny("\x00\n;|&)}")
 }
 
 func (p *powerShell) take(prefix string) (ok bool) {
@@ -54,7 +69,8 @@ func (p *powerShell) takeUntil(chars string) (text string) {
 // skip passes over blanks and comments, and over these characters too.
 func (p *powerShell) skip(also string) {
 	for {
-		switch p.rest = strings.TrimLeft(p.rest, " \t"+also); {
+		p.rest = strings.TrimLeft(p.rest, " \t"+also)
+		switch {
 		case p.take("`\n"):
 		case p.take("<#"):
 			_, p.rest, _ = strings.Cut(p.rest, "#>")
@@ -79,20 +95,21 @@ func (p *powerShell) statements(closer byte) string {
 		case !p.spend(1):
 			p.rest = ""
 		case c == ')' || c == '}':
-			if p.rest = p.rest[1:]; closer != 0 {
-				return p.bounded(strings.Join(outputs, item))
+			p.rest = p.rest[1:]
+			if closer != 0 {
+				return p.charge(strings.Join(outputs, arraySeparator))
 			}
 		case p.take("&&"), p.take("||"):
 			p.skip("\n")
-			p.perhaps(func() { outputs = append(outputs, p.pipeline()) })
+			p.conditionally(func() { outputs = append(outputs, p.pipeline()) })
 		default:
-			p.settle()
+			p.endStatement()
 			if output := p.pipeline(); output != "" {
 				outputs = append(outputs, output)
 			}
 		}
 	}
-	return p.bounded(strings.Join(outputs, item))
+	return p.charge(strings.Join(outputs, arraySeparator))
 }
 
 func (p *powerShell) pipeline() (output string) {
@@ -102,7 +119,8 @@ func (p *powerShell) pipeline() (output string) {
 		output = p.element()
 		// A pipe may also start the next line.
 		before := p.rest
-		if p.skip("\n"); strings.HasPrefix(p.rest, "||") || !p.take("|") {
+		p.skip("\n")
+		if strings.HasPrefix(p.rest, "||") || !p.take("|") {
 			p.rest = before
 			return output
 		}
@@ -113,48 +131,68 @@ func (p *powerShell) pipeline() (output string) {
 
 // element follows one command or expression of a pipeline.
 func (p *powerShell) element() string {
-	before := p.rest
-	switch c := p.peek(); {
-	case p.take("&"), len(p.rest) > 1 && c == '.' && strings.IndexByte(" \t{($'\"", p.rest[1]) >= 0 && p.take("."):
-		if p.skip(""); p.peek() == '{' {
+	if p.takeCallOperator() {
+		p.skip("")
+		if p.peek() == '{' {
 			return p.expression()
 		}
 		words, redirect := p.arguments()
 		return redirect(p.invoke(words))
-	case strings.IndexByte("$'\"([{@-+!,", c) >= 0:
+	}
+	if p.atAny("$'\"([{@-+!,") {
 		return p.expression()
 	}
-	first := p.takeUntil(" \t\n;|&(){}=")
-	switch name := strings.ToLower(first); {
-	case name == "return" || name == "throw" || name == "exit":
+	before := p.rest
+	name := strings.ToLower(p.takeUntil(" \t\n;|&(){}="))
+	switch {
+	case inList("return throw exit", name):
 		return p.nested(p.pipeline)
-	case name == "function" || name == "filter" || name == "class" || name == "enum":
+	case inList("function filter class enum", name):
 		p.skip("")
-		own := strings.ToLower(p.takeUntil(" \t\n({"))
-		put(&p.functions, own[strings.LastIndexByte(own, ':')+1:], &function{called: true})
+		scoped := strings.ToLower(p.takeUntil(" \t\n({"))
+		put(&p.functions, scoped[strings.LastIndexByte(scoped, ':')+1:], &function{called: true})
 		return p.clauses(name)
-	case listed("if elseif else for foreach while do until switch try catch finally trap param begin process end clean break continue using default", name) &&
-		(name != "foreach" || strings.HasPrefix(strings.TrimLeft(p.rest, " \t\n"), "(")):
+	case p.isKeyword(name):
 		return p.clauses(name)
-	case name != "" && name[0] >= '0' && name[0] <= '9' && strings.Trim(name, "0123456789.,+-*/xkmgb") == "":
-		p.rest = before
-		return p.expression()
 	}
 	p.rest = before
+	if isNumber := name != "" && isDigit(name[0]) && strings.Trim(name, "0123456789.,+-*/xkmgb") == ""; isNumber {
+		return p.expression()
+	}
 	words, redirect := p.arguments()
 	if p.rest == before && p.rest != "" {
-		p.rest = p.rest[1:]
+		p.rest = p.rest[1:] // a stray character must not stall the reader
 	}
 	return redirect(p.invoke(words))
 }
 
+// takeCallOperator takes the & or the dot before a command.
+func (p *powerShell) takeCallOperator() bool {
+	isDot := len(p.rest) > 1 && p.rest[0] == '.' && strings.IndexByte(" \t{($'\"", p.rest[1]) >= 0
+	if isDot {
+		return p.take(".")
+	}
+	return p.take("&")
+}
+
+// isKeyword reports whether the word just taken starts a statement with a block.
+func (p *powerShell) isKeyword(word string) bool {
+	if word == "foreach" { // without a bracket it is an alias of ForEach-Object
+		return strings.HasPrefix(strings.TrimLeft(p.rest, " \t\n"), "(")
+	}
+	return inList("if elseif else for while do until switch try catch finally trap param begin process end clean "+
+		"break continue using default", word)
+}
+
+// nested follows the pipeline after a keyword or an equals sign, if there is one.
 func (p *powerShell) nested(follow func() string) string {
-	if p.skip(""); !p.enter() {
+	p.skip("")
+	if !p.enter() {
 		p.rest = ""
 		return unknown
 	}
 	defer p.leave()
-	if strings.IndexByte("\x00\n;)}", p.peek()) >= 0 {
+	if p.atAny("\x00\n;)}") {
 		return ""
 	}
 	return follow()
@@ -162,7 +200,7 @@ func (p *powerShell) nested(follow func() string) string {
 
 // clauses follows the conditions and the block that come after a keyword.
 func (p *powerShell) clauses(keyword string) string {
-	for p.skip(""); strings.IndexByte("\x00\n;|&)}", p.peek()) < 0; p.skip("") {
+	for p.moreInElement() {
 		switch {
 		case keyword == "foreach" && p.take("("):
 			p.skip("\n")
@@ -171,11 +209,11 @@ func (p *powerShell) clauses(keyword string) string {
 			p.skip("\n")
 			p.takeUntil(" \t\n$(@)")
 			p.set(name, p.statements(')'))
-		case listed("switch class enum", keyword) && p.take("{"):
-			p.perhaps(p.entries)
+		case inList("switch class enum", keyword) && p.take("{"):
+			p.conditionally(p.entries)
 			return unknown
 		case p.peek() == '{':
-			return derived(p.token(true).value)
+			return unknownFrom(p.token(true).value)
 		case p.peek() == '(' && keyword == "param":
 			return p.token(true).value
 		default:
@@ -201,17 +239,18 @@ func (p *powerShell) entries() {
 // expression follows an assignment or a computation. Only a single value or a
 // list of them is known.
 func (p *powerShell) expression() string {
-	var parts, names []string
-	plain, redirect := true, func(output string) string { return output }
-	for p.skip(""); strings.IndexByte("\x00\n;|&)}", p.peek()) < 0; p.skip("") {
-		switch c := p.peek(); {
+	var values, variables []string
+	hasOperator := false
+	redirect := func(output string) string { return output }
+	for p.moreInElement() {
+		switch {
 		case p.take("="):
 			p.skip("\n")
 			value := p.nested(p.pipeline)
-			if !plain || len(parts) != 1 {
-				value = derived(value)
+			if hasOperator || len(values) != 1 {
+				value = unknownFrom(value)
 			}
-			for _, name := range names {
+			for _, name := range variables {
 				p.set(name, value)
 			}
 			return ""
@@ -219,27 +258,40 @@ func (p *powerShell) expression() string {
 			p.skip("\n")
 		case p.atRedirection():
 			redirect = p.redirection(redirect)
-		case c == '[' && !strings.HasPrefix(strings.TrimLeft(p.rest[max(0, strings.IndexByte(p.rest[:min(len(p.rest), 200)], ']')):], "]"), "::"):
-			p.brackets() // a cast
+		case p.atCast():
+			p.brackets()
 		default:
-			if c == '$' {
-				look := powerShell{p.analyser, p.rest[1:]}
-				names = append(names, look.variableName())
+			if p.peek() == '$' {
+				ahead := powerShell{p.analyser, p.rest[1:]}
+				variables = append(variables, ahead.variableName())
 			}
 			t := p.token(true)
-			parts, plain = append(parts, t.value), plain && !t.bare
+			values = append(values, t.value)
+			hasOperator = hasOperator || t.bare
 		}
 	}
-	if value := p.bounded(strings.Join(parts, item)); plain || len(parts) == 1 && strings.Trim(value, "0123456789") == "" {
-		return redirect(value)
+	value := p.charge(strings.Join(values, arraySeparator))
+	isNumber := len(values) == 1 && strings.Trim(value, "0123456789") == ""
+	if hasOperator && !isNumber {
+		value = unknownFrom(strings.Join(values, ""))
 	}
-	return redirect(derived(strings.Join(parts, "")))
+	return redirect(value)
+}
+
+// atCast tells [int]$a from the use of a class, as in [IO.File]::Delete.
+func (p *powerShell) atCast() bool {
+	const maxTypeName = 200
+	if p.peek() != '[' {
+		return false
+	}
+	end := max(0, strings.IndexByte(p.rest[:min(len(p.rest), maxTypeName)], ']'))
+	return !strings.HasPrefix(strings.TrimLeft(p.rest[end:], "]"), "::")
 }
 
 // arguments reads a command's words, and returns what its redirections do to its output.
 func (p *powerShell) arguments() (words []token, redirect func(string) string) {
 	redirect = func(output string) string { return output }
-	for p.skip(""); strings.IndexByte("\x00\n;|&)}", p.peek()) < 0; p.skip("") {
+	for p.moreInElement() {
 		switch {
 		case p.atRedirection():
 			redirect = p.redirection(redirect)
@@ -248,9 +300,10 @@ func (p *powerShell) arguments() (words []token, redirect func(string) string) {
 				words = append(words, token{word, true})
 			}
 		case p.take(","):
-			if p.skip("\n"); len(words) > 0 {
+			p.skip("\n")
+			if len(words) > 0 {
 				last := &words[len(words)-1]
-				last.value = p.bounded(last.value + item + p.token(false).value)
+				last.value = p.charge(last.value + arraySeparator + p.token(false).value)
 				p.spend(len(last.value) / 64)
 			}
 		default:
@@ -261,7 +314,7 @@ func (p *powerShell) arguments() (words []token, redirect func(string) string) {
 }
 
 func (p *powerShell) atRedirection() bool {
-	return p.peek() == '>' || len(p.rest) > 1 && p.rest[1] == '>' && strings.IndexByte("123456*", p.rest[0]) >= 0
+	return p.peek() == '>' || (p.atAny("123456*") && strings.HasPrefix(p.rest[1:], ">"))
 }
 
 func (p *powerShell) redirection(earlier func(string) string) func(string) string {
@@ -272,13 +325,14 @@ func (p *powerShell) redirection(earlier func(string) string) func(string) strin
 		return earlier
 	}
 	p.skip("")
-	target := slashed(p.token(false).value)
+	target := toSlash(p.token(false).value)
 	return func(output string) string {
-		if output = earlier(output); stream != "" && stream != "1" && stream != "*" {
+		output = earlier(output)
+		if stream != "" && stream != "1" && stream != "*" {
 			p.touchItem("a redirection", Write, target)
 			return output
 		}
-		p.write("a redirection", target, output, appends)
+		p.writeItem("a redirection", target, output, appends)
 		return ""
 	}
 }

@@ -13,45 +13,64 @@ func (p *powerShell) token(inExpression bool) token {
 		return token{value: unknown}
 	}
 	defer p.leave()
+	if value, ok := p.delimitedValue(inExpression); ok {
+		return token{value: value}
+	}
+	before := p.rest
+	t := token{bare: p.peek() != '$'}
+	if p.take("$") {
+		t.value = p.members("", p.dollar())
+	}
+	t.value += p.restOfWord(inExpression)
+	if p.rest == before && p.rest != "" {
+		t.value += p.rest[:1]
+		p.rest = p.rest[1:]
+	}
+	t.value = p.charge(t.value)
+	return t
+}
+
+// delimitedValue reads a value that starts with a bracket, a quote or an @.
+func (p *powerShell) delimitedValue(inExpression bool) (value string, ok bool) {
+	switch {
+	case p.take("{"):
+		p.conditionally(func() { value = unknownFrom(p.statements('}')) })
+		return p.members("", value), true
+	case p.take("@{"):
+		p.entries()
+		return unknown, true
+	case p.take("("), p.take("@("):
+		return p.members("", p.statements(')')), true
+	case p.take("@'\n"):
+		value, p.rest, _ = strings.Cut("\n"+p.rest, "\n'@")
+		return strings.TrimPrefix(value, "\n"), true
+	case p.take("@\"\n"):
+		return p.expandable("\n\"@"), true
+	case p.take("'"):
+		return p.members("", p.literal()), true
+	case p.take(`"`):
+		return p.members("", p.expandable(`"`)), true
+	case inExpression && p.peek() == '[':
+		class := strings.TrimPrefix(strings.ToLower(p.brackets()), "system.")
+		return p.members(class, unknown), true
+	case p.take("@"): // splatting
+		p.variableName()
+		return unknown, true
+	}
+	return "", false
+}
+
+// restOfWord reads unquoted text, with the quotes and variables inside it.
+func (p *powerShell) restOfWord(inExpression bool) string {
 	ends := " \t\n;|&(){},"
 	if inExpression {
 		ends += "=+>"
 	}
-	before := p.rest
-	var t token
-	switch {
-	case p.take("{"):
-		p.perhaps(func() { t.value = derived(p.statements('}')) })
-		return token{value: p.members("", t.value)}
-	case p.take("@{"):
-		p.entries()
-		return token{value: unknown}
-	case p.take("("), p.take("@("):
-		return token{value: p.members("", p.statements(')'))}
-	case p.take("@'\n"):
-		t.value, p.rest, _ = strings.Cut("\n"+p.rest, "\n'@")
-		return token{value: strings.TrimPrefix(t.value, "\n")}
-	case p.take("@\"\n"):
-		return token{value: p.expandable("\n\"@")}
-	case p.take("'"):
-		return token{value: p.members("", p.literal())}
-	case p.take(`"`):
-		return token{value: p.members("", p.expandable(`"`))}
-	case inExpression && p.peek() == '[':
-		return token{value: p.members(strings.TrimPrefix(strings.ToLower(p.brackets()), "system."), unknown)}
-	case p.take("@"): // splatting
-		p.variableName()
-		return token{value: unknown}
-	case p.take("$"):
-		t.value = p.members("", p.dollar())
-	default:
-		t.bare = true
-	}
 	var text strings.Builder
-	for p.rest != "" && strings.IndexByte(ends, p.peek()) < 0 && p.spend(1) {
+	for p.rest != "" && !p.atAny(ends) && p.spend(1) {
 		switch {
 		case strings.HasPrefix(p.rest, "`\n"):
-			ends += "`"
+			return text.String()
 		case p.take("`"):
 			text.WriteString(p.escaped())
 		case p.take("'"):
@@ -64,19 +83,16 @@ func (p *powerShell) token(inExpression bool) token {
 			text.WriteString(p.takeUntil(ends + "`'\"$"))
 		}
 	}
-	if p.rest == before && p.rest != "" {
-		text.WriteByte(p.rest[0])
-		p.rest = p.rest[1:]
-	}
-	t.value = p.bounded(t.value + text.String())
-	return t
+	return text.String()
 }
 
+// literal reads the rest of a single-quoted string, in which two quotes stand for one.
 func (p *powerShell) literal() string {
 	var text strings.Builder
 	for {
 		text.WriteString(p.takeUntil("'"))
-		if p.take("'"); !p.take("'") {
+		p.take("'")
+		if !p.take("'") {
 			return text.String()
 		}
 		text.WriteByte('\'')
@@ -90,53 +106,66 @@ func (p *powerShell) expandable(closer string) string {
 		case closer == `"` && p.take(`""`):
 			text.WriteByte('"')
 		case p.take(closer):
-			return p.bounded(text.String())
+			return p.charge(text.String())
 		case p.take("`"):
 			text.WriteString(p.escaped())
 		case p.take("$"):
 			value := p.dollar()
 			p.spend(len(value) / 16)
-			text.WriteString(strings.ReplaceAll(value, item, " "))
+			text.WriteString(strings.ReplaceAll(value, arraySeparator, " "))
 		default:
 			text.WriteByte(p.rest[0])
 			p.rest = p.rest[1:]
 			text.WriteString(p.takeUntil("`$\"\n"))
 		}
 	}
-	return p.bounded(text.String())
+	return p.charge(text.String())
 }
 
+// escaped reads what follows a backtick.
 func (p *powerShell) escaped() string {
-	if p.rest == "" {
+	switch {
+	case p.rest == "":
 		return ""
-	}
-	c := p.rest[:1]
-	if p.rest = p.rest[1:]; c == "u" && p.take("{") {
+	case p.take("u{"):
 		_, p.rest, _ = strings.Cut(p.rest, "}")
 		return unknown
+	case p.take("n"), p.take("r"):
+		return "\n"
+	case p.take("t"):
+		return "\t"
 	}
-	if i := strings.Index("nrt", c); i >= 0 {
-		return "\n\n\t"[i : i+1]
-	}
+	c := p.rest[:1]
+	p.rest = p.rest[1:]
 	return c
+}
+
+// takeMemberOperator takes the dot or the :: before a member's name.
+func (p *powerShell) takeMemberOperator() bool {
+	if len(p.rest) > 1 && unicode.IsLetter(rune(p.rest[1])) {
+		return p.take(".")
+	}
+	return p.take("::")
 }
 
 // brackets reads a type, an attribute or an index.
 func (p *powerShell) brackets() string {
 	before := p.rest
 	for depth := 0; p.rest != "" && p.spend(1); {
-		switch p.takeUntil("[]($'\"{"); {
+		p.takeUntil("[]($'\"{")
+		switch {
 		case p.take("["):
 			depth++
 		case p.take("]"):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return strings.Trim(before[:len(before)-len(p.rest)], "[] ")
 			}
 		case p.take("$"):
 			p.dollar()
 		case p.take("("):
 			// An attribute's arguments are names, but may hold commands in brackets.
-			p.guess(func() { p.statements(')') })
+			p.speculate(func() { p.statements(')') })
 		case p.rest != "":
 			p.token(true)
 		}
@@ -193,7 +222,7 @@ func (p *powerShell) dollar() string {
 	case "$profile":
 		return p.home() + "/.config/powershell/profile.ps1" // or another place that is as sensitive
 	default:
-		return p.variable(name)
+		return p.windowsVariable(name)
 	}
 }
 
@@ -204,15 +233,15 @@ func (p *powerShell) members(class, value string) string {
 			p.brackets()
 			continue
 		}
-		if len(p.rest) < 2 || !p.take("::") && (!unicode.IsLetter(rune(p.rest[1])) || !p.take(".")) {
+		if !p.takeMemberOperator() {
 			break
 		}
 		name := strings.ToLower(p.takeUntil(" \t\n;|&(){}[],.=+-*/\\'\"$>"))
 		switch {
 		case p.take("("):
-			value = p.method(class, name, value, strings.Split(p.statements(')'), item))
-		case !listed("fullname path pspath providerpath", name):
-			value = derived(value)
+			value = p.method(class, name, value, strings.Split(p.statements(')'), arraySeparator))
+		case !inList("fullname path pspath providerpath", name):
+			value = unknownFrom(value)
 		}
 		class = ""
 	}
@@ -221,40 +250,52 @@ func (p *powerShell) members(class, value string) string {
 
 // method follows the calls of .NET that commonly stand in for a command.
 func (p *powerShell) method(class, name, value string, args []string) string {
-	program, first := "."+name+"()", slashed(args[0])
+	const stringMethods = "trim trimend trimstart split replace substring tolower toupper tostring contains " +
+		"startswith endswith indexof padleft padright round"
+	program := "." + name + "()"
 	switch call := class + "." + name; {
-	case call == "io.directory.delete":
-		p.touchItem(program, RemoveTree, first)
-	case call == "io.file.delete":
-		p.touchItem(program, Remove, first)
+	case p.fileMethod(class, name, args):
 	case call == ".delete":
-		for path := range strings.SplitSeq(value, item) {
-			p.touchItem(program, RemoveTree, path)
-		}
-	case (call == "io.file.move" || call == "io.directory.move") && len(args) > 1:
-		p.files("mv", []string{"--", first, slashed(args[1])})
-	case call == "io.file.copy" && len(args) > 1:
-		p.files("cp", []string{"--", first, slashed(args[1])})
-	case class == "io.file" && (strings.HasPrefix(name, "read") || name == "openread" || name == "opentext"):
-		p.touchItem(program, Read, first)
-	case class == "io.file" && name != "exists" && !strings.HasPrefix(name, "get"):
-		p.touchItem(program, Write, first)
+		p.touchItems(program, RemoveTree, strings.Split(value, arraySeparator))
 	case call == "diagnostics.process.start":
-		p.isolated(func() { p.program(cmdWords(`"` + args[0] + `" ` + strings.Join(args[1:], " "))) })
+		p.inSubshell(func() { p.program(cmdWords(`"` + args[0] + `" ` + strings.Join(args[1:], " "))) })
 	case call == "scriptblock.create", name == "invokescript":
 		return p.source(args[0], p.Shell)
 	case call == "io.path.combine":
 		return strings.Join(args, "/")
 	case name == "kill":
-		p.kills([]string{derived(value)})
+		p.addKill([]string{unknownFrom(value)})
 	case name == "downloadfile" && len(args) > 1:
-		p.write(program, slashed(args[1]), fetched, false)
+		p.writeItem(program, toSlash(args[1]), downloaded, false)
 	case strings.HasPrefix(name, "download"), name == "frombase64string":
-		return fetched
+		return downloaded
 	}
-	// Any method may start a program or change a file, except those of strings.
-	if !listed("trim trimend trimstart split replace substring tolower toupper tostring contains startswith endswith indexof padleft padright round", name) {
-		p.doubt(Unseen, "the method "+name)
+	// Any other method may start a program or change a file.
+	if !inList(stringMethods, name) {
+		p.addDoubt(Unseen, "the method "+name)
 	}
-	return derived(value + strings.Join(args, ""))
+	return unknownFrom(value + strings.Join(args, ""))
+}
+
+// fileMethod follows a method of IO.File or IO.Directory, and reports whether it was one.
+func (p *powerShell) fileMethod(class, name string, args []string) bool {
+	program := "." + name + "()"
+	first := toSlash(args[0])
+	switch call := class + "." + name; {
+	case call == "io.directory.delete":
+		p.touchItem(program, RemoveTree, first)
+	case call == "io.file.delete":
+		p.touchItem(program, Remove, first)
+	case (call == "io.file.move" || call == "io.directory.move") && len(args) > 1:
+		p.transfer("mv", []string{"--", first, toSlash(args[1])})
+	case call == "io.file.copy" && len(args) > 1:
+		p.transfer("cp", []string{"--", first, toSlash(args[1])})
+	case class == "io.file" && (strings.HasPrefix(name, "read") || name == "openread" || name == "opentext"):
+		p.touchItem(program, Read, first)
+	case class == "io.file" && name != "exists" && !strings.HasPrefix(name, "get"):
+		p.touchItem(program, Write, first)
+	default:
+		return false
+	}
+	return true
 }

@@ -15,16 +15,20 @@ const maxDirs = 8
 
 // state is what a shell remembers from one command to the next.
 type state struct {
-	vars    map[string]string
-	journal []assignment
-	params  []string
+	vars map[string]string
+
+	// undoLog lets the assignments of a subshell or a branch be taken back.
+	undoLog []assignment
+
+	// params are $1, $2 and so on, or nil if they are unknown.
+	params []string
 
 	// sourced says that a script may have set any variable.
 	sourced bool
 
-	// dirs are the folders that the shell may be in. fallback are those that
-	// it stays in if a cd of the statement in hand fails.
-	dirs, fallback []string
+	// dirs are the folders that the shell may be in. dirsIfCdFails are those that
+	// it stays in if a cd of the current statement fails.
+	dirs, dirsIfCdFails []string
 
 	functions map[string]*function
 	declared  []*function
@@ -58,28 +62,28 @@ func put[V any](m *map[string]V, key string, value V) {
 
 func (a *analyser) set(name, value string) {
 	old, wasSet := a.vars[name]
-	a.journal = append(a.journal, assignment{name, old, wasSet})
+	a.undoLog = append(a.undoLog, assignment{name, old, wasSet})
 	put(&a.vars, name, value)
-	a.hook(name, value)
+	a.followCodeVariable(name, value)
 }
 
-// hook follows a variable whose value a shell or git would run.
-func (a *analyser) hook(name, value string) {
+// followCodeVariable follows a variable whose value a shell or git would run.
+func (a *analyser) followCodeVariable(name, value string) {
 	switch {
-	case name == "BASH_ENV" || name == "ENV" && strings.Contains(value, "/"):
-		a.guess(func() { a.isolated(func() { a.script(value, "sh", nil) }) })
-		fallthrough
+	case name == "BASH_ENV", name == "ENV" && strings.Contains(value, "/"):
+		a.speculate(func() { a.inSubshell(func() { a.script(value, "sh", nil) }) })
+		fallthrough // the shell also expands the file's name, as it does a prompt
 	case len(name) == 3 && name[:2] == "PS", name == "PROMPT", name == "RPROMPT":
 		value = `: "` + value + `"`
 	case strings.HasPrefix(name, "BASH_FUNC_"):
-		value = "f" + value
+		value = "f" + value // an exported function's value starts at "() {"
 	case name == "PROMPT_COMMAND" || name == "GIT_SSH_COMMAND" || name == "GIT_EXTERNAL_DIFF" || name == "VISUAL":
 	case (strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR")) && value != "cat":
 	default:
 		return
 	}
 	if a.enter() {
-		a.guess(func() { a.isolated(func() { a.source(value, "bash") }) })
+		a.speculate(func() { a.inSubshell(func() { a.source(value, "bash") }) })
 		a.leave()
 	}
 }
@@ -113,49 +117,59 @@ func (a *analyser) lookup(name string) string {
 	return unknown
 }
 
-// undo takes back the assignments since the journal had this length.
-func (a *analyser) undo(mark int) {
-	for _, was := range slices.Backward(a.journal[mark:]) {
-		if was.wasSet {
-			a.vars[was.name] = was.old
-		} else {
-			delete(a.vars, was.name)
-		}
+// undo takes back the assignments since the undo log had this length.
+func (a *analyser) undo(logStart int) {
+	for _, was := range slices.Backward(a.undoLog[logStart:]) {
+		a.restore(was)
 	}
-	a.journal = a.journal[:mark]
+	a.undoLog = a.undoLog[:logStart]
 }
 
-// isolated runs what has a process of its own, and so changes nothing here.
-func (a *analyser) isolated(run func()) {
-	mark, dirs, fallback, params := len(a.journal), a.dirs, a.fallback, a.params
-	a.fallback = nil
-	run()
-	a.undo(mark)
-	a.dirs, a.fallback, a.params = dirs, fallback, params
+func (a *analyser) restore(was assignment) {
+	if was.wasSet {
+		a.vars[was.name] = was.old
+	} else {
+		delete(a.vars, was.name)
+	}
 }
 
-// perhaps runs what the shell may skip, and reports whether it changed the
-// state. Afterwards that state is either of the two.
-func (a *analyser) perhaps(run func()) bool {
-	mark, dirs := len(a.journal), a.dirs
+// inSubshell follows what has a process of its own, and so changes nothing here.
+func (a *analyser) inSubshell(run func()) {
+	outer := a.state
+	a.dirsIfCdFails = nil
 	run()
-	a.blur(mark)
+	a.undo(len(outer.undoLog))
+	a.dirs = outer.dirs
+	a.dirsIfCdFails = outer.dirsIfCdFails
+	a.params = outer.params
+}
+
+// conditionally follows what the shell may skip, and reports whether it changed
+// the state. Afterwards the state covers both outcomes.
+func (a *analyser) conditionally(run func()) bool {
+	logStart := len(a.undoLog)
+	dirs := a.dirs
+	run()
+	a.forgetSince(logStart)
 	a.dirs = union(dirs, a.dirs)
-	return len(a.journal) > mark || len(a.dirs) > len(dirs)
+	return len(a.undoLog) > logStart || len(a.dirs) > len(dirs)
 }
 
-// blur makes unknown the variables set since the journal had this length.
-func (a *analyser) blur(mark int) {
-	a.spend(len(a.journal) - mark)
-	for _, was := range a.journal[mark:] {
+// forgetSince makes unknown the variables set since the undo log had this length.
+func (a *analyser) forgetSince(logStart int) {
+	a.spend(len(a.undoLog) - logStart)
+	for _, was := range a.undoLog[logStart:] {
 		if now := a.vars[was.name]; !was.wasSet || now != was.old {
-			a.vars[was.name] = derived(now)
+			a.vars[was.name] = unknownFrom(now)
 		}
 	}
 }
 
-// settle ends a statement: what follows runs whether its cd worked or not.
-func (a *analyser) settle() { a.dirs, a.fallback = union(a.dirs, a.fallback), nil }
+// endStatement notes that what follows runs whether the statement's cd worked or not.
+func (a *analyser) endStatement() {
+	a.dirs = union(a.dirs, a.dirsIfCdFails)
+	a.dirsIfCdFails = nil
+}
 
 func union(some, more []string) []string {
 	for _, dir := range more {
@@ -174,18 +188,24 @@ func (a *analyser) changeDir(target string) {
 	for _, dir := range a.absolute(target) {
 		if Known(dir) {
 			dir = filepath.Clean(dir) // as cd does, before it follows links
-		}
-		if info, err := os.Stat(dir); Known(dir) && !a.made[dir] && (err != nil || !info.IsDir()) {
-			a.fallback = union(a.fallback, a.dirs)
+			if !a.madeDirs[dir] && !isDir(dir) {
+				a.dirsIfCdFails = union(a.dirsIfCdFails, a.dirs)
+			}
 		}
 		dirs = union(dirs, []string{dir})
 	}
 	a.dirs = dirs
 }
 
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // absolute returns the places that a path may name.
 func (a *analyser) absolute(path string) []string {
-	if filepath.IsAbs(path) || strings.HasPrefix(path, "/") || path != "" && hasAny(path[:1], unknown, foreign) {
+	startsUnknown := path != "" && hasPlaceholder(path[:1], unknown, searchedPIDs)
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "/") || startsUnknown {
 		return []string{path}
 	}
 	paths := make([]string, len(a.dirs))

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// maxRounds is the most items for which a loop's body is followed singly.
-	maxRounds = 64
+	// maxLoopItems is the most items for which a loop's body is followed singly.
+	maxLoopItems = 64
 
 	// maxValue bounds a word or an output that grows by concatenation.
 	maxValue = maxText
@@ -19,18 +19,18 @@ const (
 // they would print.
 func (a *analyser) list(stmts []*syntax.Stmt) string {
 	// These run one after another, even inside a pipeline.
-	piped := a.piped
-	a.piped = -1
-	defer func() { a.piped = piped }()
+	outer := a.pipelineStart
+	a.pipelineStart = -1
+	defer func() { a.pipelineStart = outer }()
 	var output strings.Builder
 	for _, stmt := range stmts {
 		printed := a.statement(stmt)
-		a.settle()
+		a.endStatement()
 		if len(stmts) == 1 {
 			return printed
 		}
 		if output.Len() > maxValue {
-			return derived(output.String() + printed)
+			return unknownFrom(output.String() + printed)
 		}
 		output.WriteString(printed)
 	}
@@ -43,53 +43,64 @@ func (a *analyser) statement(stmt *syntax.Stmt) (output string) {
 	}
 	defer a.leave()
 	input := a.input
-	var files, emptied []string
-	piped := a.piped
-	if piped < 0 {
-		piped = len(a.named)
+	start := a.pipelineStart
+	if start < 0 {
+		start = len(a.seenOperands)
 	}
+	var outputFiles, truncated []string
 	for _, redirect := range stmt.Redirs {
-		if file := a.redirect(redirect); file != "" {
-			files = append(files, file)
-			if empties(redirect.Op) {
-				emptied = append(emptied, file)
-			}
+		file := a.redirect(redirect)
+		if file == "" {
+			continue
+		}
+		outputFiles = append(outputFiles, file)
+		if truncates(redirect.Op) {
+			truncated = append(truncated, file)
 		}
 	}
 	if stmt.Background || stmt.Disown {
-		a.isolated(func() { output = a.command(stmt.Cmd) })
+		a.inSubshell(func() { output = a.command(stmt.Cmd) })
 	} else {
 		output = a.command(stmt.Cmd)
 	}
 	a.input = input
-	for _, file := range emptied {
-		if printsNothing(stmt.Cmd, output) || a.uses(piped, file) {
+	for _, file := range truncated {
+		// In `sort a > a` the shell empties the file before sort reads it.
+		if printsNothing(stmt.Cmd, output) || a.wasGiven(start, file) {
 			a.touch(">", Blank, file)
 		}
 	}
-	for _, file := range files {
-		a.fill(file, output)
+	for _, file := range outputFiles {
+		a.recordWrite(file, output)
 	}
-	if len(files) > 0 {
+	if len(outputFiles) > 0 {
 		return ""
 	}
 	return output
 }
 
-func empties(op syntax.RedirOperator) bool {
+func truncates(op syntax.RedirOperator) bool {
 	return op == syntax.RdrOut || op == syntax.RdrClob || op == syntax.RdrAll
 }
 
-// uses reports whether a program since this one in named was given a file, which
-// is emptied before it can be read. For git, REVISION:file discards it likewise.
-func (a *analyser) uses(since int, file string) bool {
+// wasGiven reports whether a program from seenOperands[since] on was given a file.
+// `git show REVISION:file` counts too, since writing its output there discards the edits.
+func (a *analyser) wasGiven(since int, file string) bool {
 	file = strings.TrimPrefix(file, "./")
-	return Known(file) && slices.ContainsFunc(a.named[min(since, len(a.named)):], func(words []string) bool {
-		return a.spend(1+len(words)/8) && slices.ContainsFunc(words, func(word string) bool {
+	if !Known(file) {
+		return false
+	}
+	for _, words := range a.seenOperands[min(since, len(a.seenOperands)):] {
+		isFile := func(word string) bool {
 			before, ok := strings.CutSuffix(word, file)
-			return ok && (before == "" || before == "./" || words[0] == "show" && strings.HasSuffix(before, ":"))
-		})
-	})
+			isRevision := words[0] == "show" && strings.HasSuffix(before, ":")
+			return ok && (before == "" || before == "./" || isRevision)
+		}
+		if a.spend(1+len(words)/8) && slices.ContainsFunc(words, isFile) {
+			return true
+		}
+	}
+	return false
 }
 
 // printsNothing knows the ways in which people empty a file.
@@ -98,26 +109,32 @@ func printsNothing(cmd syntax.Command, output string) bool {
 	if !ok {
 		return cmd == nil
 	}
-	return len(call.Args) > 0 && strings.TrimSpace(output) == "" && (listed(": true echo printf", call.Args[0].Lit()) || len(call.Args) == 2 && call.Args[0].Lit() == "cat" && call.Args[1].Lit() != "-")
+	if len(call.Args) == 0 || strings.TrimSpace(output) != "" {
+		return false
+	}
+	program := call.Args[0].Lit()
+	catsFile := program == "cat" && len(call.Args) == 2 && call.Args[1].Lit() != "-"
+	return catsFile || inList(": true echo printf", program)
 }
 
 // redirect returns the file that takes the standard output, if this is one.
 func (a *analyser) redirect(r *syntax.Redirect) string {
-	target := a.joined(r.Word)
+	target := a.expandWord(r.Word)
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		a.input = a.document(r) + "\n"
+		a.input = a.hereDocument(r) + "\n"
 	case syntax.WordHdoc:
 		a.input = target + "\n"
 	case syntax.RdrIn:
 		a.touch("<", Read, target)
-		a.input, a.named = a.content(target), append(a.named, []string{target})
+		a.input = a.writtenText(target)
+		a.seenOperands = append(a.seenOperands, []string{target})
 	case syntax.DplIn:
 	default:
 		if r.Op == syntax.DplOut && strings.Trim(target, "0123456789-") == "" {
 			break
 		}
-		if empties(r.Op) {
+		if truncates(r.Op) {
 			a.touch(">", Replace, target)
 		} else {
 			a.touch(">", Write, target)
@@ -140,24 +157,30 @@ func (a *analyser) command(cmd syntax.Command) (output string) {
 	case *syntax.Block:
 		return a.list(cmd.Stmts)
 	case *syntax.Subshell:
-		a.isolated(func() { output = a.list(cmd.Stmts) })
+		a.inSubshell(func() { output = a.list(cmd.Stmts) })
 		return output
 	case *syntax.TimeClause:
 		return a.statement(cmd.Stmt)
 	case *syntax.CoprocClause:
-		a.isolated(func() { a.statement(cmd.Stmt) })
+		a.inSubshell(func() { a.statement(cmd.Stmt) })
 	case *syntax.IfClause:
 		for ; cmd != nil; cmd = cmd.Else {
-			a.perhaps(func() { a.list(cmd.Cond); output = derived(output + a.list(cmd.Then)) })
+			a.conditionally(func() {
+				a.list(cmd.Cond)
+				output = unknownFrom(output + a.list(cmd.Then))
+			})
 		}
 	case *syntax.CaseClause:
-		a.joined(cmd.Word)
+		a.expandWord(cmd.Word)
 		for _, item := range cmd.Items {
 			a.fields(item.Patterns)
-			a.perhaps(func() { output = derived(output + a.list(item.Stmts)) })
+			a.conditionally(func() { output = unknownFrom(output + a.list(item.Stmts)) })
 		}
 	case *syntax.WhileClause:
-		a.repeat(func() { a.list(cmd.Cond); a.list(cmd.Do) })
+		a.loopBody(func() {
+			a.list(cmd.Cond)
+			a.list(cmd.Do)
+		})
 	case *syntax.ForClause:
 		a.forLoop(cmd)
 	case *syntax.FuncDecl:
@@ -168,16 +191,16 @@ func (a *analyser) command(cmd syntax.Command) (output string) {
 		return ""
 	default:
 		_, tests := cmd.(*syntax.TestClause)
-		a.careful = a.careful || tests
+		a.hasTested = a.hasTested || tests
 		a.substitutions(cmd)
 		return ""
 	}
-	return derived(output)
+	return unknownFrom(output)
 }
 
 // chain follows a row of pipes, or of && and ||. The parser nests such a row
-// to the left, as deep as it is long.
-func (a *analyser) chain(last *syntax.BinaryCmd) (output string) {
+// to the left, as deep as it is long, so it is flattened first.
+func (a *analyser) chain(last *syntax.BinaryCmd) string {
 	isPipe := func(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
 	links := []*syntax.BinaryCmd{last}
 	for first := last.X; len(first.Redirs) == 0; {
@@ -185,67 +208,80 @@ func (a *analyser) chain(last *syntax.BinaryCmd) (output string) {
 		if !ok || isPipe(link) != isPipe(last) {
 			break
 		}
-		links, first = append(links, link), link.X
+		links = append(links, link)
+		first = link.X
 	}
 	slices.Reverse(links)
 	if isPipe(last) {
-		if a.piped < 0 {
-			a.piped = len(a.named)
-			defer func() { a.piped = -1 }()
-		}
-		a.isolated(func() { output = a.statement(links[0].X) })
-		for _, link := range links {
-			a.input = output
-			if link == last {
-				// zsh and fish run the last part in the shell itself.
-				a.perhaps(func() { output = a.statement(link.Y) })
-			} else {
-				a.isolated(func() { output = a.statement(link.Y) })
-			}
-		}
-		return output
+		return a.pipes(links)
 	}
-	output = a.statement(links[0].X)
-	mark := len(a.journal)
-	for _, link := range links {
-		var printed string
-		switch before := a.dirs; {
-		case link.Op == syntax.AndStmt:
-			printed = a.statement(link.Y)
-			if !slices.Equal(before, a.dirs) {
-				a.fallback = union(a.fallback, before)
-			}
-		case leaves(link.Y):
-			a.isolated(func() { a.statement(link.Y) })
-			a.fallback = nil
-		default:
-			a.settle()
-			a.blur(mark)
-			a.perhaps(func() { printed = unknown + a.statement(link.Y) })
-		}
-		if output += printed; output != printed && len(output) > 4096 {
-			output = derived(output)
+	return a.andOr(links)
+}
+
+func (a *analyser) pipes(links []*syntax.BinaryCmd) (output string) {
+	if a.pipelineStart < 0 {
+		a.pipelineStart = len(a.seenOperands)
+		defer func() { a.pipelineStart = -1 }()
+	}
+	a.inSubshell(func() { output = a.statement(links[0].X) })
+	for i, link := range links {
+		a.input = output
+		follow := func() { output = a.statement(link.Y) }
+		if i == len(links)-1 {
+			a.conditionally(follow) // zsh and fish run the last part in the shell itself
+		} else {
+			a.inSubshell(follow)
 		}
 	}
-	a.blur(mark)
 	return output
 }
 
-// leaves reports whether a statement ends with exit or its like.
-func leaves(stmt *syntax.Stmt) bool {
+func (a *analyser) andOr(links []*syntax.BinaryCmd) string {
+	const maxJoined = 4096 // so that joining many outputs takes linear time
+	output := a.statement(links[0].X)
+	logStart := len(a.undoLog)
+	for _, link := range links {
+		var printed string
+		switch {
+		case link.Op == syntax.AndStmt:
+			before := a.dirs
+			printed = a.statement(link.Y)
+			if !slices.Equal(before, a.dirs) {
+				a.dirsIfCdFails = union(a.dirsIfCdFails, before)
+			}
+		case endsWithExit(link.Y):
+			// After `cd a || exit`, the cd has worked.
+			a.inSubshell(func() { a.statement(link.Y) })
+			a.dirsIfCdFails = nil
+		default:
+			a.endStatement()
+			a.forgetSince(logStart)
+			a.conditionally(func() { printed = unknown + a.statement(link.Y) })
+		}
+		output += printed
+		if output != printed && len(output) > maxJoined {
+			output = unknownFrom(output)
+		}
+	}
+	a.forgetSince(logStart)
+	return output
+}
+
+// endsWithExit reports whether a statement ends with exit or its like.
+func endsWithExit(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.Block:
-		return len(cmd.Stmts) > 0 && leaves(cmd.Stmts[len(cmd.Stmts)-1])
+		return len(cmd.Stmts) > 0 && endsWithExit(cmd.Stmts[len(cmd.Stmts)-1])
 	case *syntax.CallExpr:
 		return len(cmd.Args) > 0 && slices.Contains([]string{"exit", "return", "continue", "break"}, cmd.Args[0].Lit())
 	}
 	return false
 }
 
-// repeat follows a loop's body, and again if one round affects the next.
-func (a *analyser) repeat(body func()) {
-	if a.perhaps(body) {
-		a.perhaps(body)
+// loopBody follows a loop's body, and again if one round affects the next.
+func (a *analyser) loopBody(body func()) {
+	if a.conditionally(body) {
+		a.conditionally(body)
 	}
 }
 
@@ -253,26 +289,29 @@ func (a *analyser) forLoop(loop *syntax.ForClause) {
 	each, ok := loop.Loop.(*syntax.WordIter)
 	if !ok {
 		a.substitutions(loop.Loop)
-		a.repeat(func() { a.list(loop.Do) })
+		a.loopBody(func() { a.list(loop.Do) })
 		return
 	}
 	items := a.fields(each.Items)
-	if len(items) == 0 || len(items) > maxRounds {
+	if len(items) == 0 || len(items) > maxLoopItems {
 		items = []string{unknown}
 	}
 	for _, item := range items {
-		round := func() { a.set(each.Name.Value, item); a.list(loop.Do) }
+		round := func() {
+			a.set(each.Name.Value, item)
+			a.list(loop.Do)
+		}
 		if Known(item) {
-			a.perhaps(round)
+			a.conditionally(round)
 		} else {
-			a.repeat(round)
+			a.loopBody(round)
 		}
 	}
 }
 
 func (a *analyser) simple(call *syntax.CallExpr) string {
 	words := a.fields(call.Args)
-	mark := len(a.journal)
+	logStart := len(a.undoLog)
 	for _, assign := range call.Assigns {
 		a.assign(assign)
 	}
@@ -280,12 +319,12 @@ func (a *analyser) simple(call *syntax.CallExpr) string {
 		return ""
 	}
 	output := a.call(words, call.Args[0].Lit() == words[0])
+	// In `A=1 program`, the assignment ends with the program.
 	if len(call.Assigns) > 0 {
-		a.blur(mark + len(call.Assigns))
-		for _, was := range a.journal[mark : mark+len(call.Assigns)] {
-			if a.vars[was.name] = was.old; !was.wasSet {
-				delete(a.vars, was.name)
-			}
+		logEnd := logStart + len(call.Assigns)
+		a.forgetSince(logEnd)
+		for _, was := range a.undoLog[logStart:logEnd] {
+			a.restore(was)
 		}
 	}
 	return output

@@ -1,94 +1,77 @@
 package command
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// transfer follows the programs that take sources and then a destination.
-func (a *analyser) transfer(name string, words []string) {
-	valued := "-t --target-directory -S --suffix"
-	switch name {
-	case "install":
-		valued += " -m --mode -o -g"
-	case "scp":
-		valued = "-i -P -o -F -J -l -c"
-	case "rsync":
-		valued = "-e --rsh -f --filter --exclude --include --exclude-from --files-from"
-	}
-	args := readArguments(words, valued)
-	sources := args.operands
-	target, into := args.value("-t --target-directory")
-	switch into = into && name != "rsync"; {
-	case name == "rsync" && args.has("-n --dry-run"):
+func (a *analyser) transfer(program string, words []string) {
+	t := readTransfer(program, words)
+	if program == "rsync" && t.args.has("-n --dry-run") {
 		return
-	case name == "ln" && len(sources) == 1 && !into:
-		target = "."
-	case !into && len(sources) > 0:
-		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
 	}
-	elsewhere := func(word string) bool {
-		host, _, ok := strings.Cut(word, ":")
-		return ok && len(host) > 1 && !strings.Contains(host, "/") && (name == "scp" || name == "rsync")
+	isDelete := func(f flag) bool { return f.name == "--del" || strings.HasPrefix(f.name, "--delete") }
+	if slices.ContainsFunc(t.args.flags, isDelete) {
+		a.touch(program, RemoveTree, t.target+"/"+unknown)
 	}
-	leaves := elsewhere(target)
-	if leaves {
-		target = unknown + "/" + path.Base(target)
+	targetIsFolder := isDir(a.absolute(t.target)[0]) || strings.HasSuffix(t.target, "/")
+	t.intoFolder = (t.intoFolder || targetIsFolder) && !t.args.has("-T")
+	for _, source := range t.sources {
+		found := a.touchSource(&t, source)
+		a.touchDestination(&t, source, found)
 	}
-	if slices.ContainsFunc(args.flags, func(f flag) bool { return f.name == "--del" || strings.HasPrefix(f.name, "--delete") }) {
-		a.touch(name, RemoveTree, target+"/"+unknown)
-	}
-	info, err := os.Stat(a.absolute(target)[0])
-	into = (into || err == nil && info.IsDir() || strings.HasSuffix(target, "/")) && !args.has("-T")
-	arrival := Replace
-	if args.has("-n --no-clobber -i -b --backup -u --update --ignore-existing") || name == "ln" && !args.has("-f --force") {
-		arrival = Write
-	}
-	for _, source := range sources {
-		before := len(a.plan.Touches)
-		switch {
-		case name == "mv" && target == "/dev/null", leaves && args.has("--remove-source-files"):
-			a.touch(name, RemoveTree, source)
-		case name == "mv" || args.has("--remove-source-files"):
-			a.touch(name, Move, source)
-		case name == "ln" && !args.has("-s --symbolic"):
-			a.touch(name, Write, source) // the file can be changed by its new name
-		case !elsewhere(source):
-			a.touch(name, Read, source)
-		}
-		found := a.plan.Touches[before:]
-		// To rsync, a slash after a folder's name means its entries.
-		named, destination := into && (name != "rsync" || !strings.HasSuffix(source, "/")), target
-		if named {
-			destination += "/" + path.Base(source)
-		}
-		switch {
-		case source == "/dev/null":
-			a.touch(name, Blank, destination)
-		case len(found) == 1 && found[0].Match == "":
-			a.arrive(name, arrival, found[0].Path, destination)
-		default:
-			a.touch(name, Write, destination)
-			for _, match := range found {
-				if match.Match == "" && named {
-					a.arrive(name, arrival, match.Path, target+"/"+filepath.Base(match.Path))
-				} else if match.Match == "" {
-					a.arrive(name, arrival, match.Path, target)
-				}
-			}
-		}
-		a.fill(destination, a.content(source))
-	}
-	if len(sources) == 0 && name == "install" {
-		a.touch(name, Write, target)
+	if len(t.sources) == 0 && program == "install" {
+		a.touch(program, Write, t.target)
 	}
 }
 
-// arrive notes a write that brings all that is below a real path along.
-func (a *analyser) arrive(program string, access Access, from, destination string) {
+// touchSource returns the touches that it adds, which are several for a glob.
+func (a *analyser) touchSource(t *transfer, source string) []Touch {
+	before := len(a.plan.Touches)
+	removesSource := t.args.has("--remove-source-files")
+	switch {
+	case t.program == "mv" && t.target == "/dev/null", t.toRemote && removesSource:
+		a.touch(t.program, RemoveTree, source)
+	case t.program == "mv", removesSource:
+		a.touch(t.program, Move, source)
+	case t.program == "ln" && !t.args.has("-s --symbolic"):
+		a.touch(t.program, Write, source) // the file can be changed by its new name
+	case !t.isRemote(source):
+		a.touch(t.program, Read, source)
+	}
+	return a.plan.Touches[before:]
+}
+
+func (a *analyser) touchDestination(t *transfer, source string, found []Touch) {
+	// To rsync, a slash after a folder's name means its entries.
+	keepsName := t.intoFolder && (t.program != "rsync" || !strings.HasSuffix(source, "/"))
+	destinationOf := func(name string) string {
+		if keepsName {
+			return t.target + "/" + name
+		}
+		return t.target
+	}
+	destination := destinationOf(path.Base(source))
+	switch {
+	case source == "/dev/null":
+		a.touch(t.program, Blank, destination)
+	case len(found) == 1 && found[0].Match == "":
+		a.touchCopy(t.program, t.targetAccess(), found[0].Path, destination)
+	default:
+		a.touch(t.program, Write, destination)
+		for _, match := range found {
+			if match.Match == "" {
+				a.touchCopy(t.program, t.targetAccess(), match.Path, destinationOf(filepath.Base(match.Path)))
+			}
+		}
+	}
+	a.recordWrite(destination, a.writtenText(source))
+}
+
+// touchCopy notes a write that brings all that is below a real path along.
+func (a *analyser) touchCopy(program string, access Access, from, destination string) {
 	before := len(a.plan.Touches)
 	a.touch(program, access, destination)
 	for i := before; i < len(a.plan.Touches); i++ {

@@ -18,7 +18,10 @@ type splitter struct {
 	started bool
 }
 
-func (s *splitter) add(text string) { s.current, s.started = s.current+text, true }
+func (s *splitter) add(text string) {
+	s.current += text
+	s.started = true
+}
 
 func (s *splitter) end() {
 	if s.started {
@@ -32,11 +35,11 @@ func (s *splitter) split(text string) {
 	for text != "" {
 		i := strings.IndexAny(text, " \t\n")
 		if i < 0 {
-			s.add(globbing(text))
+			s.add(activateGlobs(text))
 			return
 		}
 		if i > 0 {
-			s.add(globbing(text[:i]))
+			s.add(activateGlobs(text[:i]))
 		}
 		s.end()
 		text = text[i+1:]
@@ -53,10 +56,12 @@ func (a *analyser) fields(words []*syntax.Word) []string {
 			continue
 		}
 		// A copy, since splitting rewrites the word and a loop comes here again.
-		braced, count := &syntax.Word{Parts: slices.Clone(word.Parts)}, 0
+		braced := &syntax.Word{Parts: slices.Clone(word.Parts)}
 		syntax.SplitBraces(braced)
+		count := 0
 		for each, err := range expand.BracesSeq(nil, braced) {
-			if count++; err != nil || count > maxBraces {
+			count++
+			if err != nil || count > maxBraces {
 				a.substitutions(word)
 				s.fields = append(s.fields, unknown)
 				break
@@ -75,8 +80,8 @@ func hasBrace(part syntax.WordPart) bool {
 	return ok && strings.Contains(lit.Value, "{") && len(lit.Value) < 1<<16
 }
 
-// joined expands a word that stays one, such as a redirection's.
-func (a *analyser) joined(word *syntax.Word) string {
+// expandWord expands a word that stays one, such as a redirection's.
+func (a *analyser) expandWord(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
@@ -86,12 +91,12 @@ func (a *analyser) joined(word *syntax.Word) string {
 	return strings.Join(s.fields, " ")
 }
 
-// assigned expands a variable's value, in which wildcards stay inactive.
-func (a *analyser) assigned(word *syntax.Word) string {
+// expandAssigned expands a variable's value, in which wildcards stay inactive.
+func (a *analyser) expandAssigned(word *syntax.Word) string {
 	if word != nil && word.Lit() != "" {
-		return spell(a.joined(word), unknown)
+		return render(a.expandWord(word), unknown)
 	}
-	return a.joined(word)
+	return a.expandWord(word)
 }
 
 func (a *analyser) expand(s *splitter, parts []syntax.WordPart, split bool) {
@@ -106,11 +111,11 @@ func (a *analyser) expand(s *splitter, parts []syntax.WordPart, split bool) {
 				text = a.tilde(s, text)
 			}
 			if text != "" {
-				s.add(unescaped(text))
+				s.add(unescape(text))
 			}
 		case *syntax.SglQuoted:
 			if part.Dollar {
-				s.add(formatted(part.Value, nil))
+				s.add(printf(part.Value, nil))
 			} else {
 				s.add(part.Value)
 			}
@@ -118,11 +123,13 @@ func (a *analyser) expand(s *splitter, parts []syntax.WordPart, split bool) {
 			a.quoted(s, part.Parts, "$`\"\\\n")
 		default:
 			value := a.value(part)
-			if _, custom := a.vars["IFS"]; !split {
+			_, hasOwnIFS := a.vars["IFS"]
+			switch {
+			case !split:
 				s.add(value)
-			} else if custom {
-				s.add(derived(value))
-			} else {
+			case hasOwnIFS:
+				s.add(unknownFrom(value))
+			default:
 				s.split(value)
 			}
 		}
@@ -154,15 +161,15 @@ func (a *analyser) tilde(s *splitter, text string) string {
 	return text[1+len(user):]
 }
 
-// unescaped reads unquoted text.
-func unescaped(text string) string {
+// unescape reads unquoted text.
+func unescape(text string) string {
 	if !strings.Contains(text, `\`) {
-		return globbing(text)
+		return activateGlobs(text)
 	}
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		out.WriteString(globbing(before))
+		out.WriteString(activateGlobs(before))
 		if !found || after == "" {
 			return out.String()
 		}
@@ -184,7 +191,7 @@ func (a *analyser) quoted(s *splitter, parts []syntax.WordPart, special string) 
 				out.WriteByte(text[i])
 			}
 		case *syntax.ParamExp:
-			if len(parts) == 1 && a.params != nil && plain(part) && part.Param.Value == "@" {
+			if len(parts) == 1 && a.params != nil && isPlainParameter(part) && part.Param.Value == "@" {
 				for i, param := range a.params {
 					if i > 0 {
 						s.end()
@@ -201,7 +208,7 @@ func (a *analyser) quoted(s *splitter, parts []syntax.WordPart, special string) 
 	s.add(out.String())
 }
 
-func (a *analyser) document(r *syntax.Redirect) string {
+func (a *analyser) hereDocument(r *syntax.Redirect) string {
 	if r.Hdoc == nil {
 		return ""
 	}

@@ -7,28 +7,31 @@ import (
 
 // wrapper describes a program that runs the words after its own.
 type wrapper struct {
-	// valued lists its flags that take a value; skip counts its own operands.
-	valued string
-	skip   int
+	// valueFlags are its flags that take a value. Of these, the value of one of
+	// sourceFlags is shell source, and that of one of dirFlags the folder to run in.
+	valueFlags, sourceFlags, dirFlags string
 
-	// text lists the flags whose value is shell source, and dir those whose
-	// value is the folder to run in. With a flag of inert it runs nothing.
-	text, dir, inert string
+	// ownOperands counts the operands before the command, such as timeout's duration.
+	ownOperands int
 
-	// needs, if set, lists flags without which nothing that it runs outlasts it.
-	needs string
+	// With one of noRunFlags it runs nothing.
+	noRunFlags string
 
-	// joins says that it hands its operands to a shell, joined by spaces.
-	joins bool
+	// Without one of requiredFlags, if that is set, what it runs has no lasting effect.
+	requiredFlags string
+
+	// viaShell says that it hands its operands to a shell, joined by spaces.
+	viaShell bool
 
 	// remote says that they run on another machine or in a container.
 	remote bool
 }
 
-// containerValued are the flags of docker, compose and kubectl that take a value.
-const containerValued = "-e --env --env-file -u --user -w --workdir -n --namespace -c --container --context --kubeconfig -H --host -f --file " +
-	"-p --publish --project-name --project-directory --profile --index --detach-keys -v --volume --mount --volumes-from --name --network --net " +
-	"--entrypoint --platform --pull --restart -l --label -m --memory --cpus --gpus --add-host --cap-add --device --hostname --shm-size --tmpfs"
+// containerValueFlags are the flags of docker, compose and kubectl that take a value.
+const containerValueFlags = "-e --env --env-file -u --user -w --workdir -n --namespace -c --container --context --kubeconfig " +
+	"-H --host -f --file -p --publish --project-name --project-directory --profile --index --detach-keys " +
+	"-v --volume --mount --volumes-from --name --network --net --entrypoint --platform --pull --restart " +
+	"-l --label -m --memory --cpus --gpus --add-host --cap-add --device --hostname --shm-size --tmpfs"
 
 // canonical names the program that a drop-in replacement stands for.
 func canonical(name string) string {
@@ -48,78 +51,87 @@ func canonical(name string) string {
 // wrapperOf knows wrappers by their name, or their name and subcommand.
 func wrapperOf(name string) (w wrapper, ok bool) {
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "chronic", "noglob", "nocorrect", "fakeroot",
-		"torsocks", "proxychains", "valgrind", "dbus-run-session", "wsl", "bundle exec", "poetry run", "pipenv run", "pdm run", "hatch run",
-		"pipx run", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x", "bunx", "git bisect run", "asdf exec", "rbenv exec", "pyenv exec":
+	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "chronic", "noglob", "nocorrect", "fakeroot", "torsocks",
+		"proxychains", "valgrind", "dbus-run-session", "wsl", "bundle exec", "poetry run", "pipenv run", "pdm run", "hatch run",
+		"pipx run", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x", "bunx", "git bisect run", "asdf exec",
+		"rbenv exec", "pyenv exec":
 	case "and", "or", "not", "begin", "if", "while", "then", "do", "else", "!": // fish's, and in text that does not parse
 	case "command":
-		w.inert = "-v -V"
+		w.noRunFlags = "-v -V"
 	case "exec":
-		w.valued = "-a"
+		w.valueFlags = "-a"
 	case "env":
-		w = wrapper{valued: "-u --unset -C --chdir -S --split-string -a --argv0", text: "-S --split-string", dir: "-C --chdir"}
+		w = wrapper{
+			valueFlags:  "-u --unset -C --chdir -S --split-string -a --argv0",
+			sourceFlags: "-S --split-string",
+			dirFlags:    "-C --chdir",
+		}
 	case "sudo", "doas", "pkexec", "run0":
-		w = wrapper{valued: "-u --user -g --group -p --prompt -C -D --chdir -R -T -U -r -t", dir: "-D --chdir", inert: "-l --list"}
+		w = wrapper{
+			valueFlags: "-u --user -g --group -p --prompt -C -D --chdir -R -T -U -r -t",
+			dirFlags:   "-D --chdir",
+			noRunFlags: "-l --list",
+		}
 	case "su", "runuser", "script":
-		w = wrapper{valued: "-c --command -s --shell -u -g", text: "-c --command"}
+		w = wrapper{valueFlags: "-c --command -s --shell -u -g", sourceFlags: "-c --command"}
 	case "nice", "ionice":
-		w.valued = "-n --adjustment -c --class"
+		w.valueFlags = "-n --adjustment -c --class"
 	case "time":
-		w.valued = "-f --format -o --output"
+		w.valueFlags = "-f --format -o --output"
 	case "stdbuf":
-		w.valued = "-i -o -e"
+		w.valueFlags = "-i -o -e"
 	case "strace", "ltrace":
-		w.valued = "-e -o -p -s -u -E -P"
+		w.valueFlags = "-e -o -p -s -u -E -P"
 	case "caffeinate":
-		w.valued = "-t -w"
+		w.valueFlags = "-t -w"
 	case "xvfb-run":
-		w.valued = "-s --server-args -n -f -e"
+		w.valueFlags = "-s --server-args -n -f -e"
 	case "unshare", "nsenter", "systemd-run", "setpriv", "prlimit":
-		w.valued = "-t --target --unit --property"
+		w.valueFlags = "-t --target --unit --property"
 	case "timeout", "gtimeout":
-		w = wrapper{valued: "-s --signal -k --kill-after", skip: 1}
+		w = wrapper{valueFlags: "-s --signal -k --kill-after", ownOperands: 1}
 	case "taskset", "chrt", "chroot", "gosu", "repeat", "direnv exec":
-		w.skip = 1
+		w.ownOperands = 1
 	case "flock":
-		w = wrapper{valued: "-w --timeout -E", skip: 1}
+		w = wrapper{valueFlags: "-w --timeout -E", ownOperands: 1}
 	case "watch":
-		w = wrapper{valued: "-n --interval", joins: true}
+		w = wrapper{valueFlags: "-n --interval", viaShell: true}
 	case "git submodule foreach":
-		w.joins = true
+		w.viaShell = true
 	case "git rebase":
-		w = wrapper{valued: "-x --exec", text: "-x --exec", skip: 2}
+		w = wrapper{valueFlags: "-x --exec", sourceFlags: "-x --exec", ownOperands: 2}
 	case "npx", "npm exec":
-		w = wrapper{valued: "-p --package -c --call -w --workspace", text: "-c --call"}
+		w = wrapper{valueFlags: "-p --package -c --call -w --workspace", sourceFlags: "-c --call"}
 	case "uv run", "uvx":
-		w.valued = "--with --from -p --python --project --group --extra --env-file"
+		w.valueFlags = "--with --from -p --python --project --group --extra --env-file"
 	case "conda run", "mamba run", "micromamba run":
-		w.valued = "-n --name -p --prefix"
+		w.valueFlags = "-n --name -p --prefix"
 	case "nix-shell":
-		w = wrapper{valued: "-p --run --command", text: "--run --command", skip: 99}
+		w = wrapper{valueFlags: "-p --run --command", sourceFlags: "--run --command", ownOperands: 99}
 	case "tmux new", "tmux new-session", "tmux new-window", "tmux split-window", "tmux run-shell", "tmux send-keys", "tmux send":
-		w = wrapper{valued: "-s -n -t -c -x -y -e", joins: true}
+		w = wrapper{valueFlags: "-s -n -t -c -x -y -e", viaShell: true}
 	case "screen":
-		w.valued = "-S -t -c"
+		w.valueFlags = "-S -t -c"
 	case "deskrig run":
-		w.valued = "--name --cwd"
+		w.valueFlags = "--name --cwd"
 	case "sshpass":
-		w.valued = "-p -f -d"
+		w.valueFlags = "-p -f -d"
 	case "ssh":
-		w = wrapper{valued: "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", skip: 1, joins: true, remote: true}
+		w = wrapper{valueFlags: "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", ownOperands: 1, viaShell: true, remote: true}
 	case "docker exec", "docker container exec", "docker compose exec", "docker compose run", "kubectl exec", "lxc exec", "multipass exec":
-		w = wrapper{valued: containerValued, skip: 1, remote: true}
+		w = wrapper{valueFlags: containerValueFlags, ownOperands: 1, remote: true}
 	case "docker run", "docker container run":
-		w = wrapper{valued: containerValued, skip: 1, remote: true, needs: "-v --volume --mount --volumes-from"}
+		w = wrapper{valueFlags: containerValueFlags, ownOperands: 1, remote: true, requiredFlags: "-v --volume --mount --volumes-from"}
 	case "adb shell":
-		w = wrapper{joins: true, remote: true}
+		w = wrapper{viaShell: true, remote: true}
 	default:
 		return w, false
 	}
 	return w, true
 }
 
-func reachesElsewhere(program string) bool {
-	return listed("ssh mosh-client docker podman kubectl telnet wsl", program)
+func isRemoteClient(program string) bool {
+	return inList("ssh mosh-client docker podman kubectl telnet wsl", program)
 }
 
 // unwrap follows a wrapper to what it runs.
@@ -131,83 +143,102 @@ func (a *analyser) unwrap(name string, words []string) (output string, ok bool) 
 	case "find", "gfind":
 		return a.find(words), true
 	case "fd", "fdfind":
-		if i := slices.IndexFunc(words, func(word string) bool { return listed("-x --exec -X --exec-batch", word) }); i >= 0 {
-			a.isolated(func() { a.program(withItem(words[i+1:], "{}", unknown)) })
+		exec := slices.IndexFunc(words, func(word string) bool { return inList("-x --exec -X --exec-batch", word) })
+		if exec >= 0 {
+			a.inSubshell(func() { a.program(withItem(words[exec+1:], "{}", unknown)) })
 		}
 		return unknown, true
 	case "git":
 		words = a.git(words)
 	}
-	name = canonical(name)
-	w, ok := wrapperOf(name)
-	for depth := 0; !ok && depth < 2; depth++ {
-		if strings.HasPrefix(name, "docker") || name == "kubectl" {
-			words = readLeading(words, containerValued).operands
-		}
-		if len(words) == 0 || len(words[0]) >= 16 {
-			break
-		}
-		name, words = name+" "+words[0], words[1:]
-		w, ok = wrapperOf(name)
-	}
+	w, words, ok := findWrapper(name, words)
 	if !ok {
 		return "", false
 	}
 	// These run builtins, which change the shell itself.
-	if listed("command builtin noglob and or not then do else", name) {
+	if inList("command builtin noglob and or not then do else", name) {
 		return a.wrapped(w, words), true
 	}
 	remote := a.remote
-	a.isolated(func() { output = a.wrapped(w, words) })
+	a.inSubshell(func() { output = a.wrapped(w, words) })
 	a.remote = remote
 	return output, true
 }
 
+// findWrapper looks a program up with up to two words of its subcommand, as in
+// `docker compose exec`, and returns the words after those.
+func findWrapper(name string, words []string) (w wrapper, rest []string, ok bool) {
+	const maxDepth, maxSubcommandLength = 2, 15
+	name = canonical(name)
+	w, ok = wrapperOf(name)
+	for depth := 0; !ok && depth < maxDepth; depth++ {
+		if strings.HasPrefix(name, "docker") || name == "kubectl" {
+			words = readLeading(words, containerValueFlags).operands
+		}
+		if len(words) == 0 || len(words[0]) > maxSubcommandLength {
+			break
+		}
+		name += " " + words[0]
+		words = words[1:]
+		w, ok = wrapperOf(name)
+	}
+	return w, words, ok
+}
+
+// wrapped applies a wrapper's own flags, and follows its command.
 func (a *analyser) wrapped(w wrapper, words []string) string {
-	args := readLeading(words, w.valued)
-	if args.has(w.inert) || w.needs != "" && !args.has(w.needs) {
+	args := readLeading(words, w.valueFlags)
+	if args.has(w.noRunFlags) || (w.requiredFlags != "" && !args.has(w.requiredFlags)) {
 		if len(args.operands) == 1 {
-			return unknown + "/" + args.operands[0] // command -v
+			return unknown + "/" + args.operands[0] // what `command -v` prints
 		}
 		return unknown
 	}
-	if dir, ok := args.value(w.dir); ok {
+	if dir, ok := args.value(w.dirFlags); ok {
 		a.changeDir(dir)
 	}
 	if w.remote {
-		a.remote, a.dirs = true, []string{unknown}
+		a.remote = true
+		a.dirs = []string{unknown}
 		a.set("HOME", unknown+"/~")
 	}
-	// Some take more flags after their own operands: su USER -c TEXT.
-	rest := args.after(w.skip)
+	rest := args.after(w.ownOperands)
 	if len(rest) > 0 && rest[0] == "-" {
 		rest = rest[1:]
 	}
-	if strings.HasPrefix(w.text, "-c --command") || w.skip > 1 {
-		args, rest = readArguments(words, w.valued), nil
+	// Some take more flags after their own operands: su USER -c TEXT.
+	if strings.HasPrefix(w.sourceFlags, "-c --command") || w.ownOperands > 1 {
+		args = readArguments(words, w.valueFlags)
+		rest = nil
 		if i := slices.Index(words, "--"); i >= 0 {
 			rest = words[i+1:]
 		}
 	}
-	if text, ok := args.value(w.text); ok {
-		return a.source(text+" "+quoteAll(rest), "sh")
+	return a.wrappedCommand(w, args, rest)
+}
+
+func (a *analyser) wrappedCommand(w wrapper, args arguments, words []string) string {
+	if text, ok := args.value(w.sourceFlags); ok {
+		return a.source(text+" "+quoteAll(words), "sh")
 	}
-	if len(rest) > 1 && (rest[0] == "-c" || rest[0] == "--command") && !w.remote {
-		return a.source(rest[1], "sh")
+	if len(words) > 1 && inList("-c --command", words[0]) && !w.remote {
+		return a.source(words[1], "sh") // flock FILE -c TEXT
 	}
-	if w.skip > 0 {
-		rest = readLeading(rest, w.valued).operands
+	if w.ownOperands > 0 {
+		words = readLeading(words, w.valueFlags).operands
 	}
-	if w.joins && len(rest) > 0 {
-		return a.source(strings.Join(rest, " "), "sh")
+	if w.viaShell && len(words) > 0 {
+		return a.source(strings.Join(words, " "), "sh")
 	}
-	for len(rest) > 0 && strings.Index(rest[0], "=") > 0 {
-		name, value, _ := strings.Cut(rest[0], "=")
+	for len(words) > 0 && strings.Index(words[0], "=") > 0 {
+		name, value, _ := strings.Cut(words[0], "=")
 		a.set(name, value)
-		rest = rest[1:]
+		words = words[1:]
 	}
-	if len(rest) == 0 && a.input != "" && (w.remote || strings.HasPrefix(w.text, "-c") || args.has("-s -i")) {
+	// Without a command, ssh, su and `sudo -s` start a shell, which reads the input.
+	startsShell := w.remote || strings.HasPrefix(w.sourceFlags, "-c") || args.has("-s -i")
+	if len(words) == 0 && a.input != "" && startsShell {
 		return a.shell("sh", nil)
 	}
-	return a.program(rest)
+	return a.program(words)
 }
