@@ -276,6 +276,8 @@ func TestOtherRoutes(t *testing.T) {
 		{tool.Command{Text: "repeat 2 { zap }", Shell: "zsh"}, Deny},
 		{tool.Command{Text: "{ true } always { zap }", Shell: "zsh"}, Deny},
 		{tool.Command{Text: "=zap", Shell: "zsh"}, Deny},
+		{tool.Command{Text: "for key value in a zap; do $value; done", Shell: "zsh"}, Deny},
+		{tool.Command{Text: "for key value in a b; do echo $key; done", Shell: "zsh"}, Allow},
 		{tool.Command{Text: "true; and zap", Shell: "fish"}, Deny},
 		{tool.Command{Text: "echo (zap)", Shell: "fish"}, Deny},
 		{tool.Command{Text: `printf "%0200d\n" 1 | wc -c`, Shell: "fish"}, Allow},

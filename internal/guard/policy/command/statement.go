@@ -298,7 +298,12 @@ func (a *analyser) forLoop(loop *syntax.ForClause) {
 	}
 	for _, item := range items {
 		round := func() {
-			a.set(each.Name.Value, item)
+			// zsh's `for key value in` has several names, and an item may go to any of them.
+			for _, name := range append(each.Names, each.Name) {
+				if name != nil {
+					a.set(name.Value, item)
+				}
+			}
 			a.list(loop.Do)
 		}
 		if Known(item) {
