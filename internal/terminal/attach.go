@@ -3,39 +3,10 @@ package terminal
 import (
 	"context"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/terminal/screen"
 )
-
-const (
-	maxViewers = 32
-
-	// maxBacklog is how far a viewer may fall behind before it skips ahead.
-	maxBacklog = 512 << 10
-
-	// redraw clears a viewer's terminal before the screen is sent again.
-	redraw = screen.LeaveAlternate + screen.ResetModes + "\x1b[H\x1b[2J"
-)
-
-// viewer is the output that an attached terminal has yet to get.
-type viewer struct {
-	backlog []byte
-	behind  bool
-}
-
-// show never waits for a viewer. The caller holds s.mu.
-func (s *Session) show(output []byte) {
-	for _, v := range s.viewers {
-		if v.behind = v.behind || len(v.backlog)+len(output) > maxBacklog; !v.behind {
-			v.backlog = append(v.backlog, output...)
-		}
-	}
-}
 
 // Attach shows the session on a person's terminal, from its scrollback on, and
 // types what comes from there. It returns when the session, peer or ctx ends; a
@@ -43,65 +14,114 @@ func (s *Session) show(output []byte) {
 func (s *Session) Attach(ctx context.Context, peer io.ReadWriter) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	a := attachment{session: s, peer: peer}
 	go func() {
 		defer cancel()
-		for keys := make([]byte, 4096); ctx.Err() == nil; {
-			n, err := peer.Read(keys)
-			if n > 0 {
-				_ = s.Type(keys[:n])
-			}
-			if err != nil {
-				return
-			}
-		}
+		a.forwardKeys(ctx)
 	}()
-	if s.screen == nil {
-		return s.followText(ctx, peer)
+	if s.console.display == nil {
+		return a.followText(ctx)
 	}
-	v, past, err := s.addViewer()
+	return a.followScreen(ctx)
+}
+
+// Attachable returns why Attach would fail now, or nil.
+func (s *Session) Attachable() error {
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	return checkRoomForViewer(s.console)
+}
+
+// Resize changes the terminal's size.
+func (s *Session) Resize(cols, rows int) error {
+	c := s.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.checkTerminal(); err != nil {
+		return err
+	}
+	c.display.screen.Resize(cols, rows)
+	c.text.transcript.SetWidth(cols)
+	c.announce()
+	return s.program.process.Resize(cols, rows)
+}
+
+func checkRoomForViewer(c *console) error {
+	if c.display != nil && len(c.display.viewers) == maxViewers {
+		return fault.New(fault.Busy, "Session %s already has %d viewers. Detach one first.", c.id, maxViewers)
+	}
+	return nil
+}
+
+// attachment joins a session to one person's terminal.
+type attachment struct {
+	session *Session
+	peer    io.ReadWriter
+}
+
+func (a attachment) forwardKeys(ctx context.Context) {
+	keys := make([]byte, 4096)
+	for ctx.Err() == nil {
+		n, err := a.peer.Read(keys)
+		if n > 0 {
+			_ = a.session.Type(keys[:n])
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (a attachment) followScreen(ctx context.Context) error {
+	v, past, err := a.join()
 	if err != nil {
 		return err
 	}
-	defer s.removeViewer(v)
-	if _, err := peer.Write(past); err != nil {
+	defer a.leave(v)
+	if _, err := a.peer.Write(past); err != nil {
 		return err
 	}
+	c := a.session.console
 	var output []byte
 	for {
-		changed, over := s.Changed(), event.Closed(s.exited)
-		s.mu.Lock()
-		if output, v.backlog = v.backlog, output[:0]; v.behind {
-			output, v.behind = append(append(output[:0], redraw...), s.screen.Replay(screen.ShortScrollback)...), false
-		}
-		s.mu.Unlock()
-		if more, err := deliver(ctx, peer, output, over, changed); !more {
+		changed := a.session.Changed()
+		last := !a.session.Live()
+		c.mu.Lock()
+		output = c.display.takeBacklog(v, output)
+		c.mu.Unlock()
+		more, err := a.deliver(ctx, output, last, changed)
+		if !more {
 			return err
 		}
 	}
 }
 
 // followText stands in for the screen of a session that has none.
-func (s *Session) followText(ctx context.Context, peer io.Writer) error {
-	for offset := int64(0); ; {
-		changed, over := s.Changed(), event.Closed(s.exited) && !s.Lingering()
+func (a attachment) followText(ctx context.Context) error {
+	s := a.session
+	var offset int64
+	for {
+		changed := s.Changed()
+		last := !s.Live() && !s.Lingering()
 		end := s.End()
 		page, err := s.Read(max(offset, end-maxBacklog), end, maxBacklog)
 		if err != nil {
 			return err
 		}
 		offset = end
-		if more, err := deliver(ctx, peer, withReturns(page.Text), over, changed); !more {
+		more, err := a.deliver(ctx, withReturns(page.Text), last, changed)
+		if !more {
 			return err
 		}
 	}
 }
 
-// deliver writes output, and waits for more unless there can be none.
-func deliver(ctx context.Context, peer io.Writer, output []byte, over bool, changed <-chan struct{}) (more bool, err error) {
+// deliver writes output and, unless it is the last, waits for more.
+func (a attachment) deliver(ctx context.Context, output []byte, last bool, changed <-chan struct{}) (more bool, err error) {
 	if len(output) > 0 {
-		_, err = peer.Write(output)
+		_, err = a.peer.Write(output)
 	}
-	if err != nil || over {
+	if err != nil || last {
 		return false, err
 	}
 	select {
@@ -112,53 +132,23 @@ func deliver(ctx context.Context, peer io.Writer, output []byte, over bool, chan
 	}
 }
 
-// Attachable returns why Attach would fail now, or nil.
-func (s *Session) Attachable() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.roomForViewer()
-}
-
-func (s *Session) roomForViewer() error {
-	if len(s.viewers) == maxViewers {
-		return fault.New(fault.Busy, "Session %s already has %d viewers. Detach one first.", s.ID, maxViewers)
-	}
-	return nil
-}
-
-// addViewer also returns what the viewer starts with. A session that somebody
-// has watched keeps more of that, for when they come back.
-func (s *Session) addViewer() (v *viewer, past []byte, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.roomForViewer(); err != nil {
+func (a attachment) join() (v *viewer, past []byte, err error) {
+	c := a.session.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := checkRoomForViewer(c); err != nil {
 		return nil, nil, err
 	}
-	v, s.screen.Scrollback = &viewer{}, screen.LongScrollback
-	s.viewers = append(s.viewers, v)
-	s.announce()
-	return v, s.screen.Replay(screen.LongScrollback), nil
+	v, past = c.display.addViewer()
+	c.announce()
+	return v, past, nil
 }
 
-func (s *Session) removeViewer(v *viewer) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.viewers = slices.DeleteFunc(s.viewers, func(other *viewer) bool { return other == v })
-	s.lastUse = time.Now()
-	s.announce()
+func (a attachment) leave(v *viewer) {
+	c := a.session.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.display.removeViewer(v)
+	c.lastUse = time.Now()
+	c.announce()
 }
-
-// Resize changes the terminal's size.
-func (s *Session) Resize(cols, rows int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.checkInput(); err != nil {
-		return err
-	}
-	s.screen.Resize(cols, rows)
-	s.transcript.SetWidth(cols)
-	s.announce()
-	return s.process.Resize(cols, rows)
-}
-
-func withReturns(text string) []byte { return []byte(strings.ReplaceAll(text, "\n", "\r\n")) }

@@ -29,55 +29,53 @@ type Foreground struct {
 
 // Shell returns the name of the session's shell, and its real folder.
 func (s *Session) Shell() (name, dir string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.shell, s.realDir(s.PID())
-}
-
-func (s *Session) realDir(pid int) string {
-	if s.phase != ended {
-		if dir := tree.Dir(pid); dir != "" {
-			return dir
-		}
-	}
-	return s.dir
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	return s.console.shellName, s.console.realDir(s.PID())
 }
 
 // Foreground looks at what has the terminal now.
 func (s *Session) Foreground() Foreground {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.foreground()
-}
-
-func (s *Session) foreground() Foreground {
-	if s.screen == nil || s.phase == ended {
-		return Foreground{Program: s.shell, Dir: s.dir}
-	}
-	group := s.process.Foreground()
-	pid, program := group, tree.Name(group)
-	// A pipeline's first command may be gone, and rc files run without job control.
-	if program == "" || s.phase == starting {
-		if members := s.tree.Group(group); len(members) > 0 {
-			pid = members[len(members)-1]
-			program = tree.Name(pid)
-		}
-	}
-	front := Foreground{Program: program, Dir: s.realDir(pid), Secret: s.atPassword(), Own: s.Kind == Shell && pid == s.PID()}
-	// A shell's own prompt takes commands, however it looks: without echo in a
-	// shell that has no line editor, or with any text in one that has.
-	if front.Secret && !front.Own && shell.Interactive(tree.Words(pid)) != nil {
-		front.Secret = s.process.Mode().Lines && program != "sh" && program != "dash"
-		front.Doubtful = front.Secret
-	}
-	if k := &s.keyboard; !k.stale && k.group == group {
-		front.Line = string(k.line)
-	}
-	return front
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	return foregroundOf(s.console)
 }
 
 // TypesAhead reports whether input would now wait, for want of a reader, and so
 // might reach the session's shell later.
 func (s *Session) TypesAhead() bool {
-	return s.Kind == Shell && s.process != nil && s.process.Waiting() == pty.Busy
+	return s.shell != nil && s.program.process.Waiting() == pty.Busy
+}
+
+// foregroundOf needs the console's lock.
+func foregroundOf(c *console) Foreground {
+	if c.display == nil || c.phase == ended {
+		return Foreground{Program: c.shellName, Dir: c.dir}
+	}
+	group := c.program.process.Foreground()
+	pid := group
+	name := tree.Name(pid)
+	// A pipeline's first command may be gone, and rc files run without job control.
+	if name == "" || c.phase == starting {
+		if members := c.program.tree.Group(group); len(members) > 0 {
+			pid = members[len(members)-1]
+			name = tree.Name(pid)
+		}
+	}
+	front := Foreground{
+		Program: name,
+		Dir:     c.realDir(pid),
+		Secret:  c.atPassword(),
+		Own:     c.kind == Shell && pid == c.program.pid(),
+	}
+	// A shell's own prompt takes commands, however it looks: without echo in a
+	// shell that has no line editor, or with any text in one that has.
+	if front.Secret && !front.Own && shell.Interactive(tree.Words(pid)) != nil {
+		front.Secret = c.program.process.Mode().Lines && name != "sh" && name != "dash"
+		front.Doubtful = front.Secret
+	}
+	if !c.keyboard.stale && c.keyboard.group == group {
+		front.Line = string(c.keyboard.line)
+	}
+	return front
 }

@@ -37,7 +37,8 @@ func namedKeys() []namedKey {
 	return []namedKey{
 		{"enter", Key{text: "\r"}}, {"return", Key{text: "\r"}}, {"tab", Key{text: "\t"}}, {"space", Key{text: " "}},
 		{"escape", Key{text: "\x1b"}}, {"esc", Key{text: "\x1b"}}, {"backspace", Key{text: "\x7f"}},
-		{"up", letter('A')}, {"down", letter('B')}, {"right", letter('C')}, {"left", letter('D')}, {"home", letter('H')}, {"end", letter('F')},
+		{"up", letter('A')}, {"down", letter('B')}, {"right", letter('C')}, {"left", letter('D')},
+		{"home", letter('H')}, {"end", letter('F')},
 		{"insert", tilde(2)}, {"delete", tilde(3)}, {"pageup", tilde(5)}, {"pagedown", tilde(6)},
 		{"f1", letter('P')}, {"f2", letter('Q')}, {"f3", letter('R')}, {"f4", letter('S')}, {"f5", tilde(15)}, {"f6", tilde(17)},
 		{"f7", tilde(18)}, {"f8", tilde(19)}, {"f9", tilde(20)}, {"f10", tilde(21)}, {"f11", tilde(23)}, {"f12", tilde(24)},
@@ -57,11 +58,14 @@ func ParseKey(name string) (Key, error) {
 			for i, k := range keys {
 				names[i] = k.name
 			}
-			return Key{}, fault.New(fault.InvalidArgument, "There is no key %.40q. %s A key can also be one character, with ctrl+, alt+ or shift+; longer text goes in text.", name, fault.Suggest(base, names))
+			return Key{}, fault.New(fault.InvalidArgument,
+				"There is no key %.40q. %s A key can also be one character, with ctrl+, alt+ or shift+; longer text goes in text.",
+				name, fault.Suggest(base, names))
 		}
 		key = keys[i].key
 	}
-	if key.modifiers = modifiers; key.final != 0 {
+	key.modifiers = modifiers
+	if key.final != 0 {
 		return key, nil
 	}
 	if modifiers&shift != 0 {
@@ -69,8 +73,9 @@ func ParseKey(name string) (Key, error) {
 	}
 	if modifiers&ctrl != 0 {
 		char := strings.ToUpper(key.text)[0]
-		if len(key.text) != 1 || char != ' ' && (char < '@' || char > '_') {
-			return Key{}, fault.New(fault.InvalidArgument, "A terminal cannot send %.40q. Ctrl goes with a letter, space, one of @[\\]^_, or a key such as an arrow.", name)
+		if len(key.text) != 1 || (char != ' ' && (char < '@' || char > '_')) {
+			return Key{}, fault.New(fault.InvalidArgument,
+				"A terminal cannot send %.40q. Ctrl goes with a letter, space, one of @[\\]^_, or a key such as an arrow.", name)
 		}
 		key.text = string(char & 0x1f)
 	}

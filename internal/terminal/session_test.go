@@ -17,9 +17,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deskrig/deskrig/internal/base/spawn"
-	"github.com/deskrig/deskrig/internal/terminal/screen"
-	"github.com/deskrig/deskrig/internal/terminal/textlog"
-	"github.com/deskrig/deskrig/internal/terminal/transcript"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -67,31 +64,37 @@ func awaitGone(t *testing.T, r *Registry, s *Session) {
 	}
 }
 
+// withoutProgram returns a session whose output the test supplies.
+func withoutProgram() *Session {
+	return &Session{console: &console{phase: running, text: newSessionText(nil)}, storage: storage{removed: true}}
+}
+
 func TestPagedReadsAddUpToOneRead(t *testing.T) {
 	pieces := rapid.OneOf(
-		rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\b", "\x1b[31m", "\x1b[K", "\x1b[A", "\x1b[", "\x1b]0;title\a", "\xe4\xb8", "\xad", "🙂", "中文"}),
+		rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\b", "\x1b[31m", "\x1b[K", "\x1b[A",
+			"\x1b[", "\x1b]0;title\a", "\xe4\xb8", "\xad", "🙂", "中文"}),
 		rapid.String(),
 	)
 	rapid.Check(t, func(t *rapid.T) {
-		s := &Session{log: &textlog.Log{}, phase: running}
-		s.transcript = transcript.New(s.log, nil)
+		s := withoutProgram()
 		var paged string
 		var offset int64
 		page := func() {
 			limit := rapid.IntRange(1, 40).Draw(t, "limit")
-			end, _ := s.transcript.Publish(rapid.Bool().Draw(t, "settled"))
+			end, _ := s.console.text.transcript.Publish(rapid.Bool().Draw(t, "settled"))
 			got, err := s.Read(offset, end, limit)
-			if err != nil || !utf8.ValidString(got.Text) || len(got.Text) > max(limit, utf8.UTFMax) || got.Text == "" && offset < end {
+			if err != nil || !utf8.ValidString(got.Text) || len(got.Text) > max(limit, utf8.UTFMax) || (got.Text == "" && offset < end) {
 				t.Fatalf("a page of %d from %d to %d is %q, %v", limit, offset, end, got.Text, err)
 			}
 			paged, offset = paged+got.Text, got.End
 		}
 		for _, piece := range rapid.SliceOf(pieces).Draw(t, "output") {
-			if s.receive([]byte(piece)); rapid.Bool().Draw(t, "read") {
+			s.receive([]byte(piece))
+			if rapid.Bool().Draw(t, "read") {
 				page()
 			}
 		}
-		end := s.transcript.Finish()
+		end := s.console.text.transcript.Finish()
 		for offset < end {
 			page()
 		}
@@ -110,7 +113,7 @@ func TestOnlyAnIdleUnwatchedShellCloses(t *testing.T) {
 		t.Fatal(err)
 	}
 	watched := create(t, r, Spec{Kind: Shell})
-	if _, _, err := watched.addViewer(); err != nil {
+	if _, _, err := (attachment{session: watched}).join(); err != nil {
 		t.Fatal(err)
 	}
 	service := create(t, r, Spec{Kind: Service, Command: "sleep 600"})
@@ -141,7 +144,8 @@ func TestEndedSessionGoesPastItsAge(t *testing.T) {
 	limits.Age, limits.Sweep = 100*time.Millisecond, 20*time.Millisecond
 	r := open(t, limits)
 	live := create(t, r, Spec{Kind: Service, Command: "sleep 600"})
-	if awaitGone(t, r, create(t, r, Spec{Kind: Service, Command: "true"})); live.Closed() {
+	awaitGone(t, r, create(t, r, Spec{Kind: Service, Command: "true"}))
+	if live.Closed() {
 		t.Fatal("a live session was closed")
 	}
 }
@@ -153,7 +157,8 @@ func TestHoldingFindsAProcessThatLeftEverythingBehind(t *testing.T) {
 	pid, _ := strconv.Atoi(strings.TrimSpace(execute(t, s, `(setsid env -i sh -c 'echo $$; exec sleep 600 >&-' &) | head -n 1`)))
 	ended := create(t, r, Spec{Kind: OneShot, Command: "true"})
 	<-ended.Done()
-	if all := PIDsOf([]*Session{ended, s, other}); len(all[0]) > 0 || !slices.Contains(all[1], pid) || !slices.Equal(all[2], []int{other.PID()}) {
+	all := PIDsOf([]*Session{ended, s, other})
+	if len(all[0]) > 0 || !slices.Contains(all[1], pid) || !slices.Equal(all[2], []int{other.PID()}) {
 		t.Errorf("process %d of the second session is in %v", pid, all)
 	}
 	if r.Holding(pid) != s || r.Holding(os.Getpid()) != nil {
@@ -163,7 +168,8 @@ func TestHoldingFindsAProcessThatLeftEverythingBehind(t *testing.T) {
 
 func TestDefinitionsFollowTheShell(t *testing.T) {
 	r := open(t, DefaultLimits())
-	for shell, function := range map[string]string{"bash": "f() { zap; }", "zsh": "f() { zap; }", "sh": "f() { zap; }", "fish": "function f; zap; end"} {
+	functions := map[string]string{"bash": "f() { zap; }", "zsh": "f() { zap; }", "sh": "f() { zap; }", "fish": "function f; zap; end"}
+	for shell, function := range functions {
 		if _, err := spawn.Env(os.Environ()).LookPath("", shell); err != nil && os.Getenv("CI") == "" {
 			continue
 		}
@@ -214,21 +220,24 @@ func TestAttachEndsWithItsContext(t *testing.T) {
 		io.Reader
 		io.Writer
 	}{keys, writerFunc(func(output []byte) {
-		if shown += string(output); strings.Contains(shown, "shown") {
+		shown += string(output)
+		if strings.Contains(shown, "shown") {
 			cancel()
 		}
 	})})
-	if cancel(); err != nil || strings.Contains(shown, "52;") || strings.Contains(shown, "6n") {
+	cancel()
+	if err != nil || strings.Contains(shown, "52;") || strings.Contains(shown, "6n") {
 		t.Fatalf("a viewer got %q, %v", shown, err)
 	}
 }
 
 func TestViewerThatComesBackGetsALongScrollback(t *testing.T) {
 	s := create(t, open(t, DefaultLimits()), Spec{Kind: Shell})
-	v, _, _ := s.addViewer()
-	s.removeViewer(v)
+	person := attachment{session: s}
+	v, _, _ := person.join()
+	person.leave(v)
 	execute(t, s, "seq -f 'row %g of many' 9000")
-	if _, past, _ := s.addViewer(); !strings.Contains(string(past), "\nrow 1 of many\r") {
+	if _, past, _ := person.join(); !strings.Contains(string(past), "\nrow 1 of many\r") {
 		t.Fatalf("the viewer starts with %.100q", past)
 	}
 }
@@ -271,16 +280,16 @@ func BenchmarkFlood(b *testing.B) {
 	} {
 		for _, kind := range []Kind{OneShot, Program} {
 			b.Run(name+"/"+string(kind), func(b *testing.B) {
-				s := &Session{log: &textlog.Log{}, phase: running, forgotten: true}
-				s.transcript = transcript.New(s.log, nil)
+				s := withoutProgram()
 				output := []byte(strings.Repeat(line, 60_000/len(line)))
 				if kind == Program {
-					s.screen, output = screen.New(DefaultCols, DefaultRows), withReturns(string(output))
+					s.console.display = newDisplay(DefaultCols, DefaultRows, nil)
+					output = withReturns(string(output))
 				}
 				b.SetBytes(int64(len(output)))
 				for b.Loop() {
 					s.receive(output)
-					s.log.Retract(0)
+					s.console.text.log.Retract(0)
 				}
 			})
 		}

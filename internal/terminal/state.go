@@ -1,20 +1,24 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
-	"time"
+	"regexp"
 
-	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 )
 
+// Status is the state of a session or of one of its commands.
+type Status string
+
+// The statuses are part of the public interface.
 const (
-	// The kernel has no event for a program that starts to read, so waits look
-	// again after pauses that grow to maxPause.
-	firstPause = 20 * time.Microsecond
-	firstLook  = time.Millisecond
-	maxPause   = 50 * time.Millisecond
+	Done         Status = "done"
+	Running      Status = "running"
+	WaitingInput Status = "waiting_input"
+	TimedOut     Status = "timed_out"
+	Idle         Status = "idle"
+	Exited       Status = "exited"
+	Lost         Status = "lost"
 )
 
 // State is a session, or one of its commands, at one moment.
@@ -44,125 +48,92 @@ type State struct {
 }
 
 // State returns the state of the latest command, with End at the end of all text.
-func (s *Session) State() State { return s.state(nil, s.probe()) }
+func (s *Session) State() State { return stateOf(s.console, nil, s.detector.probe()) }
 
 // Started returns the state of a command as it begins. It waits for that, since
-// input sent any sooner would be taken as the line editor takes it.
+// the shell's line editor would get any input that was sent sooner.
 func (s *Session) Started(run *Run) State {
-	s.awaitRun(run, promptLimit, func() bool { return s.phase != queued })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return State{Status: Running, Dir: s.dir, Start: run.start, End: run.start}
+	s.detector.awaitStart(run)
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	return State{Status: Running, Dir: s.console.dir, Start: run.start, End: run.start}
 }
 
 // Await waits until a command is over or wants input, or until ctx ends. A nil
 // run stands for whatever the session is doing.
 func (s *Session) Await(ctx context.Context, run *Run) State {
-	return s.state(s.await(ctx, run))
+	run, waiting := s.detector.awaitRun(ctx, run)
+	return stateOf(s.console, run, waiting)
 }
 
-// await returns the command that it waited for, and its last look at it.
-func (s *Session) await(ctx context.Context, run *Run) (*Run, pty.Waiting) {
-	s.mu.Lock()
-	run = cmp.Or(run, s.lastRun())
-	stirred := s.stirred()
-	s.mu.Unlock()
-	look := watch{session: s}
-	defer look.leave()
-	wants := pty.Busy
-	for run != nil && !event.Closed(run.done) && wants == pty.Busy {
-		if ctx.Err() != nil {
-			return run, s.probe()
-		}
-		var soon <-chan time.Time
-		if s.screen != nil {
-			// The shell's own commands end before the first look, which costs more than they do.
-			pause := max(time.Since(stirred)/4, firstLook)
-			if pause >= maxPause {
-				wants, _ = look.next(wants, run.done, ctx.Done())
-				continue
-			}
-			soon = time.After(pause)
-		}
-		select {
-		case <-soon:
-			wants = s.probe()
-		case <-run.done:
-		case <-ctx.Done():
-		}
+// Watch waits for news after an offset, or until ctx ends. With a pattern, that
+// is a match in the text or, if onScreen is set or a full-screen program runs,
+// on the screen. In any case it is the running command's end or need for input.
+func (s *Session) Watch(ctx context.Context, from int64, pattern *regexp.Regexp, onScreen bool) (state State, matched bool) {
+	state = s.State()
+	betweenCommands := state.ExitCode != nil || state.Status == Idle
+	if pattern == nil && state.Status == Running && ctx.Err() == nil {
+		_, waiting := s.detector.awaitRun(ctx, nil)
+		return stateOf(s.console, nil, waiting), false
 	}
-	return run, wants
-}
-
-// awaitSettled waits until all input is used up, and either a program or the
-// shell's prompt wants more.
-func (s *Session) awaitSettled(ctx context.Context) State {
-	for pause := firstPause; ; pause = min(pause+pause/2, maxPause) {
-		if pause < time.Millisecond {
-			pty.Pause(pause)
-		} else {
-			select {
-			case <-time.After(pause):
-			case <-s.exited:
-			case <-ctx.Done():
-			}
+	// After a command, more can only come from what it left in the background.
+	jobsMayPrint := betweenCommands && ctx.Err() == nil && (s.Lingering() || (s.Live() && len(s.PIDs()) > 1))
+	poller := poller{detector: s.detector}
+	defer poller.stop()
+	searched := from
+	waiting := pty.Busy
+	for {
+		changed := s.Changed()
+		if waiting != pty.Busy || state.Status != WaitingInput || pattern != nil {
+			state = stateOf(s.console, nil, waiting)
 		}
-		if wants := s.inspect(true); wants != pty.Busy || event.Closed(s.exited) || ctx.Err() != nil {
-			return s.state(nil, wants)
+		switch {
+		case pattern == nil:
+			if state.End > from || state.FullScreen {
+				return state, false
+			}
+		case onScreen || state.FullScreen:
+			shown, _ := s.Screen()
+			matched = pattern.MatchString(shown)
+		default:
+			matched = s.console.text.search(ctx, pattern, from, searched, state.End)
+			matched = matched || (state.Progress != "" && pattern.MatchString(state.Progress))
+			searched = state.End
+		}
+		if state.final && !jobsMayPrint {
+			return state, matched
+		}
+		if matched || ctx.Err() != nil {
+			return s.State(), matched
+		}
+		var probed bool
+		waiting, probed = poller.next(waiting, changed, ctx.Done())
+		if !probed {
+			state.Status = Running
 		}
 	}
 }
 
-func (s *Session) state(run *Run, wants pty.Waiting) State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// stateOf describes a command, or the whole session if run is nil. It takes the
+// console's lock.
+func stateOf(c *console, run *Run, waiting pty.Waiting) State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	whole := run == nil
 	if whole {
-		run = s.lastRun()
+		run = c.history.last()
 	}
-	state := State{Dir: s.dir}
-	state.Status, state.ExitCode = s.status(run, wants)
+	state := State{Dir: c.dir}
+	state.Status, state.ExitCode = c.status(run, waiting)
 	if run != nil {
-		state.Start, state.End, state.Failed = run.start, run.end, run.failed
+		state.Start, state.End = run.start, run.end
+		state.Failed = run.failed
 	}
-	if whole || !run.over {
-		state.End, state.Progress = s.publish(state.Status == WaitingInput)
-		state.FullScreen = s.fullScreen()
+	if whole || !run.finished {
+		state.End, state.Progress = c.publish(state.Status == WaitingInput)
+		state.FullScreen = c.fullScreen()
 	}
-	state.Secret = state.Status == WaitingInput && s.atPassword()
-	state.final = state.Status != Running && (state.Status != WaitingInput || wants == pty.Blocked)
+	state.Secret = state.Status == WaitingInput && c.atPassword()
+	state.final = state.Status != Running && (state.Status != WaitingInput || waiting == pty.Blocked)
 	return state
-}
-
-// The methods below run under s.mu.
-
-func (s *Session) status(run *Run, wants pty.Waiting) (Status, *int) {
-	switch {
-	case s.lost:
-		return Lost, nil
-	case s.phase == ended && s.Kind != OneShot && (run == nil || run == s.lastRun() && !run.timedOut):
-		return Exited, new(s.exitCode)
-	case s.phase == starting:
-		return Running, nil
-	case run == nil:
-		return Idle, nil
-	case !run.over && !run.stopping && wants != pty.Busy:
-		return WaitingInput, nil
-	}
-	return run.status()
-}
-
-func (s *Session) publish(settled bool) (end int64, progress string) {
-	if s.process == nil {
-		_, end = s.log.Bounds()
-		return end, ""
-	}
-	if s.phase == atPrompt {
-		return s.transcript.Seal(), ""
-	}
-	return s.transcript.Publish(settled)
-}
-
-func (s *Session) fullScreen() bool {
-	return s.phase == running && s.screen != nil && (s.screen.Alternate() || s.screen.Painted() && !s.process.Mode().Lines)
 }

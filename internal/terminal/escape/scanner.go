@@ -99,10 +99,11 @@ func textLength(data []byte) (n int) {
 		for end := min(n+8, len(data)); n < end; {
 			size := 1
 			if b := data[n]; b >= utf8.RuneSelf {
-				if _, size = utf8.DecodeRune(data[n:]); size == 1 {
+				_, size = utf8.DecodeRune(data[n:])
+				if size == 1 {
 					return n
 				}
-			} else if b == del || b < ' ' && b != '\n' && b != '\r' && b != '\t' {
+			} else if b == del || (b < ' ' && b != '\n' && b != '\r' && b != '\t') {
 				return n
 			}
 			n += size
@@ -143,7 +144,8 @@ func (s *Scanner) replacePartial(h Handler) {
 }
 
 func (s *Scanner) begin() {
-	s.state, s.tooLong = afterEsc, false
+	s.state = afterEsc
+	s.tooLong = false
 	s.seq = Sequence{Kind: Esc, Raw: append(s.seq.Raw[:0], esc), Params: s.seq.Params[:0]}
 }
 
@@ -189,11 +191,14 @@ func (s *Scanner) stepEsc(b byte, h Handler) {
 	case s.seq.Intermediate != 0:
 		s.emit(b, h)
 	case b == '[':
-		s.state, s.seq.Kind = inCSI, CSI
+		s.state = inCSI
+		s.seq.Kind = CSI
 	case b == ']':
-		s.state, s.seq.Kind = inString, OSC
+		s.state = inString
+		s.seq.Kind = OSC
 	case b == 'P', b == 'X', b == '^', b == '_', b == 'k':
-		s.state, s.seq.Kind = inString, String
+		s.state = inString
+		s.seq.Kind = String
 	default:
 		s.emit(b, h)
 	}
@@ -231,7 +236,8 @@ func (s *Scanner) keep(b byte) {
 }
 
 func (s *Scanner) emit(final byte, h Handler) {
-	s.state, s.seq.Final = ground, final
+	s.state = ground
+	s.seq.Final = final
 	if !s.tooLong {
 		h.Sequence(&s.seq)
 	}

@@ -14,7 +14,8 @@ type tokens struct {
 }
 
 func (k *tokens) Text(text []byte) {
-	if !utf8.Valid(text) || len(text) == 0 || strings.ContainsFunc(string(text), func(r rune) bool { return (r < ' ' || r == del) && !strings.ContainsRune("\t\n\r", r) }) {
+	control := func(r rune) bool { return (r < ' ' || r == del) && !strings.ContainsRune("\t\n\r", r) }
+	if !utf8.Valid(text) || len(text) == 0 || strings.ContainsFunc(string(text), control) {
 		k.t.Errorf("%q is not plain text", text)
 	}
 	k.Write(text)

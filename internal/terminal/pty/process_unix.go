@@ -20,11 +20,11 @@ const maxSync = 2 << 20
 type Process struct {
 	Tree *tree.Tree
 
-	// near is our end of the terminal or pipe. far is the program's end of a
+	// master is our end of the terminal or pipe. tty is the program's end of a
 	// terminal, kept to ask whether input has been read.
-	near, far *os.File
-	initial   *unix.Termios
-	exit      *os.File
+	master, tty *os.File
+	initial     *unix.Termios
+	exit        *os.File
 
 	reading sync.Mutex
 	output  func([]byte)
@@ -44,17 +44,19 @@ func Start(spec Spec) (_ *Process, err error) {
 		if err := p.openTerminal(spec.Cols, spec.Rows); err != nil {
 			return nil, err
 		}
-		attr.Files = []uintptr{p.far.Fd(), p.far.Fd(), p.far.Fd()}
+		attr.Files = []uintptr{p.tty.Fd(), p.tty.Fd(), p.tty.Fd()}
 	} else {
 		stdin := spec.Stdin
 		if stdin == nil {
-			if stdin, err = os.Open(os.DevNull); err != nil {
+			stdin, err = os.Open(os.DevNull)
+			if err != nil {
 				return nil, err
 			}
 			defer stdin.Close()
 		}
 		var stdout *os.File
-		if p.near, stdout, err = os.Pipe(); err != nil {
+		p.master, stdout, err = os.Pipe()
+		if err != nil {
 			return nil, err
 		}
 		defer stdout.Close()
@@ -72,7 +74,7 @@ func Start(spec Spec) (_ *Process, err error) {
 
 // Follow passes on output until the last writer is gone, or until Close.
 func (p *Process) Follow() {
-	conn, err := p.near.SyscallConn()
+	conn, err := p.master.SyscallConn()
 	for open := true; open && err == nil; {
 		err = conn.Read(func(fd uintptr) bool {
 			var n int
@@ -84,7 +86,7 @@ func (p *Process) Follow() {
 
 // Sync returns once Output has had all that the program has written so far.
 func (p *Process) Sync() {
-	control(p.near, func(fd int) {
+	control(p.master, func(fd int) {
 		for total := 0; total < maxSync; total += bufferSize {
 			if n, _ := p.read(fd); n < bufferSize {
 				return
@@ -103,7 +105,7 @@ func (p *Process) read(fd int) (n int, open bool) {
 	for got := 1; n < bufferSize && (got > 0 || err == unix.EINTR); n += max(got, 0) {
 		got, err = unix.Read(fd, buffer[n:])
 	}
-	if n == bufferSize && !p.widened && p.far == nil {
+	if n == bufferSize && !p.widened && p.tty == nil {
 		p.widened = true
 		widenPipe(fd)
 	}
@@ -137,8 +139,8 @@ func (p *Process) Wait() int {
 
 // Close releases the terminal or pipe, which ends Follow and any Write.
 func (p *Process) Close() {
-	_ = p.near.Close()
-	_ = p.far.Close()
+	_ = p.master.Close()
+	_ = p.tty.Close()
 }
 
 // control uses a descriptor unless it is closed. File.Fd would make it blocking.

@@ -42,7 +42,8 @@ func Start(spec Spec) (*Process, error) {
 	p := &Process{output: spec.Output}
 	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}}
 	var err error
-	if spec.Path, attr.Sys.CmdLine, err = spawn.CommandLine(spec.Path, spec.Words); err != nil {
+	spec.Path, attr.Sys.CmdLine, err = spawn.CommandLine(spec.Path, spec.Words)
+	if err != nil {
 		return nil, err
 	}
 	// The daemon leads a process group, and so ignores Ctrl-C, as its children then would.
@@ -56,14 +57,16 @@ func Start(spec Spec) (*Process, error) {
 		p.Close()
 		return nil, &os.PathError{Op: "start", Path: spec.Path, Err: err}
 	}
-	p.Tree, p.handle = tree.Adopt(spec.Name, pid), windows.Handle(handle)
+	p.Tree = tree.Adopt(spec.Name, pid)
+	p.handle = windows.Handle(handle)
 	// Process creation has closed the thread's handle, which ResumeThread needs.
 	_, _, _ = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(handle)
 	return p, nil
 }
 
 func (p *Process) startOnConsole(spec Spec, attr *syscall.ProcAttr) (pid int, handle uintptr, err error) {
-	if p.console, err = conpty.New(spec.Cols, spec.Rows, 0); err != nil {
+	p.console, err = conpty.New(spec.Cols, spec.Rows, 0)
+	if err != nil {
 		return 0, 0, err
 	}
 	p.source = p.console
@@ -73,17 +76,18 @@ func (p *Process) startOnConsole(spec Spec, attr *syscall.ProcAttr) (pid int, ha
 func (p *Process) startOnPipes(spec Spec, attr *syscall.ProcAttr) (pid int, handle uintptr, err error) {
 	stdin := spec.Stdin
 	if stdin == nil {
-		if stdin, err = os.Open(os.DevNull); err != nil {
+		stdin, err = os.Open(os.DevNull)
+		if err != nil {
 			return 0, 0, err
 		}
 		defer stdin.Close()
 	}
-	near, stdout, err := os.Pipe()
+	reader, stdout, err := os.Pipe()
 	if err != nil {
 		return 0, 0, err
 	}
 	defer stdout.Close()
-	p.source = near
+	p.source = reader
 	attr.Files = []uintptr{stdin.Fd(), stdout.Fd(), stdout.Fd()}
 	attr.Sys.CreationFlags |= windows.CREATE_NO_WINDOW
 	return syscall.StartProcess(spec.Path, spec.Words, attr)

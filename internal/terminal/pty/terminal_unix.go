@@ -16,15 +16,16 @@ func (p *Process) openTerminal(cols, rows int) error {
 		return err
 	}
 	defer master.Close()
-	p.far = slave
+	p.tty = slave
 	// The library's file is blocking, so a read of it would hold a thread.
 	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	_ = unix.SetNonblock(fd, true)
-	p.near = os.NewFile(uintptr(fd), master.Name())
-	if p.initial, err = unix.IoctlGetTermios(int(slave.Fd()), getTermios); err != nil {
+	p.master = os.NewFile(uintptr(fd), master.Name())
+	p.initial, err = unix.IoctlGetTermios(int(slave.Fd()), getTermios)
+	if err != nil {
 		return err
 	}
 	p.initial.Iflag |= unix.IUTF8
@@ -33,20 +34,20 @@ func (p *Process) openTerminal(cols, rows int) error {
 }
 
 // Write sends input, waiting while the terminal's queue is full.
-func (p *Process) Write(input []byte) (int, error) { return p.near.Write(input) }
+func (p *Process) Write(input []byte) (int, error) { return p.master.Write(input) }
 
 // TryWrite sends as much input as the terminal takes at once.
 func (p *Process) TryWrite(input []byte) (n int) {
-	control(p.near, func(fd int) { n, _ = unix.Write(fd, input) })
+	control(p.master, func(fd int) { n, _ = unix.Write(fd, input) })
 	return max(n, 0)
 }
 
 // DropInput discards unread input.
-func (p *Process) DropInput() { control(p.far, flushInput) }
+func (p *Process) DropInput() { control(p.tty, flushInput) }
 
 // Resize sets the terminal's size and tells the program.
 func (p *Process) Resize(cols, rows int) (err error) {
-	control(p.near, func(fd int) {
+	control(p.master, func(fd int) {
 		err = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(cols), Row: uint16(rows)})
 	})
 	return err
@@ -55,7 +56,7 @@ func (p *Process) Resize(cols, rows int) (err error) {
 // Mode returns how the terminal treats input now.
 func (p *Process) Mode() Mode {
 	mode := Mode{Lines: true, Echo: true}
-	control(p.near, func(fd int) {
+	control(p.master, func(fd int) {
 		if now, err := unix.IoctlGetTermios(fd, getTermios); err == nil {
 			mode = Mode{Lines: now.Lflag&unix.ICANON != 0, Echo: now.Lflag&unix.ECHO != 0}
 		}
@@ -65,12 +66,12 @@ func (p *Process) Mode() Mode {
 
 // ResetMode puts back the terminal's first settings.
 func (p *Process) ResetMode() {
-	control(p.far, func(fd int) { _ = unix.IoctlSetTermios(fd, setTermios, p.initial) })
+	control(p.tty, func(fd int) { _ = unix.IoctlSetTermios(fd, setTermios, p.initial) })
 }
 
 // Foreground returns the process group that has the terminal, or 0.
 func (p *Process) Foreground() (group int) {
-	control(p.near, func(fd int) {
+	control(p.master, func(fd int) {
 		if id, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil {
 			group = int(int32(id))
 		}
@@ -81,7 +82,7 @@ func (p *Process) Foreground() (group int) {
 // Unread reports whether there is input that the program could read and has not.
 func (p *Process) Unread() (unread bool) {
 	// Unlike FIONREAD, poll first delivers input that is still on its way.
-	control(p.far, func(fd int) {
+	control(p.tty, func(fd int) {
 		asked := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 		_, err := unix.Poll(asked, 0)
 		for err == unix.EINTR { // even without a wait, and Go signals its own threads

@@ -75,18 +75,22 @@ func (p *Process) threadWaiting(pid int, thread string) (_ Waiting, working bool
 	case unix.SYS_READ, unix.SYS_READV, unix.SYS_SPLICE:
 		watched = []int{int(args[0])}
 	case unix.SYS_PSELECT6, sysSelect:
-		watched, timed = selected(pid, args[0], args[1]), args[4] != 0
+		watched = selected(pid, args[0], args[1])
+		timed = args[4] != 0
 	case unix.SYS_PPOLL:
-		watched, timed = polled(pid, args[0], args[1]), args[2] != 0
+		watched = polled(pid, args[0], args[1])
+		timed = args[2] != 0
 	case sysPoll:
-		watched, timed = polled(pid, args[0], args[1]), int32(args[2]) >= 0
+		watched = polled(pid, args[0], args[1])
+		timed = int32(args[2]) >= 0
 	case unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2, sysEpollWait:
-		watched, timed = epolled(pid, args[0]), true
+		watched = epolled(pid, args[0])
+		timed = true
 	}
 	var listens, relays bool
 	for _, fd := range watched {
 		target, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/fd/" + strconv.Itoa(fd))
-		listens = listens || target == p.far.Name() || target == "/dev/tty"
+		listens = listens || target == p.tty.Name() || target == "/dev/tty"
 		relays = relays || strings.HasPrefix(target, "socket:") || strings.HasSuffix(target, "/ptmx")
 	}
 	switch {

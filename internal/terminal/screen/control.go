@@ -85,7 +85,8 @@ func (s *Screen) escape(seq *escape.Sequence) {
 		}
 	case 'c':
 		fresh := New(s.cols, s.height)
-		fresh.Light, fresh.Scrollback = s.Light, s.Scrollback
+		fresh.Light = s.Light
+		fresh.Scrollback = s.Scrollback
 		*s = *fresh
 	}
 }
@@ -109,7 +110,8 @@ func (s *Screen) moveCursor(seq *escape.Sequence) {
 		s.moveBy(n-1, 0)
 	case 'H', 'f':
 		s.moveTo(seq.Count(1)-1, n-1)
-		s.homed, s.addressed = true, s.addressed || n > 1
+		s.homed = true
+		s.addressed = s.addressed || n > 1
 	case 'd':
 		s.moveTo(s.x, n-1)
 	case 'I':
@@ -148,7 +150,8 @@ func (s *Screen) restore(saved cursor) {
 }
 
 func (s *Screen) edit(seq *escape.Sequence) {
-	n, inRegion := seq.Count(0), s.y >= s.top && s.y <= s.bottom
+	n := seq.Count(0)
+	inRegion := s.y >= s.top && s.y <= s.bottom
 	switch seq.Final {
 	case 'J':
 		s.eraseDisplay(seq.Param(0))
@@ -211,7 +214,7 @@ func (s *Screen) eraseDisplay(part int) {
 	}
 	s.eraseLine(part)
 	for y := range s.height {
-		if part == 0 && y > s.y || part == 1 && y < s.y || part == 2 {
+		if (part == 0 && y > s.y) || (part == 1 && y < s.y) || part == 2 {
 			s.erase(y, 0, s.cols)
 		}
 	}
@@ -228,9 +231,12 @@ func (s *Screen) setMode(mode int, on bool) {
 		s.moveTo(0, 0)
 	case 47, 1047, modeAlternate:
 		if on && !s.Alternate() {
-			s.primary, s.rows, s.savedPrimary = s.rows, make([]row, s.height), s.cursor
+			s.primary = s.rows
+			s.rows = make([]row, s.height)
+			s.savedPrimary = s.cursor
 		} else if !on && s.Alternate() {
-			s.rows, s.primary = s.primary, nil
+			s.rows = s.primary
+			s.primary = nil
 			s.homed, s.addressed = false, false
 			s.restore(s.savedPrimary)
 		}
@@ -239,9 +245,15 @@ func (s *Screen) setMode(mode int, on bool) {
 
 func (s *Screen) softReset() {
 	s.cursor = cursor{x: s.x, y: s.y}
-	s.top, s.bottom, s.insert, s.keypad, s.noWrap = 0, s.height-1, false, false, false
-	s.modes[modeCursor], s.modes[modeWrap] = true, true
-	s.modes[modeOrigin], s.modes[modeApplicationKeys] = false, false
+	s.top = 0
+	s.bottom = s.height - 1
+	s.insert = false
+	s.keypad = false
+	s.noWrap = false
+	s.modes[modeCursor] = true
+	s.modes[modeWrap] = true
+	s.modes[modeOrigin] = false
+	s.modes[modeApplicationKeys] = false
 }
 
 // Reclaim is for when the shell has the terminal back. It returns the sequences

@@ -19,8 +19,10 @@ func (s *Screen) Text(text []byte) {
 		case b == '\r':
 			s.x = 0
 		case b == '\n':
-			if s.lineFeed(); !tried && s.y == s.height-1 {
-				size, tried = 1+s.pass(text[1:]), true
+			s.lineFeed()
+			if !tried && s.y == s.height-1 {
+				size = 1 + s.skipToScrollback(text[1:])
+				tried = true
 			}
 		case b == '\t':
 			s.tab(1)
@@ -39,11 +41,13 @@ func (s *Screen) Text(text []byte) {
 	}
 }
 
-// pass is the path that floods take. Of the plain lines that text starts with,
+// skipToScrollback is the path that floods take. Of the plain lines that text starts with,
 // those that the rest would push off the screen go straight to the scrollback.
 // It returns their length.
-func (s *Screen) pass(text []byte) int {
-	if len(text) < 2*s.height || s.x != 0 || len(s.rows[s.y].cells) > 0 || s.top != 0 || s.bottom != s.y || s.Alternate() || s.pen != (style{}) || s.graphics[s.charset] {
+func (s *Screen) skipToScrollback(text []byte) int {
+	atEmptyLastRow := s.x == 0 && len(s.rows[s.y].cells) == 0 && s.top == 0 && s.bottom == s.y
+	plainStyle := s.pen == style{} && !s.graphics[s.charset]
+	if len(text) < 2*s.height || !atEmptyLastRow || !plainStyle || s.Alternate() {
 		return 0
 	}
 	end, lines := 0, 0
@@ -54,7 +58,8 @@ func (s *Screen) pass(text []byte) int {
 			break
 		}
 		at++
-		end, lines = at+1, lines+1
+		end = at + 1
+		lines++
 	}
 	if lines < s.height {
 		return 0
@@ -66,22 +71,25 @@ func (s *Screen) pass(text []byte) int {
 	if last := bytes.TrimRight(text[:end], "\r\n"); len(last) > 0 {
 		s.last = rune(last[len(last)-1])
 	}
-	s.scrollback, s.y = append(s.scrollback, text[:end]...), 0
+	s.scrollback = append(s.scrollback, text[:end]...)
+	s.y = 0
 	s.trimScrollback()
 	return end
 }
 
 // extendRow adds ASCII at the end of a row.
 func (s *Screen) extendRow(text []byte) int {
-	cells, n := s.rows[s.y].cells, 0
+	cells := s.rows[s.y].cells
+	n := 0
 	for _, b := range text[:min(len(text), s.cols-s.x)] {
-		if b < ' ' || b >= utf8.RuneSelf || n > 0 && s.graphics[s.charset] {
+		if b < ' ' || b >= utf8.RuneSelf || (n > 0 && s.graphics[s.charset]) {
 			break
 		}
 		cells = append(cells, cell{rune(b), s.pen})
 		n++
 	}
-	s.rows[s.y].cells, s.last = cells, rune(text[n-1])
+	s.rows[s.y].cells = cells
+	s.last = rune(text[n-1])
 	s.x += n
 	return n
 }
@@ -109,7 +117,8 @@ func (s *Screen) print(char rune) {
 	}
 	r := &s.rows[s.y]
 	r.fill(s.x, s.x+width, cell{covered, s.pen})
-	r.cells[s.x].char, s.last = char, char
+	r.cells[s.x].char = char
+	s.last = char
 	s.x += width
 }
 

@@ -36,7 +36,8 @@ func (s *Screen) String() string {
 func (s *Screen) Masked(mask func(string) string) string {
 	var unwrapped strings.Builder
 	for y := range s.rows {
-		if unwrapped.WriteString(s.Line(y)); !s.rows[y].wrapped {
+		unwrapped.WriteString(s.Line(y))
+		if !s.rows[y].wrapped {
 			unwrapped.WriteByte('\n')
 		}
 	}

@@ -18,7 +18,8 @@ type row struct {
 // split blanks a wide character that lies across the start of column x.
 func (r *row) split(x int) {
 	if x > 0 && x < len(r.cells) && r.cells[x].char == covered {
-		r.cells[x-1].char, r.cells[x].char = ' ', ' '
+		r.cells[x-1].char = ' '
+		r.cells[x].char = ' '
 	}
 }
 

@@ -33,7 +33,10 @@ type Screen struct {
 	Scrollback int
 
 	cols, height int
-	rows, track  []row
+	rows         []row
+
+	// backing is a longer array, along which rows slides.
+	backing []row
 
 	// primary holds the normal rows while the alternate ones are shown.
 	primary []row
@@ -68,7 +71,7 @@ func (s *Screen) Alternate() bool { return s.primary != nil }
 
 // Painted reports whether a program lays out the normal screen as a whole, as
 // top does. Clearing the screen and then printing lines does not count.
-func (s *Screen) Painted() bool { return s.addressed || s.homed && !s.modes[modeCursor] }
+func (s *Screen) Painted() bool { return s.addressed || (s.homed && !s.modes[modeCursor]) }
 
 // ApplicationKeys reports whether arrow keys are expected in their SS3 form.
 func (s *Screen) ApplicationKeys() bool { return s.modes[modeApplicationKeys] }
@@ -80,7 +83,9 @@ func (s *Screen) Resize(cols, rows int) {
 		s.primary = s.fit(s.primary, &s.savedPrimary, rows, true)
 	}
 	s.rows = s.fit(s.rows, &s.cursor, rows, !s.Alternate())
-	s.height, s.top, s.bottom = rows, 0, rows-1
+	s.height = rows
+	s.top = 0
+	s.bottom = rows - 1
 }
 
 func (s *Screen) fit(rows []row, at *cursor, height int, remember bool) []row {
@@ -136,10 +141,10 @@ func (s *Screen) scrollUp(from, count int, remember bool) {
 // of every row for each line.
 func (s *Screen) slide() {
 	if cap(s.rows) == s.height {
-		if len(s.track) != 2*s.height {
-			s.track = make([]row, 2*s.height)
+		if len(s.backing) != 2*s.height {
+			s.backing = make([]row, 2*s.height)
 		}
-		s.rows = s.track[:copy(s.track, s.rows)]
+		s.rows = s.backing[:copy(s.backing, s.rows)]
 	}
 	s.rows = s.rows[1 : s.height+1]
 }

@@ -55,13 +55,15 @@ func TestReplayRestoresColoursModesAndScrollback(t *testing.T) {
 }
 
 func TestScrollbackIsBounded(t *testing.T) {
-	if n := len(show(New(80, 24), strings.Repeat("some line\r\n", 100_000)).Replay(LongScrollback)); n < ShortScrollback || n > 2*ShortScrollback+4096 {
+	n := len(show(New(80, 24), strings.Repeat("some line\r\n", 100_000)).Replay(LongScrollback))
+	if n < ShortScrollback || n > 2*ShortScrollback+4096 {
 		t.Fatalf("the replay has %d bytes", n)
 	}
 }
 
 func TestReplayOfShortRowsIsBoundedByTheirCount(t *testing.T) {
-	if rows := strings.Count(string(show(New(80, 24), strings.Repeat("y\r\n", 20_000)).Replay(LongScrollback)), "\n"); rows != maxReplayed+23 {
+	rows := strings.Count(string(show(New(80, 24), strings.Repeat("y\r\n", 20_000)).Replay(LongScrollback)), "\n")
+	if rows != maxReplayed+23 {
 		t.Fatalf("the replay has %d rows", rows)
 	}
 }

@@ -25,7 +25,8 @@ func (s *style) apply(params []escape.Param) {
 		*s = style{}
 	}
 	for len(params) > 0 {
-		code, used := params[0].Value, 1
+		code := params[0].Value
+		used := 1
 		for used < len(params) && params[used].Sub {
 			used++
 		}

@@ -13,7 +13,8 @@ import (
 // command's start and end, and the prompt marks the end of any other.
 func commandPrompt() *Dialect {
 	return &Dialect{
-		hooks: "hooks.cmd", once: "once.cmd", startup: map[string]string{"run.cmd": "run.cmd", "clear.cmd": "clear.cmd"}, trigger: `call "%_dr%"`, launch: launchCmd,
+		hooks: "hooks.cmd", once: "once.cmd", startup: map[string]string{"run.cmd": "run.cmd", "clear.cmd": "clear.cmd"},
+		trigger: `call "%_dr%"`, launch: launchCmd,
 		rcFile: `AutoRun under HKCU\Software\Microsoft\Command Processor`, parse: parsePairs, batch: true,
 		quote: func(text string) string { return strings.ReplaceAll(text, "%", "%%") },
 		load:  func(path string) string { return `call "` + path + `"` },
@@ -40,7 +41,8 @@ var (
 func asBatch(text string) string {
 	var batch strings.Builder
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); loopVariable().MatchString(line) {
+		line = strings.TrimRight(line, "\r\n")
+		if loopVariable().MatchString(line) {
 			line = percentWord().ReplaceAllStringFunc(line, func(word string) string {
 				if word == "%" {
 					return "%%"

@@ -28,9 +28,9 @@ type Definition struct {
 	Alias bool
 }
 
-// definitions caches the shell's last dump, whose size and time are in settled.
+// definitions caches the shell's last dump, whose size and time are in lastRead.
 type definitions struct {
-	settled os.FileInfo
+	lastRead os.FileInfo
 
 	// dump is held once for all the sessions that have the same rc files.
 	dump   unique.Handle[string]
@@ -42,11 +42,11 @@ type definitions struct {
 }
 
 // Define returns what a name stood for when the last command ended.
-func (l *Link) Define(name string) (Definition, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.refresh()
-	return l.known.find(name)
+func (in *Integration) Define(name string) (Definition, bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.refresh()
+	return in.known.find(name)
 }
 
 func (d *definitions) find(name string) (Definition, bool) {
@@ -57,11 +57,13 @@ func (d *definitions) find(name string) (Definition, bool) {
 	return found, ok
 }
 
-func (l *Link) refresh() {
-	path := filepath.Join(l.dir, "definitions")
+func (in *Integration) refresh() {
+	path := filepath.Join(in.dir, "definitions")
 	info, err := os.Lstat(path)
-	if last := l.known.settled; err != nil || !info.Mode().IsRegular() ||
-		last != nil && last.Size() == info.Size() && last.ModTime().Equal(info.ModTime()) {
+	if err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	if last := in.known.lastRead; last != nil && last.Size() == info.Size() && last.ModTime().Equal(info.ModTime()) {
 		return
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -70,31 +72,36 @@ func (l *Link) refresh() {
 	}
 	defer file.Close()
 	// A second dump within one tick of the file system's clock would look the same.
-	if l.known.settled = nil; time.Since(info.ModTime()) > settleTime {
-		l.known.settled = info
+	in.known.lastRead = nil
+	if time.Since(info.ModTime()) > settleTime {
+		in.known.lastRead = info
 	}
 	text, _ := io.ReadAll(io.LimitReader(file, maxDump))
-	if dump := unique.Make(string(text)); dump != l.known.dump {
-		l.known.dump, l.known.dumped = dump, l.dialect.parse(dump.Value())
+	if dump := unique.Make(string(text)); dump != in.known.dump {
+		in.known.dump = dump
+		in.known.dumped = in.dialect.parse(dump.Value())
 	}
 }
 
 // mayDefine errs towards yes.
-func (l *Link) mayDefine(command string) bool {
-	l.refresh()
-	l.declare(command)
-	texts, seen := []string{command}, map[string]bool{}
+func (in *Integration) mayDefine(command string) bool {
+	in.refresh()
+	in.declare(command)
+	texts := []string{command}
+	seen := map[string]bool{}
 	for i := 0; i < len(texts); i++ {
 		if i == maxExpansions || strings.Contains(texts[i], "()") || strings.Contains(texts[i], "( )") {
 			return true
 		}
 		for word := range strings.FieldsFuncSeq(texts[i], separatesWords) {
 			switch word {
-			case ".", "source", "eval", "alias", "unalias", "aliases", "BASH_ALIASES", "function", "functions", "unfunction", "autoload", "unset", "trap":
+			case ".", "source", "eval", "alias", "unalias", "aliases", "BASH_ALIASES",
+				"function", "functions", "unfunction", "autoload", "unset", "trap":
 				return true
 			}
-			if found, ok := l.known.find(word); ok && !seen[word] {
-				seen[word], texts = true, append(texts, found.Text)
+			if found, ok := in.known.find(word); ok && !seen[word] {
+				seen[word] = true
+				texts = append(texts, found.Text)
 			}
 		}
 	}
@@ -106,21 +113,21 @@ func separatesWords(r rune) bool {
 }
 
 // Typed tells of lines that reach the shell as keys.
-func (l *Link) Typed(lines string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.declare(lines)
+func (in *Integration) Typed(lines string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.declare(lines)
 }
 
-func (l *Link) declare(command string) {
-	if l.dialect.hooks != "hooks.sh" || !strings.Contains(command, "(") && !strings.Contains(command, "alias") {
+func (in *Integration) declare(command string) {
+	if in.dialect.hooks != "hooks.sh" || (!strings.Contains(command, "(") && !strings.Contains(command, "alias")) {
 		return
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return
 	}
-	d := &l.known
+	d := &in.known
 	if d.declared == nil {
 		d.declared = map[string]Definition{}
 	}

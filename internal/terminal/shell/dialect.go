@@ -113,10 +113,12 @@ func Find(env spawn.Env, dir, name string) (string, error) {
 	if name != "" {
 		return env.LookPath(dir, name)
 	}
-	names, wanted := []string{env.Get("SHELL"), "bash", "sh", "/bin/sh"}, "bash, zsh, fish or sh"
+	names := []string{env.Get("SHELL"), "bash", "sh", "/bin/sh"}
+	wanted := "bash, zsh, fish or sh"
 	if runtime.GOOS == "windows" {
 		// A bash on PATH may be the door to WSL, with other files and programs.
-		names, wanted = []string{env.Get("SHELL"), "pwsh", "powershell", "cmd", env.Get("ComSpec")}, "pwsh, powershell or cmd"
+		names = []string{env.Get("SHELL"), "pwsh", "powershell", "cmd", env.Get("ComSpec")}
+		wanted = "pwsh, powershell or cmd"
 	}
 	for _, name := range names {
 		if DialectOf(name) == nil {

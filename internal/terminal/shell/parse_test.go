@@ -11,11 +11,11 @@ func FuzzOnlyTheNonceMakesAMark(f *testing.F) {
 	f.Add("133;D;nonce;7;/a;b", 7, "/srv/a;b")
 	f.Add("133;A", -1, "")
 	f.Fuzz(func(t *testing.T, payload string, code int, dir string) {
-		link := &Link{nonce: "nonce"}
-		if _, ours := link.Mark([]byte(payload)); ours && !strings.Contains(payload, ";nonce") {
+		integration := &Integration{nonce: "nonce"}
+		if _, ours := integration.Mark([]byte(payload)); ours && !strings.Contains(payload, ";nonce") {
 			t.Errorf("%q passed for a mark", payload)
 		}
-		if got, ours := link.Mark(fmt.Appendf(nil, "133;D;nonce;%d;%s", code, dir)); !ours || got != (Mark{End, code, dir}) {
+		if got, ours := integration.Mark(fmt.Appendf(nil, "133;D;nonce;%d;%s", code, dir)); !ours || got != (Mark{End, code, dir}) {
 			t.Errorf("code %d in %q came back as %+v", code, dir, got)
 		}
 	})

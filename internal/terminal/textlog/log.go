@@ -45,7 +45,8 @@ func Open(dir string) *Log {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			l.segments, l.end = append(l.segments, start), start+info.Size()
+			l.segments = append(l.segments, start)
+			l.end = start + info.Size()
 			l.start = l.segments[0]
 		}
 	}
@@ -84,7 +85,7 @@ func (l *Log) store(text []byte) {
 		l.memory = append(l.memory, text...)
 		text = l.memory
 	}
-	if len(text) == 0 || l.dir != "" && l.write(text, stored) == nil {
+	if len(text) == 0 || (l.dir != "" && l.write(text, stored) == nil) {
 		l.memory = nil
 		return
 	}
@@ -105,7 +106,8 @@ func (l *Log) write(text []byte, at int64) error {
 			return err
 		}
 		l.closeNewest()
-		l.newest, l.segments = file, append(l.segments, at)
+		l.newest = file
+		l.segments = append(l.segments, at)
 		l.dropBefore(at - Keep)
 	}
 	_, err := l.newest.WriteAt(text, at-l.segments[len(l.segments)-1])
@@ -119,7 +121,8 @@ func (l *Log) dropBefore(offset int64) {
 			l.closeNewest()
 		}
 		_ = os.Remove(l.path(l.segments[0]))
-		l.start, l.segments = l.segmentEnd(0), l.segments[1:]
+		l.start = l.segmentEnd(0)
+		l.segments = l.segments[1:]
 	}
 }
 
@@ -135,13 +138,15 @@ func (l *Log) Retract(offset int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if keep := int64(len(l.memory)) - (l.end - offset); keep >= 0 {
-		l.memory, l.end = l.memory[:keep], offset
+		l.memory = l.memory[:keep]
+		l.end = offset
 		return true
 	}
 	if l.newest == nil || offset < l.segments[len(l.segments)-1] || l.newest.Truncate(offset-l.segments[len(l.segments)-1]) != nil {
 		return false
 	}
-	l.memory, l.end = nil, offset
+	l.memory = nil
+	l.end = offset
 	return true
 }
 
@@ -169,7 +174,8 @@ func (l *Log) Read(from, to int64) ([]byte, int64, error) {
 func (l *Log) readSegment(i int, into []byte, at int64) (err error) {
 	file := l.newest
 	if file == nil || i < len(l.segments)-1 {
-		if file, err = os.Open(l.path(l.segments[i])); err != nil {
+		file, err = os.Open(l.path(l.segments[i]))
+		if err != nil {
 			return err
 		}
 		defer file.Close()
@@ -190,7 +196,9 @@ func (l *Log) Discard() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.dropBefore(l.end)
-	l.dir, l.memory, l.start = "", nil, l.end
+	l.dir = ""
+	l.memory = nil
+	l.start = l.end
 }
 
 func (l *Log) closeNewest() {

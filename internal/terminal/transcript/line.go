@@ -26,14 +26,14 @@ type line struct {
 	// covered, or else covered-1-i for clusters[i], which has combining marks.
 	cells    []rune
 	clusters []string
-	edited   bool
+	inCells  bool
 	col      int
 
 	// published is the start of the line that is already in the log.
 	published []byte
 
-	// standIn marks the place of a line that the cursor went back to after it had been read.
-	standIn bool
+	// placeholder stands for a line that the cursor went back to after it had been read.
+	placeholder bool
 }
 
 func (l *line) reset() {
@@ -44,8 +44,8 @@ func (l *line) empty() bool { return len(l.plain)+len(l.cells)+len(l.published) 
 
 // edit turns the line into columns.
 func (l *line) edit() *line {
-	if !l.edited {
-		l.edited = true
+	if !l.inCells {
+		l.inCells = true
 		l.write(l.plain)
 		l.plain = l.plain[:0]
 	}
@@ -53,7 +53,7 @@ func (l *line) edit() *line {
 }
 
 func (l *line) write(text []byte) {
-	if !l.edited {
+	if !l.inCells {
 		l.plain = append(l.plain, text...)
 		return
 	}
@@ -67,7 +67,8 @@ func (l *line) write(text []byte) {
 			for i, b := range text[:ascii] {
 				l.cells[l.col+i] = rune(b)
 			}
-			l.col, text = l.col+ascii, text[ascii:]
+			l.col += ascii
+			text = text[ascii:]
 			continue
 		}
 		char, size := utf8.DecodeRune(text)
@@ -96,7 +97,8 @@ func (l *line) combine(mark rune) bool {
 	cluster := string(utf8.AppendRune(l.appendCell(nil, l.cells[at]), mark))
 	index := slices.Index(l.clusters, cluster)
 	if index < 0 {
-		if index = len(l.clusters); index == maxClusters || len(cluster) > maxCluster {
+		index = len(l.clusters)
+		if index == maxClusters || len(cluster) > maxCluster {
 			return false
 		}
 		l.clusters = append(l.clusters, cluster)
@@ -142,7 +144,7 @@ func (l *line) insert(count int) {
 // text leaves out spaces past the cursor: they are how programs wipe a line. It
 // is valid until the line changes.
 func (l *line) text() []byte {
-	if !l.edited {
+	if !l.inCells {
 		return l.plain
 	}
 	end := len(l.cells)

@@ -37,10 +37,10 @@ func (t *Transcript) edit(seq *escape.Sequence) {
 	switch seq.Final {
 	case 'A', 'F':
 		t.up(n)
-		t.returned = seq.Final == 'F'
+		t.pendingReturn = seq.Final == 'F'
 	case 'B', 'E':
 		t.down(n)
-		t.returned = seq.Final == 'E'
+		t.pendingReturn = seq.Final == 'E'
 	case 'C':
 		t.cursor().moveTo(t.current.col + min(n, t.cols))
 	case 'D':
@@ -69,7 +69,7 @@ func (t *Transcript) edit(seq *escape.Sequence) {
 }
 
 func (t *Transcript) erase(part int) {
-	if part == 0 && !t.returned && !t.current.edited {
+	if part == 0 && !t.pendingReturn && !t.current.inCells {
 		return
 	}
 	switch l := t.cursor(); part {
@@ -121,10 +121,11 @@ func (t *Transcript) takeBackLine() line {
 	tail, start, err := t.log.Read(max(t.sealed, end-maxRedrawn), end)
 	tail, finished := bytes.CutSuffix(tail, []byte{'\n'})
 	at := bytes.LastIndexByte(tail, '\n') + 1
-	if err != nil || !finished || at == 0 && start > t.sealed || !t.log.Retract(start+int64(at)) {
-		return line{standIn: true}
+	tooLong := at == 0 && start > t.sealed
+	if err != nil || !finished || tooLong || !t.log.Retract(start+int64(at)) {
+		return line{placeholder: true}
 	}
-	if at > 0 || !t.open {
+	if at > 0 || !t.midLine {
 		return line{plain: tail[at:]}
 	}
 	// The line's start, such as a prompt, has been read and stays.

@@ -24,10 +24,10 @@ type Transcript struct {
 
 	current line
 
-	// returned is a carriage return that has not been carried out, because a
+	// pendingReturn is a carriage return that has not been carried out, because a
 	// line feed usually follows it.
-	returned bool
-	savedCol int
+	pendingReturn bool
+	savedCol      int
 
 	// below holds the lines under the cursor, the nearest last.
 	below []line
@@ -36,9 +36,9 @@ type Transcript struct {
 	out []byte
 
 	// sealed is the offset up to which text may have been read, and so can no
-	// longer be taken back. open says that the log ends within a line.
-	sealed int64
-	open   bool
+	// longer be taken back. midLine says that the log ends within a line.
+	sealed  int64
+	midLine bool
 }
 
 // New returns a transcript that hides masker's values.
@@ -57,25 +57,33 @@ func (t *Transcript) Text(text []byte) {
 			t.lines(text)
 			return
 		}
-		run, rest := text[:at], text[at+1:]
+		run := text[:at]
+		rest := text[at+1:]
 		// A terminal ends every line of a flood this way.
 		if len(rest) > 0 && rest[0] == '\n' && t.fresh() {
-			t.out, text, t.returned = append(append(t.out, run...), '\n'), rest[1:], false
+			t.out = append(append(t.out, run...), '\n')
+			text = rest[1:]
+			t.pendingReturn = false
 			continue
 		}
 		t.lines(run)
-		t.returned, text = true, rest
+		t.pendingReturn = true
+		text = rest
 	}
 }
 
 // fresh reports whether text would start a line with nothing to overwrite.
-func (t *Transcript) fresh() bool { return len(t.below) == 0 && t.current.empty() && !t.current.edited }
+func (t *Transcript) fresh() bool {
+	return len(t.below) == 0 && t.current.empty() && !t.current.inCells
+}
 
 func (t *Transcript) lines(text []byte) {
 	for len(text) > 0 {
 		if t.fresh() {
 			whole := bytes.LastIndexByte(text, '\n') + 1
-			t.out, text, t.returned = append(t.out, text[:whole]...), text[whole:], t.returned && whole == 0
+			t.out = append(t.out, text[:whole]...)
+			text = text[whole:]
+			t.pendingReturn = t.pendingReturn && whole == 0
 		}
 		part, rest, ends := bytes.Cut(text, []byte{'\n'})
 		if len(part) > 0 {
@@ -89,7 +97,7 @@ func (t *Transcript) lines(text []byte) {
 }
 
 func (t *Transcript) write(text []byte) {
-	if t.returned {
+	if t.pendingReturn {
 		t.cursor()
 	}
 	t.current.write(text)
@@ -101,8 +109,8 @@ func (t *Transcript) write(text []byte) {
 // cursor returns the current line, ready for a move or an edit.
 func (t *Transcript) cursor() *line {
 	l := t.current.edit()
-	if t.returned {
-		t.returned = false
+	if t.pendingReturn {
+		t.pendingReturn = false
 		// Line editors force a wrap with a space and a return. Any other return
 		// is meant for the line's start, even if a narrow terminal would differ.
 		if l.col > t.cols && l.col%t.cols == 1 && l.col <= len(l.cells) && l.cells[l.col-1] == ' ' {
@@ -117,16 +125,18 @@ func (t *Transcript) cursor() *line {
 func (t *Transcript) finishLine() {
 	t.out = t.current.appendNew(t.out, t.current.text())
 	t.current.reset()
-	t.returned = false
+	t.pendingReturn = false
 }
 
 func (t *Transcript) newline() {
-	untouched := t.current.standIn && t.current.empty()
-	if t.finishLine(); !untouched {
+	untouched := t.current.placeholder && t.current.empty()
+	t.finishLine()
+	if !untouched {
 		t.out = append(t.out, '\n')
 	}
 	if n := len(t.below); n > 0 {
-		t.current, t.below = t.below[n-1], t.below[:n-1]
+		t.current = t.below[n-1]
+		t.below = t.below[:n-1]
 		t.current.col = 0
 	}
 }
@@ -153,7 +163,7 @@ func (t *Transcript) flush(all bool) {
 // progress instead, unless the program has settled and so will not redraw it.
 func (t *Transcript) Publish(settled bool) (end int64, progress string) {
 	l := &t.current
-	if text := l.text(); !settled && (l.edited || t.returned) {
+	if text := l.text(); !settled && (l.inCells || t.pendingReturn) {
 		progress = t.masker.Mask(string(text))
 	} else if len(text) > 0 {
 		t.out = l.appendNew(t.out, text)
@@ -169,7 +179,8 @@ func (t *Transcript) seal(all bool) int64 {
 	t.flush(all)
 	if _, end := t.log.Bounds(); end > t.sealed {
 		last, _, _ := t.log.Read(end-1, end)
-		t.sealed, t.open = end, !bytes.Equal(last, []byte{'\n'})
+		t.sealed = end
+		t.midLine = !bytes.Equal(last, []byte{'\n'})
 	}
 	return t.sealed
 }
@@ -181,13 +192,16 @@ func (t *Transcript) Finish() int64 {
 	}
 	t.finishLine()
 	end := t.seal(true)
-	t.current, t.below, t.out = line{}, nil, nil
+	t.current = line{}
+	t.below = nil
+	t.out = nil
 	return end
 }
 
 // Begin starts a command's output on a line of its own, and returns its offset.
 func (t *Transcript) Begin() int64 {
-	if t.Finish(); t.open {
+	t.Finish()
+	if t.midLine {
 		t.out = append(t.out, '\n')
 	}
 	return t.seal(true)
@@ -196,12 +210,13 @@ func (t *Transcript) Begin() int64 {
 // DropUnread forgets all the text that nobody can have read yet.
 func (t *Transcript) DropUnread() {
 	t.log.Retract(t.sealed)
-	t.out, t.below = nil, nil
+	t.out = nil
+	t.below = nil
 	t.DropLine()
 }
 
 // DropLine forgets the unfinished line.
 func (t *Transcript) DropLine() {
 	t.current.reset()
-	t.returned = false
+	t.pendingReturn = false
 }

@@ -51,7 +51,7 @@ type status struct {
 	parent, session int
 	dead            bool
 	name            string
-	mark            uint64
+	tag             uint64
 }
 
 // Name returns the name of the program that a process runs, or "".
@@ -66,19 +66,18 @@ type Tree struct {
 	Name string  `json:"name"`
 	Root Process `json:"root"`
 
-	// Mark is inherited by every descendant, where the system allows one.
-	Mark uint64 `json:"mark,omitempty"`
+	// Tag is inherited by every descendant, where the system allows one.
+	Tag uint64 `json:"mark,omitempty"`
 
-	adopted time.Time
+	created time.Time
 	job     uintptr //nolint:unused // Only Windows has job objects.
 }
 
 // Empty returns a tree that no process is young enough to be in.
-func Empty() *Tree { return &Tree{Root: Process{Start: math.MaxUint64}, adopted: time.Now()} }
+func Empty() *Tree { return &Tree{Root: Process{Start: math.MaxUint64}, created: time.Now()} }
 
-// young reports whether too little time has passed for process numbers to
-// have come round again.
-func (t *Tree) young() bool { return time.Since(t.adopted) < 500*time.Millisecond }
+// young reports whether too little time has passed for process numbers to wrap around.
+func (t *Tree) young() bool { return time.Since(t.created) < 500*time.Millisecond }
 
 // Working reports whether any process is using, or waiting for, a processor or disk.
 func (t *Tree) Working() bool {
@@ -87,10 +86,10 @@ func (t *Tree) Working() bool {
 
 // Since returns the processes that started after a moment from Now, without
 // those that descend from an older one other than the root.
-func (t *Tree) Since(moment Process) []int {
+func (t *Tree) Since(startedAt Process) []int {
 	members := slices.DeleteFunc(t.members(), func(p status) bool { return p.PID == t.Root.PID })
 	older := pids(descendants(members, func(p status) bool {
-		return p.Start < moment.Start || p.Start == moment.Start && p.PID <= moment.PID
+		return p.Start < startedAt.Start || (p.Start == startedAt.Start && p.PID <= startedAt.PID)
 	}))
 	return slices.DeleteFunc(pids(members), func(pid int) bool { return slices.Contains(older, pid) })
 }
@@ -102,18 +101,18 @@ func End(list func() []int, grace time.Duration, gentle ...Signal) (forced bool)
 	left := list()
 	if grace > 0 && len(left) > 0 {
 		Send(left, gentle...)
-		left = drain(list, left, grace, func([]int) {})
+		left = awaitGone(list, left, grace, func([]int) {})
 	}
 	if len(left) == 0 {
 		return false
 	}
-	drain(list, left, killLimit, func(pids []int) { Send(pids, Kill) })
+	awaitGone(list, left, killLimit, func(pids []int) { Send(pids, Kill) })
 	return true
 }
 
-// drain polls, because only a parent is told of a process's end. Listing is
+// awaitGone polls, because only a parent is told of a process's end. Listing is
 // the costly part, so it waits first for the processes that it already knows.
-func drain(list func() []int, left []int, limit time.Duration, each func([]int)) []int {
+func awaitGone(list func() []int, left []int, limit time.Duration, each func([]int)) []int {
 	alive := func(pid int) bool { _, ok := Find(pid); return ok }
 	deadline := time.Now().Add(limit)
 	each(left)
@@ -167,17 +166,17 @@ func pids(processes []status) []int {
 	return numbers
 }
 
-// Lineage is what tells the tree of one process, gathered once so that it can
-// be held against many trees.
+// Lineage is the evidence of which tree a process is in, gathered once so that it
+// can be compared with many trees.
 type Lineage struct {
 	ancestors []status
-	mark      uint64
+	tag       uint64
 	name      string
 }
 
 // LineageOf looks a process up.
 func LineageOf(pid int) Lineage {
-	lineage := Lineage{mark: markOf(pid), name: variableOf(pid)}
+	lineage := Lineage{tag: tagOf(pid), name: variableOf(pid)}
 	for info, ok := inspect(pid); ok && len(lineage.ancestors) < 256; info, ok = inspect(info.parent) {
 		// Windows keeps the number of a parent that has gone, and another may have it now.
 		if last := len(lineage.ancestors) - 1; last >= 0 && info.Start > lineage.ancestors[last].Start {
@@ -190,8 +189,11 @@ func LineageOf(pid int) Lineage {
 
 // Holds reports whether the process is in the tree by the system's own account.
 func (t *Tree) Holds(l Lineage) bool {
-	return len(l.ancestors) > 0 && t.contains(l) || slices.ContainsFunc(l.ancestors, func(p status) bool {
-		return p.Process == t.Root || p.session == t.Root.PID && t.Root.Alive()
+	if len(l.ancestors) > 0 && t.contains(l) {
+		return true
+	}
+	return slices.ContainsFunc(l.ancestors, func(p status) bool {
+		return p.Process == t.Root || (p.session == t.Root.PID && t.Root.Alive())
 	})
 }
 

@@ -12,15 +12,15 @@ import (
 // stateZombie is SZOMB, from sys/proc.h.
 const stateZombie = 5
 
-// macOS has no unused limit to carry a mark.
-func startMarked(start func() (int, error)) (pid int, mark uint64, err error) {
+// macOS has no unused limit to carry a tag.
+func startTagged(start func() (int, error)) (pid int, tag uint64, err error) {
 	pid, err = start()
 	return pid, 0, err
 }
 
-func markOf(int) uint64 { return 0 }
+func tagOf(int) uint64 { return 0 }
 
-func (t *Tree) numbers() (numbers []int) {
+func (t *Tree) candidatePIDs() (numbers []int) {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range all {
 		numbers = append(numbers, int(all[i].Proc.P_pid))
@@ -100,7 +100,8 @@ func Runs(pid int) bool {
 func pidInfo[T any](pid int, flavor uintptr, into *T) bool {
 	const callPIDInfo = 2
 	//nolint:staticcheck // x/sys has no wrapper for it.
-	size, _, errno := unix.Syscall6(unix.SYS_PROC_INFO, callPIDInfo, uintptr(pid), flavor, 0, uintptr(unsafe.Pointer(into)), unsafe.Sizeof(*into))
+	size, _, errno := unix.Syscall6(unix.SYS_PROC_INFO, callPIDInfo, uintptr(pid), flavor, 0,
+		uintptr(unsafe.Pointer(into)), unsafe.Sizeof(*into))
 	return errno == 0 && size == unsafe.Sizeof(*into)
 }
 

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// numbers lists processes. Those of a young tree are among the few numbers
+// candidatePIDs lists processes. Those of a young tree are among the few numbers
 // handed out since its root's, which spares a short command a walk of /proc.
-func (t *Tree) numbers() []int {
+func (t *Tree) candidatePIDs() []int {
 	var numbers []int
 	if t.young() {
 		if last := lastPID(); last >= t.Root.PID && last-t.Root.PID < maxSpan {

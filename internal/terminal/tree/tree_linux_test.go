@@ -36,8 +36,8 @@ func TestTreeHasItsEarliestChildAndNoHelpersChild(t *testing.T) {
 	if got := pids(tree.members()); !slices.Equal(got, []int{child}) {
 		t.Errorf("the tree is %v; its child is %d and the helper's %d", got, child, helpers)
 	}
-	if mark := markOf(os.Getpid()); mark != 0 {
-		t.Errorf("this process kept the mark %d", mark)
+	if tag := tagOf(os.Getpid()); tag != 0 {
+		t.Errorf("this process kept the tag %d", tag)
 	}
 }
 
@@ -68,16 +68,16 @@ func TestTreeHasNoHelperThatShowsNoEnvironment(t *testing.T) {
 }
 
 func TestOneShortWalkServesYoungTrees(t *testing.T) {
-	young := func(pid int) *Tree { return &Tree{Root: Process{PID: pid}, adopted: time.Now().Add(time.Hour)} }
+	young := func(pid int) *Tree { return &Tree{Root: Process{PID: pid}, created: time.Now().Add(time.Hour)} }
 	for want, trees := range map[int][]*Tree{
 		500: {young(510), young(500), young(600)},
 		0:   {young(32_760), young(301)},
 	} {
-		if got := eldest(trees).Root.PID; got != want {
+		if got := oldest(trees).Root.PID; got != want {
 			t.Errorf("the walk starts at %d, not %d", got, want)
 		}
 	}
-	if got := eldest([]*Tree{young(500), {Root: Process{PID: 501}}}); got.young() {
+	if got := oldest([]*Tree{young(500), {Root: Process{PID: 501}}}); got.young() {
 		t.Error("an old tree got a short walk")
 	}
 }

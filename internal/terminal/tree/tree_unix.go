@@ -18,42 +18,42 @@ const maxSpan = 256
 // Start makes a tree of the process that start forks. That one leads its own
 // session, and has Variable set to name.
 func Start(name string, start func() (pid int, err error)) (*Tree, error) {
-	adopted := time.Now()
-	pid, mark, err := startMarked(start)
+	created := time.Now()
+	pid, tag, err := startTagged(start)
 	if err != nil {
 		return nil, err
 	}
 	root, _ := inspect(pid)
-	return &Tree{Name: name, Root: Process{PID: pid, Start: root.Start}, Mark: mark, adopted: adopted}, nil
+	return &Tree{Name: name, Root: Process{PID: pid, Start: root.Start}, Tag: tag, created: created}, nil
 }
 
 // Release frees what the system holds for the tree.
 func (t *Tree) Release() {}
 
-func (t *Tree) contains(l Lineage) bool { return t.Mark != 0 && l.mark == t.Mark }
+func (t *Tree) contains(l Lineage) bool { return t.Tag != 0 && l.tag == t.Tag }
 
 // Group returns the processes in a process group.
 func (t *Tree) Group(group int) []int {
-	return slices.DeleteFunc(t.numbers(), func(pid int) bool {
+	return slices.DeleteFunc(t.candidatePIDs(), func(pid int) bool {
 		id, err := unix.Getpgid(pid)
 		return err != nil || id != group || group <= 0
 	})
 }
 
-func (t *Tree) members() []status { return membersOf([]*Tree{t}, t.numbers())[0] }
+func (t *Tree) members() []status { return membersOf([]*Tree{t}, t.candidatePIDs())[0] }
 
 // PIDsOf returns the numbers of each tree's live processes, from one walk.
 func PIDsOf(trees []*Tree) [][]int {
 	lists := make([][]int, len(trees))
-	for i, members := range membersOf(trees, eldest(trees).numbers()) {
+	for i, members := range membersOf(trees, oldest(trees).candidatePIDs()) {
 		lists[i] = pids(members)
 	}
 	return lists
 }
 
-// eldest returns the tree whose processes' numbers include those of all the
-// others. Between roots that are far apart, the numbers may have come round.
-func eldest(trees []*Tree) *Tree {
+// oldest returns the tree whose processes' numbers include those of all the
+// others. Between roots that are far apart, the numbers may have wrapped around.
+func oldest(trees []*Tree) *Tree {
 	if len(trees) == 0 || slices.ContainsFunc(trees, func(t *Tree) bool { return !t.young() }) {
 		return new(Tree)
 	}
@@ -66,21 +66,22 @@ func eldest(trees []*Tree) *Tree {
 }
 
 func membersOf(trees []*Tree, numbers []int) [][]status {
-	// A mark tells a process's tree far more cheaply than reading about it.
-	marked := map[uint64][]status{0: nil}
+	// A tag tells a process's tree far more cheaply than reading about it.
+	tagged := map[uint64][]status{0: nil}
 	earliest := time.Now()
 	for _, t := range trees {
-		if marked[t.Mark] = nil; t.adopted.Before(earliest) {
-			earliest = t.adopted
+		tagged[t.Tag] = nil
+		if t.created.Before(earliest) {
+			earliest = t.created
 		}
 	}
 	self := os.Getpid()
 	for _, pid := range numbers {
-		mark := markOf(pid)
-		if _, wanted := marked[mark]; wanted && pid != self && (mark != 0 || !seenBefore(pid, earliest)) {
+		tag := tagOf(pid)
+		if _, wanted := tagged[tag]; wanted && pid != self && (tag != 0 || !seenBefore(pid, earliest)) {
 			if info, ok := inspect(pid); ok {
-				info.mark = mark
-				marked[mark] = append(marked[mark], info)
+				info.tag = tag
+				tagged[tag] = append(tagged[tag], info)
 			}
 		}
 	}
@@ -93,29 +94,30 @@ func membersOf(trees []*Tree, numbers []int) [][]status {
 	}
 	members := make([][]status, len(trees))
 	for i, t := range trees {
-		candidates := slices.Clone(marked[0])
-		if t.Mark != 0 {
-			candidates = append(candidates, marked[t.Mark]...)
+		candidates := slices.Clone(tagged[0])
+		if t.Tag != 0 {
+			candidates = append(candidates, tagged[t.Tag]...)
 		}
 		// A session's number is the root's, and may go to another once both are gone.
 		root, exists := inspect(t.Root.PID)
-		ownSession := exists && root.Process == t.Root || !exists && t.young()
-		members[i] = descendants(slices.DeleteFunc(candidates, func(p status) bool { return p.Start < t.Root.Start }), func(p status) bool {
-			return p.mark != 0 || ownSession && p.session == t.Root.PID || nameOf(p.PID) == t.Name
+		ownSession := (exists && root.Process == t.Root) || (!exists && t.young())
+		candidates = slices.DeleteFunc(candidates, func(p status) bool { return p.Start < t.Root.Start })
+		members[i] = descendants(candidates, func(p status) bool {
+			return p.tag != 0 || (ownSession && p.session == t.Root.PID) || nameOf(p.PID) == t.Name
 		})
 	}
 	return members
 }
 
-// Strays returns the trees of the processes that a folder's dead owners left.
+// Orphans returns the trees of the processes that a folder's dead owners left.
 // Each has such a process as its root, so they may overlap.
-func Strays(folder string) (trees []*Tree) {
-	for _, pid := range new(Tree).numbers() {
+func Orphans(folder string) (trees []*Tree) {
+	for _, pid := range new(Tree).candidatePIDs() {
 		if pid == os.Getpid() || !abandoned(lookUp(pid, OwnerVariable), folder) {
 			continue
 		}
 		if root, alive := Find(pid); alive && variableOf(pid) != "" {
-			trees = append(trees, &Tree{Name: variableOf(pid), Root: root, Mark: markOf(pid)})
+			trees = append(trees, &Tree{Name: variableOf(pid), Root: root, Tag: tagOf(pid)})
 		}
 	}
 	return trees

@@ -18,7 +18,7 @@ const (
 // which ends them all if this process dies.
 func Adopt(name string, pid int) *Tree {
 	root, _ := inspect(pid)
-	t := &Tree{Name: name, Root: Process{PID: pid, Start: root.Start}, adopted: time.Now()}
+	t := &Tree{Name: name, Root: Process{PID: pid, Start: root.Start}, created: time.Now()}
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(pid))
 	if err != nil {
 		return t
@@ -30,7 +30,8 @@ func Adopt(name string, pid int) *Tree {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if windows.AssignProcessToJobObject(job, process) != nil {
 		_ = windows.CloseHandle(job)
 		return t
@@ -54,8 +55,8 @@ func Now() Process { return Process{Start: uint64(time.Now().UnixNano())} }
 
 func (t *Tree) members() []status {
 	var found []status
-	for _, pid := range t.numbers() {
-		// A program on pipes has a hidden console, whose host outlives it for a moment.
+	for _, pid := range t.candidatePIDs() {
+		// A program on pipes has a hidden console, whose host outlives it for a startedAt.
 		if info, ok := inspect(int(pid)); ok && !info.dead && info.name != "conhost" {
 			found = append(found, info)
 		}
@@ -71,14 +72,18 @@ func PIDsOf(trees []*Tree) (lists [][]int) {
 	return lists
 }
 
-func (t *Tree) numbers() []uintptr {
+func (t *Tree) candidatePIDs() []uintptr {
 	// JOBOBJECT_BASIC_PROCESS_ID_LIST
 	list := new(struct {
 		assigned, listed uint32
 		pids             [maxMembers]uintptr
 	})
-	if t.job != 0 && windows.QueryInformationJobObject(windows.Handle(t.job), windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil) == nil {
-		return list.pids[:list.listed]
+	if t.job != 0 {
+		err := windows.QueryInformationJobObject(windows.Handle(t.job), windows.JobObjectBasicProcessIdList,
+			uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
+		if err == nil {
+			return list.pids[:list.listed]
+		}
 	}
 	if t.Root.Alive() {
 		return []uintptr{uintptr(t.Root.PID)}
@@ -87,7 +92,7 @@ func (t *Tree) numbers() []uintptr {
 }
 
 func (t *Tree) contains(l Lineage) bool {
-	for _, pid := range t.numbers() {
+	for _, pid := range t.candidatePIDs() {
 		if int(pid) == l.ancestors[0].PID {
 			return true
 		}
@@ -108,7 +113,9 @@ func inspect(pid int) (status, bool) {
 	}
 	info := status{Process: Process{PID: pid, Start: uint64(created.Nanoseconds())}, dead: code != stillActive}
 	var basic windows.PROCESS_BASIC_INFORMATION
-	if windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) == nil {
+	err = windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation,
+		unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil)
+	if err == nil {
 		info.parent = int(basic.InheritedFromUniqueProcessId)
 	}
 	var path [4 * windows.MAX_PATH]uint16
@@ -138,7 +145,7 @@ func Send(pids []int, signals ...Signal) {
 func Runs(int) bool { return true }
 
 // The job object is all the evidence that is needed here.
-func markOf(int) uint64     { return 0 }
+func tagOf(int) uint64      { return 0 }
 func variableOf(int) string { return "" }
 
 // Words is unknown here; it serves to notice exec, which Windows lacks.
@@ -153,5 +160,5 @@ func Dir(int) string { return "" }
 // Boot is empty here, because start times are wall-clock times.
 func Boot() string { return "" }
 
-// Strays returns nothing: a tree's job object ends with its owner.
-func Strays(string) []*Tree { return nil }
+// Orphans returns nothing: a tree's job object ends with its owner.
+func Orphans(string) []*Tree { return nil }

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// Census lists the processes of trees. Those who ask during one walk share the
+// Lister lists the processes of trees. Those who ask during one walk share the
 // next, so ending many trees at once does not take a walk for each. Its zero
 // value is ready.
-type Census struct {
+type Lister struct {
 	// Young trees need only a short walk, which must not wait behind a long one.
 	young, old queue
 }
@@ -27,11 +27,11 @@ type walk struct {
 }
 
 // PIDs returns the numbers of a tree's live processes.
-func (c *Census) PIDs(t *Tree) []int {
+func (l *Lister) PIDs(t *Tree) []int {
 	if t.young() {
-		return c.young.join(t)
+		return l.young.join(t)
 	}
-	return c.old.join(t)
+	return l.old.join(t)
 }
 
 func (q *queue) join(t *Tree) []int {
@@ -39,7 +39,8 @@ func (q *queue) join(t *Tree) []int {
 	if q.next == nil {
 		q.next = &walk{done: make(chan struct{})}
 	}
-	w, i := q.next, len(q.next.trees)
+	w := q.next
+	i := len(q.next.trees)
 	w.trees = append(w.trees, t)
 	q.mu.Unlock()
 	if i == 0 {
@@ -56,6 +57,6 @@ func (q *queue) join(t *Tree) []int {
 }
 
 // End is the function End for a whole tree.
-func (c *Census) End(t *Tree, grace time.Duration, gentle ...Signal) (forced bool) {
-	return End(func() []int { return c.PIDs(t) }, grace, gentle...)
+func (l *Lister) End(t *Tree, grace time.Duration, gentle ...Signal) (forced bool) {
+	return End(func() []int { return l.PIDs(t) }, grace, gentle...)
 }

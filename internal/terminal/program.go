@@ -1,0 +1,99 @@
+package terminal
+
+import (
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/terminal/pty"
+	"github.com/deskrig/deskrig/internal/terminal/tree"
+)
+
+// program is the system's side of a session: the started process, those that
+// descend from it, and the descriptors that lead to them. It knows nothing of
+// what they print, and is safe for concurrent use.
+type program struct {
+	// process is nil for a session of an earlier daemon.
+	process *pty.Process
+	tree    *tree.Tree
+	lister  *tree.Lister
+
+	// raw, if set, also gets the output, and may be holding up its reader.
+	raw io.Closer
+
+	// cleanUp frees what others hold for the processes.
+	cleanUp func()
+
+	// exited is closed when the started process has ended, and released when
+	// they all have.
+	exited, released chan struct{}
+	releaseOnce      sync.Once
+
+	// workers are the session's goroutines, which end when it is released.
+	workers sync.WaitGroup
+}
+
+func newProgram(lister *tree.Lister) *program {
+	return &program{lister: lister, exited: make(chan struct{}), released: make(chan struct{})}
+}
+
+func (p *program) start(spec pty.Spec) error {
+	process, err := pty.Start(spec)
+	if err != nil {
+		return err
+	}
+	p.process = process
+	p.tree = process.Tree
+	return nil
+}
+
+func (p *program) pid() int { return p.tree.Root.PID }
+
+func (p *program) pids() []int {
+	if p.isReleased() {
+		return nil
+	}
+	return p.lister.PIDs(p.tree)
+}
+
+// withoutRoot removes the started process from a list.
+func (p *program) withoutRoot(pids []int) []int {
+	return slices.DeleteFunc(pids, func(pid int) bool { return pid == p.pid() })
+}
+
+// foregroundJob returns the processes that have the terminal, without the shell.
+func (p *program) foregroundJob() []int {
+	return p.withoutRoot(p.tree.Group(p.process.Foreground()))
+}
+
+// rootHasTerminal reports whether the started process is in the foreground.
+func (p *program) rootHasTerminal() bool { return p.process.Foreground() == p.pid() }
+
+func (p *program) signalRoot(signal tree.Signal) { tree.Send([]int{p.pid()}, signal) }
+
+// wait returns the started process's exit code, once its output has been passed on.
+func (p *program) wait() int {
+	code := p.process.Wait()
+	alone := len(p.pids()) == 0
+	p.process.Sync()
+	if alone {
+		p.release()
+	}
+	return code
+}
+
+// release frees what is held while there are processes.
+func (p *program) release() {
+	p.releaseOnce.Do(func() {
+		if p.raw != nil {
+			_ = p.raw.Close()
+		}
+		p.process.Close()
+		p.tree.Release()
+		p.cleanUp()
+		close(p.released)
+	})
+}
+
+func (p *program) isReleased() bool { return event.Closed(p.released) }

@@ -1,0 +1,241 @@
+package shell
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/deskrig/deskrig/internal/base/spawn"
+)
+
+// Integration is the tie to one shell: a private folder through which it gets its
+// scripts and commands, and the nonce of its marks. It is safe for concurrent use.
+type Integration struct {
+	dir, nonce string
+
+	// pagers is the script that turns pagers off again after the rc files, and
+	// pagerNames their variables.
+	pagers, pagerNames string
+
+	mu            sync.Mutex
+	dialect       *Dialect
+	command       *os.File
+	stagedSize    int
+	dumpRequested bool
+	known         definitions
+}
+
+// NewIntegration returns one that works through dir, which it alone uses.
+func NewIntegration(dir string, dialect *Dialect) *Integration {
+	return &Integration{dir: dir, dialect: dialect, nonce: rand.Text()[:12]}
+}
+
+// Launch writes the scripts, and returns the arguments and environment with
+// which the shell reads them, after the person's rc files if rc is set.
+func (in *Integration) Launch(env spawn.Env, rc bool) ([]string, spawn.Env, error) {
+	for _, entry := range env {
+		if name, off := strings.CutSuffix(entry, "=cat"); off && strings.HasSuffix(name, "PAGER") && syntax.ValidName(name) {
+			in.pagers += "export " + entry + "\n"
+			in.pagerNames += name + " "
+		}
+	}
+	for name, script := range in.dialect.startup {
+		if err := in.install(name, script, rc); err != nil {
+			return nil, nil, err
+		}
+	}
+	args, vars := in.dialect.launch(in.dir, env, rc)
+	return args, env.WithAll(vars), in.install(in.dialect.hooks, in.dialect.hooks, rc)
+}
+
+// Adopt returns the line that installs the marks in a shell which has replaced
+// the first one.
+func (in *Integration) Adopt(dialect *Dialect) (string, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.dialect = dialect
+	in.known = definitions{}
+	return dialect.enter(dialect.load(filepath.Join(in.dir, dialect.hooks))), in.install(dialect.hooks, dialect.hooks, false)
+}
+
+func (in *Integration) install(name, script string, rc bool) error {
+	text, err := scripts.ReadFile(script)
+	if err != nil {
+		return err
+	}
+	flag := ""
+	if rc {
+		flag = "1"
+	}
+	shared, _ := scripts.ReadFile("staged.ps1")
+	// A checkout on Windows may have changed the line ends.
+	lines := strings.ReplaceAll(strings.Replace(string(text), "@STAGED@", string(shared), 1), "\r\n", "\n")
+	if in.dialect.batch {
+		lines = asBatch(lines)
+	}
+	return in.write(name, strings.NewReplacer(
+		"@DIR@", in.dialect.quote(in.dir), "@NONCE@", in.nonce, "@RC@", flag,
+		"@PAGERS@", in.pagers, "@PAGER_NAMES@", in.pagerNames, "@ESC@", "\x1b",
+	).Replace(lines))
+}
+
+func (in *Integration) write(name, text string) error {
+	file, err := in.create(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = file.WriteString(text)
+	return err
+}
+
+// create never follows a link, which a sandboxed shell could have left there.
+func (in *Integration) create(name string) (*os.File, error) {
+	if err := os.MkdirAll(in.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if info, err := os.Lstat(in.dir); err != nil || !info.IsDir() {
+		return nil, &os.PathError{Op: "use", Path: in.dir, Err: os.ErrPermission}
+	}
+	path := filepath.Join(in.dir, name)
+	_ = os.Remove(path)
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// Stage makes command the one that Trigger runs.
+func (in *Integration) Stage(command string) (err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.dialect.batch {
+		return in.write("command.cmd", asBatch(command))
+	}
+	// A command may have removed the file.
+	if _, missing := os.Lstat(filepath.Join(in.dir, "command")); missing != nil || in.command == nil {
+		_ = in.command.Close()
+		in.command, err = in.create("command")
+		if err != nil {
+			return err
+		}
+	}
+	in.stagedSize = max(in.stagedSize, len(command))
+	if _, err := in.command.WriteAt([]byte(command+"\n"), 0); err != nil {
+		return err
+	}
+	if len(command) < in.stagedSize {
+		if err := in.command.Truncate(int64(len(command) + 1)); err != nil {
+			return err
+		}
+	}
+	in.stagedSize = len(command)
+	// Writing down every function takes milliseconds, so the shell is asked to
+	// only after a command that may have defined one.
+	if defines := in.mayDefine(command); defines != in.dumpRequested {
+		in.dumpRequested = defines
+		if defines {
+			return in.write("defines", "1")
+		}
+		_ = os.Remove(filepath.Join(in.dir, "defines"))
+	}
+	return nil
+}
+
+// Trigger returns the keys that make the shell run the staged command. Line
+// editors mangle tabs and "!", and the kernel cuts long lines, so the command
+// travels in a file. With strayReplies, the editor may have read a terminal's answer.
+func (in *Integration) Trigger(strayReplies bool) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	keys := in.dialect.enter(in.dialect.triggerLine())
+	if strayReplies {
+		return in.dialect.wipe + keys
+	}
+	return keys
+}
+
+// Echo returns what the shell shows of those keys.
+func (in *Integration) Echo() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.dialect.triggerLine()
+}
+
+// Once stages a command, and returns the arguments with which a fresh shell runs it.
+func (in *Integration) Once(command string) ([]string, error) {
+	d := in.dialect
+	if err := in.Stage(command); err != nil || !d.Staged() {
+		return []string{"-c", d.load(filepath.Join(in.dir, "command"))}, err
+	}
+	script := filepath.Join(in.dir, d.once)
+	args := append(d.onceFlags, d.load(script))
+	if d.batch {
+		args = []string{"/d", "/c", "call", script}
+	}
+	return args, in.install(d.once, d.once, false)
+}
+
+// RCFile names the person's settings for this shell.
+func (in *Integration) RCFile() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.dialect.rcFile
+}
+
+// Close removes the folder.
+func (in *Integration) Close() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	_ = in.command.Close()
+	_ = os.RemoveAll(in.dir)
+}
+
+// Event is what a mark announces.
+type Event byte
+
+// These are the letters of OSC 133, and two of our own. A prompt can also be
+// printed as mere text, so its marks do not prove that a command has ended.
+const (
+	PromptStart Event = 'A'
+	PromptEnd   Event = 'B'
+	TypedStart  Event = 'C'
+	StagedStart Event = 'R'
+	End         Event = 'D'
+
+	// PromptAfter is PromptStart in a shell that has no hook to send End.
+	PromptAfter Event = 'P'
+)
+
+// Mark is a message from the shell's hooks.
+type Mark struct {
+	Event Event
+
+	// Code and Dir come with End, and Code with PromptAfter.
+	Code int
+	Dir  string
+}
+
+// Mark reads an OSC's payload. Without this shell's nonce it is only output.
+func (in *Integration) Mark(payload []byte) (Mark, bool) {
+	if !bytes.HasPrefix(payload, []byte("133;")) {
+		return Mark{}, false
+	}
+	fields := strings.SplitN(string(payload), ";", 5)
+	if len(fields) < 3 || len(fields[1]) != 1 || fields[2] != in.nonce {
+		return Mark{}, false
+	}
+	mark := Mark{Event: Event(fields[1][0])}
+	if len(fields) == 5 {
+		code, err := strconv.Atoi(fields[3])
+		if err != nil {
+			return Mark{}, false
+		}
+		mark.Code = code
+		mark.Dir = fields[4]
+	}
+	return mark, true
+}

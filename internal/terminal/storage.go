@@ -1,0 +1,209 @@
+package terminal
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/terminal/textlog"
+	"github.com/deskrig/deskrig/internal/terminal/tree"
+)
+
+const (
+	recordFile    = "session.json"
+	recordVersion = 1
+
+	// A OneShot goes to disk after this long or this much output.
+	keepAfter = 200 * time.Millisecond
+	keepAbove = 64 << 10
+)
+
+// owner is the process that holds a session. Several may share one folder.
+type owner struct {
+	tree.Process
+	Boot string `json:"boot,omitempty"`
+}
+
+func thisOwner() owner { return owner{tree.Self(), tree.Boot()} }
+
+// record is what outlasts the daemon, beside the text.
+type record struct {
+	Version  int        `json:"version"`
+	Owner    owner      `json:"owner"`
+	Tree     *tree.Tree `json:"tree"`
+	Kind     Kind       `json:"kind"`
+	Name     string     `json:"name,omitempty"`
+	Project  string     `json:"project"`
+	Client   string     `json:"client,omitempty"`
+	Shell    string     `json:"shell,omitempty"`
+	Command  string     `json:"command,omitempty"`
+	Dir      string     `json:"cwd"`
+	Created  time.Time  `json:"created"`
+	Used     time.Time  `json:"used"`
+	ExitCode *int       `json:"exit_code,omitempty"`
+	TimedOut bool       `json:"timed_out,omitempty"`
+
+	// Gone says that no process is left to end.
+	Gone bool `json:"gone,omitempty"`
+}
+
+// storage is a session's folder, and its place in the registry's list.
+type storage struct {
+	dir         string
+	owner       func() owner
+	listChanged *event.Signal
+
+	// kept says that it is listed and on disk, and removed that it never will be again.
+	kept, removed bool
+	keepTimer     *time.Timer
+
+	// hasScripts says that the folder was made for a shell, kept or not.
+	hasScripts bool
+}
+
+func (r *Registry) storageFor(id string) storage {
+	return storage{dir: filepath.Join(r.dir, id), owner: r.owner, listChanged: &r.changed}
+}
+
+func (st *storage) scriptDir() string { return filepath.Join(st.dir, "shell") }
+
+func (st *storage) write(rec *record) {
+	rec.Version = recordVersion
+	rec.Owner = st.owner()
+	data, _ := json.Marshal(rec)
+	path := filepath.Join(st.dir, recordFile)
+	if err := os.WriteFile(path+".new", data, 0o600); err == nil {
+		_ = os.Rename(path+".new", path)
+	}
+}
+
+// read returns the folder's record, or nil if it has none that can be used.
+func (st *storage) read() *record {
+	data, err := os.ReadFile(filepath.Join(st.dir, recordFile))
+	if err != nil {
+		return nil
+	}
+	var rec record
+	if err := json.Unmarshal(data, &rec); err != nil {
+		return nil
+	}
+	if rec.Version != recordVersion || rec.Tree == nil || rec.Tree.Name != filepath.Base(st.dir) {
+		return nil
+	}
+	return &rec
+}
+
+// Keep lists and stores a OneShot, so that it can be found later.
+func (s *Session) Keep() {
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	s.keep()
+}
+
+// keep carries on in memory if the disk refuses. The caller holds the console's lock.
+func (s *Session) keep() {
+	if s.storage.kept || s.storage.removed {
+		return
+	}
+	c := s.console
+	s.storage.kept = true
+	c.listChanged = s.storage.listChanged
+	_ = os.MkdirAll(s.storage.dir, 0o700)
+	s.save()
+	c.text.log.Persist(s.storage.dir)
+	if s.program.isReleased() {
+		c.text.log.Close()
+	}
+	c.announce()
+}
+
+// save writes the record of a kept session. The caller holds the console's lock.
+func (s *Session) save() {
+	if !s.storage.kept {
+		return
+	}
+	c := s.console
+	rec := record{
+		Tree:    s.program.tree,
+		Kind:    s.Kind,
+		Name:    s.name,
+		Project: s.Project,
+		Client:  s.client,
+		Shell:   c.shellName,
+		Dir:     c.dir,
+		Created: s.created,
+		Used:    c.lastUse,
+		Gone:    s.program.isReleased(),
+	}
+	if run := c.history.last(); run != nil && s.Kind != Shell {
+		rec.Command = run.Command
+		rec.TimedOut = run.timedOut
+	}
+	if c.phase == ended && !c.lost {
+		rec.ExitCode = &c.exitCode
+	}
+	s.storage.write(&rec)
+}
+
+// discard removes a stopped session's output and record.
+func (s *Session) discard() {
+	c := s.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.storage.keepTimer != nil {
+		s.storage.keepTimer.Stop()
+	}
+	c.text.log.Discard()
+	if s.storage.kept || s.storage.hasScripts {
+		_ = os.RemoveAll(s.storage.dir)
+	}
+	c.announce()
+	c.listChanged = nil
+	s.storage.kept = false
+	s.storage.removed = true
+}
+
+// restore makes an ended session from the record of an earlier daemon.
+func (r *Registry) restore(rec *record) *Session {
+	closed := make(chan struct{})
+	close(closed)
+	s := &Session{
+		ID:      rec.Tree.Name,
+		Kind:    rec.Kind,
+		Project: rec.Project,
+		client:  rec.Client,
+		created: rec.Created,
+		name:    rec.Name,
+		program: &program{tree: rec.Tree, lister: &r.lister, exited: closed, released: closed},
+		storage: r.storageFor(rec.Tree.Name),
+	}
+	s.storage.kept = true
+	c := &console{
+		id:          s.ID,
+		kind:        s.Kind,
+		program:     s.program,
+		listChanged: s.storage.listChanged,
+		phase:       ended,
+		lost:        rec.ExitCode == nil,
+		shellName:   rec.Shell,
+		dir:         rec.Dir,
+		text:        sessionText{log: textlog.Open(s.storage.dir)},
+		lastUse:     rec.Used,
+	}
+	if !c.lost {
+		c.exitCode = *rec.ExitCode
+	} else if info, err := os.Stat(s.storage.dir); err == nil {
+		c.lastUse = info.ModTime()
+	}
+	if rec.Kind != Shell {
+		c.history.add(&Run{
+			Command: rec.Command, By: rec.Client, end: c.text.end(), code: c.exitCode, finished: true, timedOut: rec.TimedOut, done: closed,
+		})
+	}
+	s.console = c
+	s.assemble(r.notifyInput)
+	return s
+}
