@@ -6,6 +6,7 @@ package xrig
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -96,8 +97,39 @@ func (r *Rig) EnableAccessibility() {
 // StartBus gives the rig a session bus of its own.
 func (r *Rig) StartBus() {
 	r.t.Helper()
-	Need(r.t, "dbus-daemon")
-	r.vars["DBUS_SESSION_BUS_ADDRESS"] = r.firstLine("dbus-daemon", "--session", "--nofork", "--print-address", "--address=unix:path="+filepath.Join(r.Dir, "bus"))
+	// Browsers would start these on demand, and the second leaves a mount behind.
+	for _, name := range []string{"org.freedesktop.portal.Desktop", "org.freedesktop.portal.Documents"} {
+		r.Write("dbus-1/services/"+name+".service", "[D-BUS Service]\nName="+name+"\nExec=/bin/false\n")
+	}
+	r.vars["DBUS_SESSION_BUS_ADDRESS"] = r.startBus("bus")
+}
+
+func (r *Rig) startBus(socket string) (address string) {
+	r.t.Helper()
+	return r.firstLine("dbus-daemon", "--session", "--nofork", "--print-address", "--address=unix:path="+filepath.Join(r.Dir, socket))
+}
+
+// Write makes a file under Dir, and returns its path.
+func (r *Rig) Write(name, text string) string {
+	r.t.Helper()
+	path := filepath.Join(r.Dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		r.t.Fatalf("%v", err)
+	}
+	return path
+}
+
+// WaitForName waits until a program owns a name on the session bus.
+func (r *Rig) WaitForName(name string) {
+	r.t.Helper()
+	Until(r.t, func() error {
+		owned := r.Output("dbus-send", "--session", "--print-reply", "--dest=org.freedesktop.DBus", "/",
+			"org.freedesktop.DBus.NameHasOwner", "string:"+name)
+		if !strings.Contains(owned, "true") {
+			return fmt.Errorf("nobody owns %s", name)
+		}
+		return nil
+	})
 }
 
 // Vars returns the NAME=value entries that lead a program to this desktop.
@@ -105,7 +137,8 @@ func (r *Rig) Vars() []string { return spawn.Env{}.WithAll(r.vars) }
 
 // Env returns a whole environment for a program on this desktop.
 func (r *Rig) Env() spawn.Env {
-	return append(r.Vars(), "PATH="+os.Getenv("PATH"), "HOME="+r.Dir, "TMPDIR="+r.Dir, "LANG=C.UTF-8", "GSETTINGS_BACKEND=memory", "GTK_USE_PORTAL=0", "GIO_USE_VFS=local")
+	return append(r.Vars(), "PATH="+os.Getenv("PATH"), "HOME="+r.Dir, "TMPDIR="+r.Dir, "LANG=C.UTF-8", "GSETTINGS_BACKEND=memory",
+		"GTK_USE_PORTAL=0", "GIO_USE_VFS=local")
 }
 
 // Run starts a program on the desktop. It ends with the test, or at stop.
