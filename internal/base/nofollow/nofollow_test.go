@@ -16,19 +16,19 @@ import (
 
 func TestNamesSortByTheirBytes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var folder packed
-	var want []Entry
+	var entries []Entry
 	for range 5000 {
 		name := ""
 		for range 1 + random.IntN(8) {
 			name += []string{"a", "b", "\x01", "\xff", "long-"}[random.IntN(5)]
 		}
 		kind := []fs.FileMode{0, fs.ModeDir, fs.ModeSymlink, fs.ModeIrregular}[len(name)%4]
-		folder.add([]byte(name), kind)
-		want = append(want, Entry{name, kind})
+		entries = append(entries, Entry{name, kind})
 	}
+	want := slices.Clone(entries)
 	slices.SortFunc(want, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	if !slices.Equal(folder.sorted(), slices.Compact(want)) {
+	sortByName(entries, 0)
+	if !slices.Equal(entries, want) {
 		t.Error("the order differs from that of a plain sort")
 	}
 }

@@ -4,15 +4,16 @@ package nofollow
 
 import "os"
 
-func readDir(path string) (all packed, err error) {
+func readDir(path string) ([]Entry, error) {
 	dir, err := Open(path, os.O_RDONLY, 0)
 	if err != nil {
-		return all, err
+		return nil, err
 	}
 	defer dir.Close()
 	found, err := dir.ReadDir(-1)
-	for _, entry := range found {
-		all.add([]byte(entry.Name()), entry.Type())
+	entries := make([]Entry, len(found))
+	for i, entry := range found {
+		entries[i] = Entry{entry.Name(), entry.Type()}
 	}
-	return all, err
+	return entries, err
 }
