@@ -32,7 +32,8 @@ type Log struct {
 
 // Text returns the log that is the UTF-8 text between two offsets.
 func Text(data io.ReaderAt, start, end int64) *Log {
-	return &Log{data: data, start: start, end: end, newline: []byte("\n"), charsetOf: func([]byte) charset.Charset { return charset.Charset{} }}
+	alwaysUTF8 := func([]byte) charset.Charset { return charset.Charset{} }
+	return &Log{data: data, start: start, end: end, newline: []byte("\n"), charsetOf: alwaysUTF8}
 }
 
 // File returns the log that a file holds now, in whichever encoding.
@@ -67,7 +68,8 @@ func File(file *os.File) (*Log, error) {
 		// A log that only begins with a progress bar still has its lines in LF.
 		if charset.LineEnd(head) == "\r" {
 			var tail []byte
-			if tail, err = l.read(max(l.start, l.end-minChunk), l.end); charset.LineEnd(tail) == "\r" {
+			tail, err = l.read(max(l.start, l.end-minChunk), l.end)
+			if charset.LineEnd(tail) == "\r" {
 				l.newline = []byte("\r")
 			}
 		}
@@ -113,7 +115,8 @@ func (l *Log) lineLength(raw []byte) int {
 			return len(raw)
 		}
 		// In UTF-16 the same bytes can also straddle two characters.
-		if at += i; at%len(l.newline) == 0 {
+		at += i
+		if at%len(l.newline) == 0 {
 			return at + len(l.newline)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	// maxShown keeps one minified blob from crowding out every other line.
 	maxShown = 2000
 
-	gapMark = "--"
+	gapSeparator = "--"
 )
 
 // Query selects lines. A line must match both Keyword and Regex, if given.
@@ -71,11 +71,14 @@ func Run(ctx context.Context, q Query, logs ...*Log) (Result, error) {
 			}
 			end -= int64(len(raw))
 			shown := len(s.shown)
-			if s.Earlier += int64(s.take(log.decode(raw))); len(s.shown) > shown {
+			s.Earlier += int64(s.take(log.decode(raw)))
+			if len(s.shown) > shown {
 				lastShown = end
-			} else if lastShown-end >= leapAfter && !s.finished() {
-				if resume := s.leap(ctx, log, end); resume < end {
-					end, s.following, s.gap = resume, nil, true
+			} else if lastShown-end >= skipAfter && !s.finished() {
+				if resume := s.skipUnmatched(ctx, log, end); resume < end {
+					end = resume
+					s.following = nil
+					s.gap = true
 				}
 				lastShown = end
 			}
@@ -98,8 +101,8 @@ type scan struct {
 	shown []string
 	size  int
 
-	// owed is how many more lines precede the last match as its context.
-	owed int
+	// contextDue is how many more lines precede the last match as its context.
+	contextDue int
 
 	// following holds the latest lines passed over, in case a match comes
 	// just before them; gap says that others were passed over too.
@@ -107,7 +110,7 @@ type scan struct {
 	gap       bool
 }
 
-func (s *scan) finished() bool { return s.Truncated || s.Matches >= s.Lines && s.owed == 0 }
+func (s *scan) finished() bool { return s.Truncated || (s.Matches >= s.Lines && s.contextDue == 0) }
 
 // take consumes whole lines, and returns how many bytes it had no need of.
 func (s *scan) take(text []byte) (unused int) {
@@ -116,17 +119,21 @@ func (s *scan) take(text []byte) (unused int) {
 		if s.finished() {
 			return end
 		}
-		if len(s.filter) > 0 && s.owed == 0 {
-			if end = s.skip(text, hits, end); end == 0 {
+		if len(s.filter) > 0 && s.contextDue == 0 {
+			end = s.skip(text, hits, end)
+			if end == 0 {
 				break
 			}
 		}
 		start := bytes.LastIndexByte(text[:end-1], '\n') + 1
 		matched, at := len(s.filter) == 0, 0
 		if last := len(hits) - 1; last >= 0 && hits[last].Start == start {
-			matched, at, hits = true, hits[last].At-start, hits[:last]
+			matched = true
+			at = hits[last].At - start
+			hits = hits[:last]
 		}
-		if s.line(s.display(text[start:end], at), matched); s.Truncated {
+		s.line(s.display(text[start:end], at), matched)
+		if s.Truncated {
 			return end
 		}
 		end = start
@@ -154,7 +161,7 @@ func (s *scan) line(line string, matched bool) {
 	case matched && s.Matches < s.Lines:
 		group := append(s.following, line)
 		if s.gap && s.Context > 0 && len(s.shown) > 0 {
-			group = slices.Insert(group, 0, gapMark)
+			group = slices.Insert(group, 0, gapSeparator)
 		}
 		// The first match is worth more than the context that follows it.
 		for len(s.shown) == 0 && len(group) > 1 && sizeOf(group) > s.Limit {
@@ -163,19 +170,23 @@ func (s *scan) line(line string, matched bool) {
 		if s.show(group...) {
 			s.Matches++
 		}
-		s.following, s.gap, s.owed = nil, false, s.Context
-	case s.owed > 0:
-		s.owed--
+		s.following = nil
+		s.gap = false
+		s.contextDue = s.Context
+	case s.contextDue > 0:
+		s.contextDue--
 		s.show(line)
 	default:
-		if s.following = append(s.following, line); len(s.following) > s.Context {
+		s.following = append(s.following, line)
+		if len(s.following) > s.Context {
 			s.following, s.gap = s.following[1:], true
 		}
 	}
 }
 
 func (s *scan) show(lines ...string) bool {
-	if s.size += sizeOf(lines); s.size > s.Limit {
+	s.size += sizeOf(lines)
+	if s.size > s.Limit {
 		s.Truncated = true
 		return false
 	}
@@ -196,7 +207,8 @@ var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("
 func (s *scan) display(raw []byte, at int) string {
 	line := strings.ToValidUTF8(string(bytes.TrimRight(raw, "\r\n")), "\uFFFD")
 	if strings.Contains(line, "\x1b[") {
-		line, at = colours().ReplaceAllString(line, ""), len(colours().ReplaceAll(raw[:min(at, len(raw))], nil))
+		line = colours().ReplaceAllString(line, "")
+		at = len(colours().ReplaceAll(raw[:min(at, len(raw))], nil))
 	}
 	if s.Mask != nil {
 		line = s.Mask(line)

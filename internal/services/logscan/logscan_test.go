@@ -65,7 +65,8 @@ func latest(lines []string, q Query) string {
 func TestAgreesWithAPlainScanAcrossChunksAndLogs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		long := strings.Repeat("x", 9000)
-		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"", "ok", "ok db", long, "ERROR db", "an error " + long}), 0, 60).Draw(t, "lines")
+		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"", "ok", "ok db", long, "ERROR db", "an error " + long}), 0, 60).Draw(t,
+			"lines")
 		q := Query{
 			Keyword: rapid.SampledFrom([]string{"", "error"}).Draw(t, "keyword"),
 			Regex:   rapid.SampledFrom([]string{"", "db"}).Draw(t, "regex"),
@@ -88,7 +89,8 @@ func TestAgreesWithAPlainScanWhereMatchesAreFarApart(t *testing.T) {
 		// Lines of 256 bytes end exactly where chunks do, until another kind shifts them.
 		var lines []string
 		for range rapid.IntRange(1, 4).Draw(t, "stretches") {
-			lines = append(lines, rapid.SampledFrom([]string{"error", "error" + strings.Repeat("y", 250), "ok", strings.Repeat("z", 20_000) + "error"}).Draw(t, "head"))
+			lines = append(lines, rapid.SampledFrom([]string{"error", "error" + strings.Repeat("y", 250), "ok",
+				strings.Repeat("z", 20_000) + "error"}).Draw(t, "head"))
 			for range 1024*rapid.IntRange(0, 7).Draw(t, "chunks") + rapid.IntRange(-3, 3).Draw(t, "shift") {
 				lines = append(lines, strconv.Itoa(10000+len(lines))+strings.Repeat("x", 250))
 			}
@@ -119,7 +121,8 @@ func TestLongColouredLineIsCutAroundItsMatch(t *testing.T) {
 }
 
 func TestDropsColours(t *testing.T) {
-	if got, _ := Run(t.Context(), Query{Keyword: "error", Lines: 1, Limit: 100}, logOf("\x1b[1;31mERROR\x1b[0m\x1b[K [1m]\n")); got.Text != "ERROR [1m]\n" {
+	if got, _ := Run(t.Context(), Query{Keyword: "error", Lines: 1, Limit: 100},
+		logOf("\x1b[1;31mERROR\x1b[0m\x1b[K [1m]\n")); got.Text != "ERROR [1m]\n" {
 		t.Errorf("got %q", got.Text)
 	}
 }
@@ -140,10 +143,12 @@ func TestReadsAFileInItsEncoding(t *testing.T) {
 	far, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String("start\n" + line + strings.Repeat("plain\n", 200_000))
 	if log, err := fileOf(t, far); err != nil {
 		t.Error(err)
-	} else if got, _ := Run(t.Context(), Query{Keyword: "错误", Lines: 5, Context: 1, Limit: 12000}, log); got.Text != "start\n"+line+"plain\n" {
+	} else if got, _ := Run(t.Context(), Query{Keyword: "错误", Lines: 5, Context: 1, Limit: 12000},
+		log); got.Text != "start\n"+line+"plain\n" {
 		t.Errorf("far back in UTF-16: %q", got.Text)
 	}
-	for name, data := range map[string]string{"bom": "\uFEFF" + text, "utf-16": wide, "gbk": gbk, "cr": strings.ReplaceAll(text, "\n", "\r")} {
+	for name, data := range map[string]string{"bom": "\uFEFF" + text, "utf-16": wide, "gbk": gbk,
+		"cr": strings.ReplaceAll(text, "\n", "\r")} {
 		log, err := fileOf(t, data)
 		if err == nil {
 			err = log.Since(t.Context(), time.Date(2026, 5, 1, 9, 30, 0, 0, time.UTC), time.Now().UTC())
@@ -175,7 +180,8 @@ func TestSinceCutsAtTheFirstEntryOfThatTime(t *testing.T) {
 		form := rapid.SampledFrom(forms).Draw(t, "form")
 		var entries []string
 		for i, traceLines := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 900}), 1, 12).Draw(t, "entries") {
-			entries = append(entries, form(start.Add(time.Duration(i)*time.Minute))+" event\n"+strings.Repeat("    at some.frame(File:1)\n", traceLines))
+			trace := strings.Repeat("    at some.frame(File:1)\n", traceLines)
+			entries = append(entries, form(start.Add(time.Duration(i)*time.Minute))+" event\n"+trace)
 		}
 		first := rapid.IntRange(0, len(entries)).Draw(t, "first")
 		log := logOf(strings.Join(entries, ""))
@@ -210,7 +216,8 @@ func FuzzScan(f *testing.F) {
 		log := logOf(text)
 		_ = log.Since(t.Context(), time.Unix(0, 0), time.Now())
 		limit = max(limit, 1)
-		if got, _ := Run(t.Context(), Query{Keyword: keyword, Regex: regex, Lines: 3, Context: 1, Limit: limit}, log); len(got.Text) > limit {
+		if got, _ := Run(t.Context(), Query{Keyword: keyword, Regex: regex, Lines: 3, Context: 1, Limit: limit},
+			log); len(got.Text) > limit {
 			t.Errorf("%d bytes are over the limit of %d", len(got.Text), limit)
 		}
 	})

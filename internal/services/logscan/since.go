@@ -33,7 +33,8 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 			return at, nil
 		}
 	}
-	return time.Time{}, fault.New(fault.InvalidArgument, "since is %.60q. Give an age such as 90s, 10m, 2h or 1d, or a time such as 2026-05-01T14:30:00Z.", text)
+	return time.Time{}, fault.New(fault.InvalidArgument,
+		"since is %.60q. Give an age such as 90s, 10m, 2h or 1d, or a time such as 2026-05-01T14:30:00Z.", text)
 }
 
 // Since drops the lines from before a moment. It goes by the times that they
@@ -45,7 +46,9 @@ func (l *Log) Since(ctx context.Context, moment, now time.Time) error {
 	if found, err := l.firstStamp(ctx, max(l.start, l.end-4*chunkSize), l.end, now); err != nil {
 		return err
 	} else if found == nil {
-		return fault.New(fault.InvalidArgument, "The log's latest lines carry no date and time in a known form, so since cannot apply. Leave it out, and use lines or regex.")
+		return fault.New(fault.InvalidArgument,
+			"The log's latest lines carry no date and time in a known form, so since cannot apply. "+
+				"Leave it out, and use lines or regex.")
 	}
 	// Many logs give whole seconds only.
 	moment = moment.Truncate(time.Second)

@@ -85,8 +85,9 @@ func (f *Feed) Follow(ctx context.Context, w io.Writer) error {
 		for _, output := range outputs {
 			for _, session := range output.sessions {
 				news = append(news, session.Changed())
-				var text string
-				if text, positions[session], err = f.next(ctx, session); text != "" {
+				text, end, err := f.next(ctx, session)
+				positions[session] = end
+				if text != "" {
 					_, err = io.WriteString(w, f.labelled(outputs, output.Name, text))
 				}
 				if err != nil {
@@ -95,7 +96,8 @@ func (f *Feed) Follow(ctx context.Context, w io.Writer) error {
 				printed = printed || positions[session] > f.positions[session]
 			}
 		}
-		if f.positions = positions; !printed {
+		f.positions = positions
+		if !printed {
 			awaitAny(news)
 		}
 	}

@@ -69,10 +69,12 @@ func (r *Registry) List(ctx context.Context, selection Selection) (entries []Ent
 	percent := r.meter.read(processes)
 	measure := func(e Entry, pids ...int) Entry {
 		for _, pid := range pids {
-			e.CPU, e.Memory = e.CPU+percent[pid], e.Memory+byPID[pid].Memory
+			e.CPU += percent[pid]
+			e.Memory += byPID[pid].Memory
 			delete(byPID, pid)
 		}
-		e.CPU, e.Ports = math.Round(e.CPU*10)/10, ports.Merge(held, pids)
+		e.CPU = math.Round(e.CPU*10) / 10
+		e.Ports = ports.Merge(held, pids)
 		return e
 	}
 	entries = []Entry{}
@@ -174,7 +176,9 @@ func (m *meter) read(processes []usage.Process) map[int]float64 {
 	for _, p := range processes {
 		used, during := p.CPU, max(p.Age, minSampleAge)
 		if last, ok := m.samples[p.PID]; ok && last.cpu <= p.CPU {
-			if used, during = p.CPU-last.cpu, now.Sub(last.at); during < minSampleAge {
+			used = p.CPU - last.cpu
+			during = now.Sub(last.at)
+			if during < minSampleAge {
 				percent[p.PID] = last.percent
 				continue
 			}

@@ -45,8 +45,13 @@ func (r *Registry) PortUse(ctx context.Context, port int) (PortUse, error) {
 			if len(use.Addresses) == 0 {
 				use.Note = "Nothing listens yet, but the port is reserved for this service."
 			}
-			use.Available, use.closing, use.Owned, use.service = false, false, true, s
-			use.Name, use.SessionID, use.Project = state.Name, state.SessionID, s.owner.Project
+			use.Available = false
+			use.closing = false
+			use.Owned = true
+			use.service = s
+			use.Name = state.Name
+			use.SessionID = state.SessionID
+			use.Project = s.owner.Project
 			break
 		}
 	}
@@ -62,12 +67,14 @@ func (r *Registry) holderOf(ctx context.Context, port int) (PortUse, error) {
 		use.Process, use.Command = tree.Name(use.PID), commandOf(use.PID)
 		if session := r.sessions.Holding(use.PID); session != nil {
 			use.Owned, use.SessionID, use.Project = true, session.ID, session.Project
-			if use.service = r.serviceOf(session); use.service != nil {
+			use.service = r.serviceOf(session)
+			if use.service != nil {
 				use.Name = use.service.spec.Name
 			}
 		}
 	case found.Closing:
-		use.closing, use.Note = true, "Nothing listens, but connections that are closing hold the port for up to a minute."
+		use.closing = true
+		use.Note = "Nothing listens, but connections that are closing hold the port for up to a minute."
 	default:
 		use.Note = "The system does not let this user see the holder: it is another user's process, or in a container."
 	}
@@ -96,14 +103,15 @@ func (u *PortUse) holder(project string) string {
 	return who
 }
 
-func (u *PortUse) obstacle(project string) error {
+func (u *PortUse) inUseError(project string) error {
 	advice := "Use another port."
 	if u.Owned {
 		advice = "Stop it with process_stop, or use another port."
 	} else if u.PID != 0 {
 		advice = "Use another port, or have process_stop with force ask the person to end it."
 	}
-	err := fault.New(fault.PortInUse, "Port %d is held by %s. %s", u.Port, u.holder(project), advice).With("port", u.Port).With("owned", u.Owned)
+	err := fault.New(fault.PortInUse, "Port %d is held by %s. %s", u.Port, u.holder(project), advice).
+		With("port", u.Port).With("owned", u.Owned)
 	if u.PID != 0 {
 		err = err.With("pid", u.PID).With("process", u.Process)
 	}

@@ -20,8 +20,8 @@ const (
 	logOverlap = 8 << 10
 )
 
-// becomeReady waits for each check in turn, and reports whether all passed.
-func (s *Service) becomeReady(ctx context.Context, session *terminal.Session) bool {
+// awaitReady waits for each check in turn, and reports whether all passed.
+func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) bool {
 	began, spec := time.Now(), &s.spec
 	waitFor := func(what string) {
 		if s.State().WaitingFor != what {
@@ -57,7 +57,10 @@ func (s *Service) becomeReady(ctx context.Context, session *terminal.Session) bo
 		return false
 	}
 	s.update(func(state *State) {
-		state.Status, state.Ports, state.WaitingFor, s.wasReady = Ready, withPort(open, spec.OwnPort()), "", true
+		state.Status = Ready
+		state.Ports = withPort(open, spec.OwnPort())
+		state.WaitingFor = ""
+		s.wasReady = true
 	})
 	return true
 }

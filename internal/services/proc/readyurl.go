@@ -71,7 +71,8 @@ func (u *readyURL) ask(ctx context.Context) (status int) {
 
 func (u *readyURL) dial(ctx context.Context, _, _ string) (conn net.Conn, err error) {
 	for _, host := range u.hosts {
-		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(u.port))); err == nil {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(u.port)))
+		if err == nil {
 			break
 		}
 	}

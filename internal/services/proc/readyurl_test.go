@@ -32,7 +32,8 @@ func TestAReadyURLLeadsOnlyToLoopback(t *testing.T) {
 }
 
 func FuzzReadyURL(f *testing.F) {
-	for _, seed := range []string{"http://localhost:3000/health", "https://a:b@[::1]/", "http://127.0.0.1.example.test", "http://[::ffff:127.0.0.1]:0"} {
+	for _, seed := range []string{"http://localhost:3000/health", "https://a:b@[::1]/", "http://127.0.0.1.example.test",
+		"http://[::ffff:127.0.0.1]:0"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -85,7 +85,8 @@ func Shell(env spawn.Env) string { return shell.Name(shellPath(env)) }
 // mean the same to all who share it. On Windows that is cmd, as for npm's
 // scripts: the PowerShell that comes with the system has no &&.
 func shellPath(env spawn.Env) string {
-	if env = env.Without("SHELL"); runtime.GOOS == "windows" {
+	env = env.Without("SHELL")
+	if runtime.GOOS == "windows" {
 		env = env.With("SHELL", cmp.Or(env.Get("ComSpec"), "cmd"))
 	}
 	path, _ := shell.Find(env, "", "")
@@ -109,7 +110,8 @@ func (r *Registry) Check(ctx context.Context, project string, spec *Spec) (runni
 			return nil, nil
 		}
 		if setting := current.spec.Difference(spec); setting != "" {
-			return nil, fault.New(fault.Conflict, "%s is already running with a different %s. Stop it with process_stop first, or choose another name.", spec.Name, setting)
+			return nil, fault.New(fault.Conflict,
+				"%s is already running with a different %s. Stop it with process_stop first, or choose another name.", spec.Name, setting)
 		}
 		return current, nil
 	}
@@ -120,7 +122,7 @@ func (r *Registry) Check(ctx context.Context, project string, spec *Spec) (runni
 		}
 		// Closing connections may or may not be in its way: that depends on how it binds.
 		if !use.Available && !use.closing {
-			return nil, use.obstacle(project)
+			return nil, use.inUseError(project)
 		}
 	}
 	return nil, nil
@@ -132,12 +134,15 @@ func (r *Registry) Start(ctx context.Context, owner Owner, spec Spec) (s *Servic
 	defer r.starting.Unlock()
 	var previous *Service
 	for {
-		if s, err = r.Check(ctx, owner.Project, &spec); s != nil || err != nil {
+		s, err = r.Check(ctx, owner.Project, &spec)
+		if s != nil || err != nil {
 			return s, s != nil, err
 		}
-		if previous = r.find(owner.Project, spec.Name); previous == nil || !previous.State().Live() {
+		previous = r.find(owner.Project, spec.Name)
+		if previous == nil || !previous.State().Live() {
 			break
 		}
+		// It is stopping. Others may start services while this call waits for that.
 		r.starting.Unlock()
 		_, _ = previous.Stop(ctx, false)
 		r.starting.Lock()
@@ -190,7 +195,8 @@ func (r *Registry) notFound(project, name string) error {
 		names = append(names, s.spec.Name)
 	}
 	if len(names) == 0 {
-		return fault.New(fault.NotFound, "This project has no service %.80q, nor any other. Start one with process_start or deskrig up.", name)
+		return fault.New(fault.NotFound,
+			"This project has no service %.80q, nor any other. Start one with process_start or deskrig up.", name)
 	}
 	return fault.New(fault.NotFound, "This project has no service %.80q. %s", name, fault.Suggest(name, names))
 }

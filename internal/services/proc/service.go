@@ -48,6 +48,15 @@ type State struct {
 	WaitingFor string `json:"waiting_for,omitempty"`
 }
 
+// recordExit changes the state to that of a service whose process has ended.
+func (s *State) recordExit(status Status, code int) {
+	s.Status = status
+	s.PID = 0
+	s.Ports = []int{}
+	s.ExitCode = &code
+	s.WaitingFor = ""
+}
+
 // Live reports whether it has a process, or is about to get a new one.
 func (s State) Live() bool {
 	return s.Status == Starting || s.Status == Ready || s.Status == Restarting || s.Status == Stopping
@@ -64,10 +73,10 @@ type Service struct {
 	created  time.Time
 	changed  event.Signal
 
-	// Ending ctx makes the supervisor leave, and close unwatched.
-	ctx       context.Context
-	cancel    context.CancelFunc
-	unwatched chan struct{}
+	// When ctx ends, the supervisor returns and closes supervisorDone.
+	ctx            context.Context
+	cancel         context.CancelFunc
+	supervisorDone chan struct{}
 
 	// portsBefore is every port that was listened on before its latest start.
 	portsBefore []int
@@ -92,7 +101,7 @@ type Service struct {
 func newService(r *Registry, owner Owner, spec Spec, previous *Service) *Service {
 	s := &Service{
 		registry: r, owner: owner, spec: spec, created: time.Now(), state: State{Name: spec.Name},
-		unwatched: make(chan struct{}), stopped: make(chan struct{}),
+		supervisorDone: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	s.ctx, s.cancel = context.WithCancel(r.ctx)
 	if previous != nil {
@@ -129,8 +138,9 @@ func (s *Service) Await(ctx context.Context) (State, error) {
 	for {
 		changed := s.changed.Changed()
 		s.mu.Lock()
-		state, failure := s.state, s.failure
-		coming := state.Status == Starting || state.Status == Restarting && s.wasReady
+		state := s.state
+		failure := s.failure
+		coming := state.Status == Starting || (state.Status == Restarting && s.wasReady)
 		s.mu.Unlock()
 		switch {
 		case state.Succeeded(), coming && ctx.Err() != nil:
@@ -150,8 +160,16 @@ func (s *Service) Await(ctx context.Context) (State, error) {
 // launch runs the command in a new session.
 func (s *Service) launch() (*terminal.Session, error) {
 	spec := terminal.Spec{
-		Kind: terminal.Service, Name: s.spec.Name, Project: s.owner.Project, Client: s.owner.Client, Creator: s.owner.Creator,
-		Command: s.spec.Command, Dir: s.spec.Cwd, Shell: shellPath(s.owner.Env), Env: s.spec.Environ(s.owner.Env), Confine: s.owner.Confine,
+		Kind:    terminal.Service,
+		Name:    s.spec.Name,
+		Project: s.owner.Project,
+		Client:  s.owner.Client,
+		Creator: s.owner.Creator,
+		Command: s.spec.Command,
+		Dir:     s.spec.Cwd,
+		Shell:   shellPath(s.owner.Env),
+		Env:     s.spec.Environ(s.owner.Env),
+		Confine: s.owner.Confine,
 	}
 	if s.spec.Step {
 		// Without a terminal, a step that asks a question fails instead of hanging.
@@ -169,14 +187,23 @@ func (s *Service) launch() (*terminal.Session, error) {
 		return nil, err
 	}
 	if existing {
-		return nil, fault.New(fault.AlreadyExists, "Session %s is already named %q. Close it with session_close, or choose another name.", session.ID, spec.Name)
+		return nil, fault.New(fault.AlreadyExists,
+			"Session %s is already named %q. Close it with session_close, or choose another name.", session.ID, spec.Name)
 	}
 	session.Keep()
 	s.mu.Lock()
 	s.sessions = append(s.sessions, session)
 	s.mu.Unlock()
 	s.update(func(state *State) {
-		*state = State{Name: state.Name, Status: Starting, PID: session.PID(), SessionID: session.ID, Ports: []int{}, Restarts: state.Restarts, WaitingFor: s.spec.firstCheck()}
+		*state = State{
+			Name:       state.Name,
+			Status:     Starting,
+			PID:        session.PID(),
+			SessionID:  session.ID,
+			Ports:      []int{},
+			Restarts:   state.Restarts,
+			WaitingFor: s.spec.firstCheck(),
+		}
 		s.failure = nil
 	})
 	return session, nil
@@ -189,10 +216,10 @@ func (s *Service) update(change func(*State)) {
 		change(&s.state)
 	}
 	s.mu.Unlock()
-	s.announce()
+	s.notify()
 }
 
-func (s *Service) announce() {
+func (s *Service) notify() {
 	s.changed.Notify()
 	s.registry.changed.Notify()
 }

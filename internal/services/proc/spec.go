@@ -72,7 +72,8 @@ func (s Settings) compile() (spec Spec, err error) {
 	spec.Settings = s
 	switch {
 	case !validName(s.Name):
-		return spec, invalid("name", "%.80q is not a name. Use up to %d letters, digits, '-', '_' and '.', not starting with sess_.", s.Name, maxName)
+		return spec, invalid("name",
+			"%.80q is not a name. Use up to %d letters, digits, '-', '_' and '.', not starting with sess_.", s.Name, maxName)
 	case strings.TrimSpace(s.Command) == "":
 		return spec, invalid("command", "%s has no command. Give one.", s.Name)
 	case strings.Contains(s.Command, "\x00"):
@@ -88,13 +89,16 @@ func (s Settings) compile() (spec Spec, err error) {
 		}
 	}
 	if s.ReadyURL != "" {
-		if spec.url, err = parseReadyURL(s.ReadyURL); err != nil {
+		spec.url, err = parseReadyURL(s.ReadyURL)
+		if err != nil {
 			return spec, err
 		}
 	}
 	if s.ReadyLog != "" {
-		if spec.log, err = regexp.Compile("(?m)" + s.ReadyLog); err != nil {
-			return spec, invalid("ready_log", "ready_log is not a regular expression (%w). Put a backslash before ( [ * + and ? to match them.", err)
+		spec.log, err = regexp.Compile("(?m)" + s.ReadyLog)
+		if err != nil {
+			return spec, invalid("ready_log",
+				"ready_log is not a regular expression (%w). Put a backslash before ( [ * + and ? to match them.", err)
 		}
 	}
 	return spec, nil
@@ -109,7 +113,8 @@ func (s Settings) Resolve(abs func(string) string, outer spawn.Env) (Spec, error
 	if err != nil {
 		return spec, err
 	}
-	if spec.Cwd, err = realpath.Resolve(abs(s.Cwd)); err != nil {
+	spec.Cwd, err = realpath.Resolve(abs(s.Cwd))
+	if err != nil {
 		return spec, fault.From(err).With("argument", "cwd")
 	}
 	if err := spec.CheckCwd(); err != nil && (!s.AfterStep || exists(spec.Cwd)) {
@@ -123,13 +128,15 @@ func (s Settings) Resolve(abs func(string) string, outer spawn.Env) (Spec, error
 		path = beside
 	}
 	var data []byte
-	if spec.EnvFile, err = realpath.Resolve(path); err == nil {
+	spec.EnvFile, err = realpath.Resolve(path)
+	if err == nil {
 		data, err = ReadSettingsFile(spec.EnvFile)
 	}
 	if err != nil {
 		return spec, fault.From(err).With("argument", "env_file")
 	}
-	if spec.Env, err = envfile.Parse(spec.EnvFile, data, outer); err != nil {
+	spec.Env, err = envfile.Parse(spec.EnvFile, data, outer)
+	if err != nil {
 		return spec, err
 	}
 	maps.Copy(spec.Env, s.Env)
@@ -139,7 +146,8 @@ func (s Settings) Resolve(abs func(string) string, outer spawn.Env) (Spec, error
 // CheckCwd reports a working folder that is not there.
 func (s *Spec) CheckCwd() error {
 	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
-		return fault.New(fault.NotFound, "%s cannot run in %s, which is not a folder. Correct cwd, or create it.", s.Name, s.Cwd).With("argument", "cwd")
+		return fault.New(fault.NotFound, "%s cannot run in %s, which is not a folder. Correct cwd, or create it.", s.Name, s.Cwd).
+			With("argument", "cwd")
 	}
 	return nil
 }

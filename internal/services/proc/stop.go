@@ -36,8 +36,8 @@ func (s *Service) Stop(ctx context.Context, force bool) (forced bool, err error)
 	}
 }
 
-// Retract is Stop for a step, but spares what its earlier runs left running.
-func (s *Service) Retract(ctx context.Context) {
+// StopRun is Stop for a step, but spares what its earlier runs left running.
+func (s *Service) StopRun(ctx context.Context) {
 	history := s.history()
 	earlier, own := history[:len(history)-1], history[len(history)-1]
 	if slices.ContainsFunc(earlier, func(session *terminal.Session) bool { return len(session.PIDs()) > 0 }) {
@@ -55,14 +55,14 @@ func (s *Service) beginStop(force bool) (first bool) {
 		s.state.Status, s.state.WaitingFor = Stopping, ""
 		s.mu.Unlock()
 		s.cancel()
-		s.announce()
+		s.notify()
 		s.registry.work.Go(func() { s.finishStop(force, wasReady) })
 	})
 	return first
 }
 
 func (s *Service) finishStop(force, wasReady bool) {
-	<-s.unwatched
+	<-s.supervisorDone
 	var ending sync.WaitGroup
 	for _, session := range s.history() {
 		ending.Go(func() {
@@ -81,7 +81,7 @@ func (s *Service) finishStop(force, wasReady bool) {
 	s.state.Status, s.state.PID, s.state.Ports = Stopped, 0, []int{}
 	s.mu.Unlock()
 	close(s.stopped)
-	s.announce()
+	s.notify()
 }
 
 // endSession keeps a wrapper such as `cd app && server` until the others have
@@ -94,7 +94,7 @@ func endSession(session *terminal.Session, force bool) (forced bool) {
 	others := func() []int {
 		return slices.DeleteFunc(session.PIDs(), func(pid int) bool { return pid == session.PID() })
 	}
-	if pids := session.PIDs(); len(pids) > 1 && slices.Contains(pids, session.PID()) && suspendIfDefenceless(session.PID()) {
+	if pids := session.PIDs(); len(pids) > 1 && slices.Contains(pids, session.PID()) && suspendUnlessTrapping(session.PID()) {
 		forced = tree.End(others, grace, tree.Terminate)
 	}
 	return session.Stop(grace) || forced
@@ -106,7 +106,8 @@ func (r *Registry) awaitFree(ctx context.Context, stopped string, port int) erro
 	for began := time.Now(); ports.Listening(r.ctx, port); {
 		if !sleep(ctx, pollPause(began)) {
 			use, _ := r.holderOf(r.ctx, port)
-			return fault.New(fault.PortInUse, "%s has stopped, but port %d is still held by %s. Stop that too, or whatever restarts it.", stopped, port, use.holder(""))
+			return fault.New(fault.PortInUse,
+				"%s has stopped, but port %d is still held by %s. Stop that too, or whatever restarts it.", stopped, port, use.holder(""))
 		}
 	}
 	return nil

@@ -19,40 +19,41 @@ const (
 	// steadyAfter is how long a service must run for its next exit to count as the first.
 	steadyAfter = time.Minute
 
-	// maxMisses is how many restarts in a row may end without being ready.
-	maxMisses = 10
+	// maxFailedRestarts is how many restarts in a row may end without being ready.
+	maxFailedRestarts = 10
 )
 
 // supervise follows the service through its restarts, until it ends for good
 // or a stop takes over.
 func (s *Service) supervise(session *terminal.Session) {
-	defer close(s.unwatched)
+	defer close(s.supervisorDone)
 	defer s.cancel()
-	for delay, misses := firstDelay, 0; ; delay = min(2*delay, maxDelay) {
+	failedRestarts := 0
+	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
 		if session != nil {
 			began := time.Now()
-			if s.attend(session) {
-				misses = 0
+			if s.watchSession(session) {
+				failedRestarts = 0
 			}
 			if time.Since(began) > steadyAfter {
 				delay = firstDelay
 			}
 		}
-		again := s.spec.Restart && misses < maxMisses
-		if s.ctx.Err() != nil || !s.conclude(session, again, delay) || !sleep(s.ctx, delay) {
+		again := s.spec.Restart && failedRestarts < maxFailedRestarts
+		if s.ctx.Err() != nil || !s.recordExit(session, again, delay) || !sleep(s.ctx, delay) {
 			return
 		}
-		misses++
+		failedRestarts++
 		session = s.restart()
 	}
 }
 
-// attend returns when a session is over, and tells whether it was ever ready.
-func (s *Service) attend(session *terminal.Session) (wasReady bool) {
+// watchSession returns when a session is over, and tells whether it was ever ready.
+func (s *Service) watchSession(session *terminal.Session) (wasReady bool) {
 	alive, over := context.WithCancel(s.ctx)
 	var probing sync.WaitGroup
 	if !s.spec.Step {
-		probing.Go(func() { wasReady = s.becomeReady(alive, session) })
+		probing.Go(func() { wasReady = s.awaitReady(alive, session) })
 	}
 	s.forgetOldStarts()
 	select {
@@ -60,16 +61,16 @@ func (s *Service) attend(session *terminal.Session) (wasReady bool) {
 	case <-s.ctx.Done():
 	}
 	if !s.spec.Step && s.ctx.Err() == nil && session.ExitCode() == 0 {
-		s.outliveDaemon(session)
+		s.awaitBackground(session)
 	}
 	over()
 	probing.Wait()
 	return wasReady
 }
 
-// outliveDaemon waits for what a command has put in the background. Only a
+// awaitBackground waits for what a command has put in the background. Only a
 // parent is told of a process's end, so it polls.
-func (s *Service) outliveDaemon(session *terminal.Session) {
+func (s *Service) awaitBackground(session *terminal.Session) {
 	var daemon tree.Process
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		if daemon.PID == 0 || !daemon.Alive() {
@@ -86,9 +87,9 @@ func (s *Service) outliveDaemon(session *terminal.Session) {
 	}
 }
 
-// conclude records the end of a session, which is nil if none could be
+// recordExit records the end of a session, which is nil if none could be
 // started, and reports whether another is to follow.
-func (s *Service) conclude(session *terminal.Session, again bool, delay time.Duration) bool {
+func (s *Service) recordExit(session *terminal.Session, again bool, delay time.Duration) bool {
 	if session == nil {
 		s.update(func(state *State) {
 			if !again {
@@ -103,7 +104,7 @@ func (s *Service) conclude(session *terminal.Session, again bool, delay time.Dur
 		return false
 	}
 	if s.spec.Step && code == 0 {
-		s.update(func(state *State) { state.Status, state.PID, state.ExitCode, state.WaitingFor = Done, 0, &code, "" })
+		s.update(func(state *State) { state.recordExit(Done, code) })
 		return false
 	}
 	// What a crash leaves behind would keep the port from the next start.
@@ -120,8 +121,9 @@ func (s *Service) conclude(session *terminal.Session, again bool, delay time.Dur
 		if state.Status == Starting && !s.spec.Step {
 			when = " before it was ready"
 		}
-		s.failure = fault.New(fault.NotReady, "%s exited with code %d%s. %s", state.Name, code, when, advice).With("exit_code", code).With("session_id", session.ID)
-		state.Status, state.PID, state.Ports, state.ExitCode, state.WaitingFor = status, 0, []int{}, &code, ""
+		s.failure = fault.New(fault.NotReady, "%s exited with code %d%s. %s", state.Name, code, when, advice).
+			With("exit_code", code).With("session_id", session.ID)
+		state.recordExit(status, code)
 	})
 	return again
 }
@@ -136,7 +138,8 @@ func (s *Service) restart() (session *terminal.Session) {
 		session, err = s.launch()
 	}
 	s.update(func(state *State) {
-		if s.failure = err; err == nil {
+		s.failure = err
+		if err == nil {
 			state.Restarts++
 		}
 	})

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// suspendIfDefenceless stops a process that SIGTERM would end on the spot.
-func suspendIfDefenceless(pid int) bool {
+// suspendUnlessTrapping stops a process that SIGTERM would end on the spot.
+func suspendUnlessTrapping(pid int) bool {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
 	for line := range strings.Lines(string(status)) {
 		if name, mask, _ := strings.Cut(line, ":"); name == "SigCgt" || name == "SigIgn" || name == "SigBlk" {

@@ -1,4 +1,4 @@
 package proc
 
-// suspendIfDefenceless has no use here, where there is no gentle signal.
-func suspendIfDefenceless(int) bool { return false }
+// suspendUnlessTrapping has no use here, where there is no gentle signal.
+func suspendUnlessTrapping(int) bool { return false }

@@ -91,9 +91,11 @@ func (r *Registry) target(ctx context.Context, pids []int) (*Target, error) {
 		case os.Getpid():
 			return nil, fault.New(fault.InvalidArgument, "Process %d is Deskrig itself. A person can end it with deskrig daemon stop.", pid)
 		case 1:
-			return nil, fault.New(fault.InvalidArgument, "Process 1 runs the whole system, and is never stopped. Use its own commands, such as systemctl.")
+			return nil, fault.New(fault.InvalidArgument,
+				"Process 1 runs the whole system, and is never stopped. Use its own commands, such as systemctl.")
 		}
-		roots[pid], sessions = true, append(sessions, r.sessions.Holding(pid))
+		roots[pid] = true
+		sessions = append(sessions, r.sessions.Holding(pid))
 	}
 	all, err := usage.All(ctx)
 	if err != nil {
@@ -111,9 +113,12 @@ func (r *Registry) target(ctx context.Context, pids []int) (*Target, error) {
 		return nil, fault.New(fault.NotFound, "There is no process %d; it may have ended. See process_list.", pids[0])
 	}
 	if first := t.Processes[0]; !maySignal(first.PID) {
-		return nil, fault.New(fault.NotOwned, "%s (pid %d) is another user's, and the system does not let this one end it. Its owner or an administrator can.", first.Name, first.PID)
+		return nil, fault.New(fault.NotOwned,
+			"%s (pid %d) is another user's, and the system does not let this one end it. Its owner or an administrator can.",
+			first.Name, first.PID)
 	}
-	if sessions = slices.Compact(sessions); len(sessions) == 1 && sessions[0] != nil {
+	sessions = slices.Compact(sessions)
+	if len(sessions) == 1 && sessions[0] != nil {
 		t.Owned, t.Project = true, sessions[0].Project
 	}
 	return t, nil
@@ -155,7 +160,8 @@ func (t *Target) end(atOnce bool) (forced bool, err error) {
 		forced = tree.End(alive, grace, tree.Terminate)
 	}
 	if left := alive(); len(left) > 0 {
-		return forced, fault.New(fault.PermissionDenied, "Process %d could not be ended: it is another user's, or stuck in the kernel. Check it with ps.", left[0])
+		return forced, fault.New(fault.PermissionDenied,
+			"Process %d could not be ended: it is another user's, or stuck in the kernel. Check it with ps.", left[0])
 	}
 	if t.port != 0 {
 		err = t.registry.awaitFree(t.registry.ctx, t.Processes[0].Name, t.port)

@@ -34,17 +34,17 @@ func (r *Runner) Knows(project, workflow string) bool {
 	r.mu.Lock()
 	running := r.runs[runKey{project, workflow}] != nil
 	r.mu.Unlock()
-	doomed, spared := r.choose(Teardown{Project: project, Workflow: workflow})
-	return running || len(doomed)+len(spared) > 0
+	toStop, spared := r.choose(Teardown{Project: project, Workflow: workflow})
+	return running || len(toStop)+len(spared) > 0
 }
 
 // Down ends a workflow's run and stops its services, each before those that it
 // needs. It runs no undo command. The work goes on if ctx ends first.
 func (r *Runner) Down(ctx context.Context, t Teardown, progress func(line string)) Outcome {
 	if t.DryRun {
-		doomed, spared := r.choose(t)
+		toStop, spared := r.choose(t)
 		outcome := Outcome{Status: Planned, Steps: spared}
-		for _, wave := range waves(doomed) {
+		for _, wave := range stopOrder(toStop) {
 			for _, d := range wave {
 				outcome.Steps = append(outcome.Steps, Step{Name: d.name, Status: Planned, Why: "It would be stopped."})
 			}
@@ -61,7 +61,8 @@ func (r *Runner) Down(ctx context.Context, t Teardown, progress func(line string
 			}
 		})
 	})
-	for outcome := (Outcome{Status: "stopping", Steps: []Step{}}); ; {
+	outcome := Outcome{Status: "stopping", Steps: []Step{}}
+	for {
 		select {
 		case result, more := <-results:
 			if !more && ctx.Err() == nil {
@@ -73,7 +74,8 @@ func (r *Runner) Down(ctx context.Context, t Teardown, progress func(line string
 			if !more {
 				return outcome
 			}
-			outcome.Steps, outcome.Forced = append(outcome.Steps, result.Step), outcome.Forced || result.forced
+			outcome.Steps = append(outcome.Steps, result.Step)
+			outcome.Forced = outcome.Forced || result.forced
 			progress(result.String())
 		case <-ctx.Done():
 			return outcome
@@ -88,17 +90,17 @@ type stopResult struct {
 
 func (r *Runner) tearDown(t Teardown, report func(stopResult)) {
 	r.endRuns(t)
-	doomed, spared := r.choose(t)
+	toStop, spared := r.choose(t)
 	for _, step := range spared {
 		report(stopResult{Step: step})
 	}
-	for _, wave := range waves(doomed) {
+	for _, wave := range stopOrder(toStop) {
 		var stopping sync.WaitGroup
 		for _, d := range wave {
 			stopping.Go(func() {
-				result := stopResult{Step: Step{Name: d.name, Status: stopped}}
-				var err error
-				if result.forced, err = d.service.Stop(r.ctx, t.Force); err != nil {
+				forced, err := d.service.Stop(r.ctx, t.Force)
+				result := stopResult{Step{Name: d.name, Status: stopped}, forced}
+				if err != nil {
 					result.fail(err)
 				} else if result.forced {
 					result.Why = "It was killed."
@@ -134,7 +136,7 @@ type candidate struct {
 
 // choose returns the services to stop, and those of the workflow that must
 // stay because a service outside it needs them.
-func (r *Runner) choose(t Teardown) (doomed []candidate, spared []Step) {
+func (r *Runner) choose(t Teardown) (toStop []candidate, spared []Step) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var chosen []candidate
@@ -145,7 +147,7 @@ func (r *Runner) choose(t Teardown) (doomed []candidate, spared []Step) {
 		if m != nil {
 			c.needs = m.needs
 		}
-		if t.Workflow == Everything || m != nil && m.workflows[t.Workflow] || slices.Contains(t.Members, c.name) {
+		if t.Workflow == Everything || (m != nil && m.workflows[t.Workflow]) || slices.Contains(t.Members, c.name) {
 			chosen = append(chosen, c)
 		} else if state.Live() {
 			for _, need := range c.needs {
@@ -158,14 +160,14 @@ func (r *Runner) choose(t Teardown) (doomed []candidate, spared []Step) {
 		if user := neededBy[c.name]; user != "" && c.service.State().Live() {
 			spared = append(spared, Step{Name: c.name, Status: kept, Why: "Left running: " + user + " is still running and needs it."})
 		} else {
-			doomed = append(doomed, c)
+			toStop = append(toStop, c)
 		}
 	}
-	return doomed, spared
+	return toStop, spared
 }
 
-// waves groups services so that each stops before those that it needs.
-func waves(left []candidate) (waves [][]candidate) {
+// stopOrder groups services so that each stops before those that it needs.
+func stopOrder(left []candidate) (waves [][]candidate) {
 	for len(left) > 0 {
 		needed := map[string]bool{}
 		for _, c := range left {

@@ -73,7 +73,9 @@ func Find(dir, project string) (string, error) {
 			}
 		}
 		if parent := filepath.Dir(at); parent == at || !realpath.Within(project, parent) {
-			return "", fault.New(fault.NotFound, "There is no %s or Procfile in %s. Write a %[1]s with a [services.NAME] table for each service: command, and optionally port and needs.", tomlName, dir)
+			return "", fault.New(fault.NotFound,
+				"There is no %s or Procfile in %s. "+
+					"Write a %[1]s with a [services.NAME] table for each service: command, and optionally port and needs.", tomlName, dir)
 		}
 	}
 }
@@ -145,7 +147,8 @@ func (f *File) targets(workflow string) ([]string, error) {
 	case f.entries[workflow] != nil:
 		return []string{workflow}, nil
 	}
-	return nil, fault.New(fault.NotFound, "%s has no workflow %.80q. %s", f.Path, workflow, fault.Suggest(workflow, append(f.Workflows(), f.names()...)))
+	return nil, fault.New(fault.NotFound,
+		"%s has no workflow %.80q. %s", f.Path, workflow, fault.Suggest(workflow, append(f.Workflows(), f.names()...)))
 }
 
 // order returns targets and what they need, each after all that it needs.
@@ -161,10 +164,12 @@ func (f *File) order(targets []string) ([]string, error) {
 		path = append(path, name)
 		for _, need := range e.Needs {
 			if f.entries[need] == nil {
-				return f.errorf(e.line("needs"), "%s needs %.80q, which is not a service or step. %s", name, need, fault.Suggest(need, f.names()))
+				return f.errorf(e.line("needs"),
+					"%s needs %.80q, which is not a service or step. %s", name, need, fault.Suggest(need, f.names()))
 			}
 			if at := slices.Index(path, need); at >= 0 {
-				return f.errorf(e.line("needs"), "there is a dependency cycle: %s -> %s. Remove one of these needs.", strings.Join(path[at:], " -> "), need)
+				return f.errorf(e.line("needs"),
+					"there is a dependency cycle: %s -> %s. Remove one of these needs.", strings.Join(path[at:], " -> "), need)
 			}
 			if err := visit(need); err != nil {
 				return err

@@ -42,7 +42,8 @@ func TestReadsAFileHoweverItWasSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		members, _ := f.Members(Default)
-		if got := fmt.Sprint(members, f.entries["api"].Env, f.entries["db"].Command); got != "[db migrate api] map[DEBUG:true PORT:3000]redis-server \\\n  --port 6390" {
+		if got := fmt.Sprint(members, f.entries["api"].Env,
+			f.entries["db"].Command); got != "[db migrate api] map[DEBUG:true PORT:3000]redis-server \\\n  --port 6390" {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -63,11 +64,13 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{`[steps.migrate]`, `[steps.db]`, "line 7: db is both a service and a step"},
 		{`dev = ["api"]`, `dev = ["apy"]`, `line 17: the workflow dev lists "apy", which is not a service or step. Did you mean "api"?`},
 	} {
-		if _, err := parse(tomlName, []byte(strings.Replace(sample, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(), "deskrig.toml, "+c.want) {
+		if _, err := parse(tomlName, []byte(strings.Replace(sample, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(),
+			"deskrig.toml, "+c.want) {
 			t.Errorf("%s: %v", c.new, err)
 		}
 	}
-	for text, want := range map[string]string{"a: x\n\nb x\n": "line 3: this is not", "a: x\r\na: y": "line 2: a is also on line 1", "# none\na:\n": "line 2: a has no command"} {
+	for text, want := range map[string]string{"a: x\n\nb x\n": "line 3: this is not", "a: x\r\na: y": "line 2: a is also on line 1",
+		"# none\na:\n": "line 2: a has no command"} {
 		if _, err := parse("Procfile", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)
 		}
@@ -89,7 +92,7 @@ func TestUnitsStartAfterAndStopBeforeWhatTheyNeed(t *testing.T) {
 			t.Fatalf("got %v, %v", order, err)
 		}
 		waveOf := map[string]int{}
-		for i, wave := range waves(candidates) {
+		for i, wave := range stopOrder(candidates) {
 			for _, c := range wave {
 				waveOf[c.name] = i
 			}

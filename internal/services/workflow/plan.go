@@ -44,7 +44,8 @@ func (f *File) Plan(workflow string, abs func(dir, path string) string, env spaw
 	}
 	targets, _ := f.targets(workflow)
 	inProject := func(path string) string { return abs(filepath.Dir(f.Path), path) }
-	portOwners, variables, size := map[int]string{}, 0, 0
+	portOwners := map[int]string{}
+	variables, size := 0, 0
 	for _, name := range members {
 		e := f.entries[name]
 		unit := &Unit{Rules: e.Rules, named: slices.Contains(targets, name)}
@@ -53,14 +54,18 @@ func (f *File) Plan(workflow string, abs func(dir, path string) string, env spaw
 		settings.AfterStep = slices.ContainsFunc(plan.Units, func(earlier *Unit) bool {
 			return (earlier.Step || earlier.AfterStep) && slices.Contains(e.Needs, earlier.Name)
 		})
-		if unit.Spec, err = settings.Resolve(inProject, env); err != nil {
+		unit.Spec, err = settings.Resolve(inProject, env)
+		if err != nil {
 			return plan, f.locate(e, err)
 		}
 		for name, value := range unit.Env {
-			variables, size = variables+1, size+len(name)+len(value)
+			variables++
+			size += len(name) + len(value)
 		}
 		if variables > maxVariables || size > maxVariableBytes {
-			return plan, fault.New(fault.TooLarge, "The services and steps of %s set over %d variables or %d MiB in all. Give each an env file with only its own.", workflow, maxVariables, maxVariableBytes>>20)
+			return plan, fault.New(fault.TooLarge,
+				"The services and steps of %s set over %d variables or %d MiB in all. Give each an env file with only its own.",
+				workflow, maxVariables, maxVariableBytes>>20)
 		}
 		if e.portOffset != nil {
 			assignPort(&unit.Spec, *e.portOffset, env)

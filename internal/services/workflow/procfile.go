@@ -28,11 +28,13 @@ func (f *File) readProcfile(data []byte) error {
 	}
 	var services []*entry
 	for i, line := range strings.Split(strings.ReplaceAll(unixLines(charset.Text(data)), "\r", "\n"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, command, found := strings.Cut(line, ":")
-		if name = strings.TrimSpace(name); !found {
+		name = strings.TrimSpace(name)
+		if !found {
 			return f.errorf(i+1, "this is not NAME: COMMAND. Correct it, or start it with '#'.")
 		}
 		if earlier := f.entries[name]; earlier != nil {
@@ -42,7 +44,8 @@ func (f *File) readProcfile(data []byte) error {
 			Settings: proc.Settings{Name: name, Command: strings.TrimSpace(command), EnvFile: envFile, Step: name == releaseStep},
 			line:     func(string) int { return i + 1 },
 		}
-		if f.entries[name] = e; !e.Step {
+		f.entries[name] = e
+		if !e.Step {
 			e.portOffset = new(portStride * len(services))
 			services = append(services, e)
 		}
@@ -59,7 +62,8 @@ func (f *File) readProcfile(data []byte) error {
 // command says so.
 func assignPort(spec *proc.Spec, offset int, outer spawn.Env) {
 	port, err := strconv.Atoi(cmp.Or(spec.Env["PORT"], outer.Get("PORT"), basePort))
-	if port += offset; err != nil || port < 1 || port > 65535 {
+	port += offset
+	if err != nil || port < 1 || port > 65535 {
 		return
 	}
 	if spec.Env == nil {

@@ -38,16 +38,16 @@ func (run *Run) rollBack(ctx context.Context) {
 		reason := run.reasonToKeep(u, s.service, neededBy[u.Name])
 		switch {
 		case u.Step && failed:
-			s.service.Retract(ctx)
+			s.service.StopRun(ctx)
 		case reason == "" && u.Step:
 			run.undo(ctx, s)
 		case reason == "", !u.Step && !s.service.State().Live():
 			run.stop(ctx, s)
 		case u.Step:
-			run.conclude(s.index, done, "Not undone: "+reason+".")
+			run.recordRollback(s.index, done, "Not undone: "+reason+".")
 		default:
 			hold(u.Name)
-			run.conclude(s.index, kept, "Left running: "+reason+".")
+			run.recordRollback(s.index, kept, "Left running: "+reason+".")
 		}
 	}
 }
@@ -69,33 +69,33 @@ func (run *Run) stop(ctx context.Context, s started) {
 	if _, err := s.service.Stop(ctx, false); err != nil {
 		why = err.Error()
 	}
-	run.conclude(s.index, stopped, why)
+	run.recordRollback(s.index, stopped, why)
 }
 
 func (run *Run) undo(ctx context.Context, s started) {
 	u := run.plan.Units[s.index]
 	// The step may have left something in the background for its undo to use.
-	defer s.service.Retract(ctx)
+	defer s.service.StopRun(ctx)
 	if u.Undo == "" {
-		run.conclude(s.index, done, "Not undone: it has no undo command.")
+		run.recordRollback(s.index, done, "Not undone: it has no undo command.")
 		return
 	}
-	run.conclude(s.index, "undoing", "")
+	run.recordRollback(s.index, "undoing", "")
 	service, _, err := run.runner.services.Start(ctx, run.owner, u.UndoSpec())
 	if err == nil {
-		run.runner.enlist(service, run.plan.Name, run.needs[u.Name])
+		run.runner.addMember(service, run.plan.Name, run.needs[u.Name])
 		_, err = run.await(ctx, u, service)
-		service.Retract(ctx)
+		service.StopRun(ctx)
 	}
 	if err != nil {
-		run.conclude(s.index, "undo_failed", "Its undo command failed, so what it did may remain: "+err.Error())
+		run.recordRollback(s.index, "undo_failed", "Its undo command failed, so what it did may remain: "+err.Error())
 		return
 	}
-	run.conclude(s.index, undone, rolledBack)
+	run.recordRollback(s.index, undone, rolledBack)
 }
 
-// conclude records what the rollback did with a unit. A failure stays one.
-func (run *Run) conclude(i int, status, why string) {
+// recordRollback records what the rollback did with a unit. A failure stays one.
+func (run *Run) recordRollback(i int, status, why string) {
 	if run.step(i).Status == Failed && why == rolledBack {
 		return
 	}

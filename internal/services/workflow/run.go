@@ -18,14 +18,14 @@ import (
 // stepLimit is long, since ending a slow build does more harm than waiting.
 const stepLimit = time.Hour
 
-// Run is one carrying-out of a plan.
+// Run is one execution of a plan.
 type Run struct {
-	runner   *Runner
-	owner    proc.Owner
-	plan     *Plan
-	needs    map[string][]string
-	patience time.Duration
-	cancel   context.CancelFunc
+	runner      *Runner
+	owner       proc.Owner
+	plan        *Plan
+	needs       map[string][]string
+	defaultWait time.Duration
+	cancel      context.CancelFunc
 
 	// endedAt is set before finished is closed.
 	finished chan struct{}
@@ -37,12 +37,12 @@ type Run struct {
 	report  Report
 	events  []string
 
-	// culprit names the first unit to fail; started is in order of starting.
-	culprit string
-	started []started
+	// firstFailed names the first unit to fail; started is in order of starting.
+	firstFailed string
+	started     []started
 
-	// relied is the services that were ready for it, whoever started them.
-	relied []started
+	// readyServices is the services that were ready for it, whoever started them.
+	readyServices []started
 }
 
 type started struct {
@@ -56,8 +56,10 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 	for told := 0; ; {
 		changed := run.changed.Changed()
 		run.mu.Lock()
-		report, news := run.report, run.events[told:]
-		report.Steps, told = slices.Clone(report.Steps), len(run.events)
+		report := run.report
+		report.Steps = slices.Clone(report.Steps)
+		news := run.events[told:]
+		told = len(run.events)
 		run.mu.Unlock()
 		for _, line := range news {
 			progress(line)
@@ -66,7 +68,8 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 			<-run.finished
 			run.read.Store(true)
 			if age := time.Since(run.endedAt); late && age > time.Second {
-				report.Note = fmt.Sprintf("This is the run that ended %v ago, while nobody waited. Ask again for a new one.", age.Round(time.Second))
+				report.Note = fmt.Sprintf("This is the run that ended %v ago, while nobody waited. Ask again for a new one.",
+					age.Round(time.Second))
 			}
 			return report
 		}
@@ -80,36 +83,30 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 	}
 }
 
-func (run *Run) ended() bool {
-	select {
-	case <-run.finished:
-		return true
-	default:
-		return false
-	}
-}
+func (run *Run) ended() bool { return event.Closed(run.finished) }
 
-// outdated reports whether a run has ended and is of no use to a later call.
-func (run *Run) outdated() bool {
+// isOutdated reports whether a run has ended and is of no use to a later call.
+func (run *Run) isOutdated() bool {
 	if !run.ended() {
 		return false
 	}
 	gone := func(s started) bool { return !s.service.State().Live() }
-	return run.read.Load() || time.Since(run.endedAt) > unreadFor || run.report.Status == Ready && slices.ContainsFunc(run.relied, gone)
+	noLongerReady := run.report.Status == Ready && slices.ContainsFunc(run.readyServices, gone)
+	return run.read.Load() || time.Since(run.endedAt) > keepUnread || noLongerReady
 }
 
 func (run *Run) execute(ctx context.Context) {
-	steps, clear := run.runner.survey(ctx, run.owner.Project, run.plan)
+	steps, passed := run.runner.precheck(ctx, run.owner.Project, run.plan)
 	run.mu.Lock()
 	run.report.Steps = steps
 	run.mu.Unlock()
 	status := Failed
-	if clear {
+	if passed {
 		run.startAll(ctx)
 		run.checkStillUp(ctx)
 		switch {
 		case ctx.Err() != nil:
-		case run.culprit != "":
+		case run.firstFailed != "":
 			run.rollBack(ctx)
 		default:
 			status = Ready
@@ -120,7 +117,8 @@ func (run *Run) execute(ctx context.Context) {
 		}
 	}
 	run.mu.Lock()
-	run.report.Status, run.endedAt = status, time.Now()
+	run.report.Status = status
+	run.endedAt = time.Now()
 	run.mu.Unlock()
 	close(run.finished)
 	run.changed.Notify()
@@ -129,8 +127,8 @@ func (run *Run) execute(ctx context.Context) {
 // startAll starts each unit as soon as all that it needs is ready. After the
 // first failure nothing more starts.
 func (run *Run) startAll(ctx context.Context) {
-	going, giveUp := context.WithCancel(ctx)
-	defer giveUp()
+	untilFailure, stopStarting := context.WithCancel(ctx)
+	defer stopStarting()
 	settled := map[string]chan struct{}{}
 	for _, u := range run.plan.Units {
 		settled[u.Name] = make(chan struct{})
@@ -138,21 +136,21 @@ func (run *Run) startAll(ctx context.Context) {
 	var units sync.WaitGroup
 	for i, u := range run.plan.Units {
 		units.Go(func() {
-			// Closing comes after giveUp, so no unit takes a failure for readiness.
+			// Closing comes after stopStarting, so no unit takes a failure for readiness.
 			defer close(settled[u.Name])
 			for _, need := range u.Needs {
 				select {
 				case <-settled[need]:
-				case <-going.Done():
+				case <-untilFailure.Done():
 				}
 			}
 			switch {
 			case run.step(i).Status == skipped:
 				run.update(i, func(*Step) {})
-			case going.Err() != nil:
+			case untilFailure.Err() != nil:
 				run.update(i, func(s *Step) { s.Status, s.Why = skipped, run.whyNotStarted(s) })
-			case !run.bringUp(ctx, going, i):
-				giveUp()
+			case !run.bringUp(ctx, untilFailure, i):
+				stopStarting()
 			}
 		})
 	}
@@ -164,15 +162,15 @@ func (run *Run) whyNotStarted(s *Step) string {
 	switch {
 	case s.Existing:
 		return leftAlone
-	case run.culprit == "":
+	case run.firstFailed == "":
 		return "The workflow was stopped."
 	}
-	return "Not started, because " + run.culprit + " failed."
+	return "Not started, because " + run.firstFailed + " failed."
 }
 
 // bringUp starts one unit and waits for it. A step is waited for even after
 // another unit fails, since half a migration cannot be undone.
-func (run *Run) bringUp(ctx, going context.Context, i int) (ok bool) {
+func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 	u := run.plan.Units[i]
 	if err := u.CheckCwd(); err != nil {
 		run.fail(i, err, nil)
@@ -185,10 +183,12 @@ func (run *Run) bringUp(ctx, going context.Context, i int) (ok bool) {
 		run.fail(i, err, nil)
 		return false
 	}
-	run.runner.enlist(service, run.plan.Name, run.needs[u.Name])
-	busy, good, until := Starting, Ready, going
+	run.runner.addMember(service, run.plan.Name, run.needs[u.Name])
+	busy, good := Starting, Ready
+	until := untilFailure
 	if u.Step {
-		busy, good, until = running, done, ctx
+		busy, good = running, done
+		until = ctx
 	}
 	if !existing || service.State().Status != proc.Ready {
 		run.update(i, func(s *Step) {
@@ -212,15 +212,16 @@ func (run *Run) bringUp(ctx, going context.Context, i int) (ok bool) {
 	run.update(i, func(s *Step) {
 		s.Status, s.Existing = good, existing
 		if !u.Step {
-			s.Ports, run.relied = state.Ports, append(run.relied, started{i, service})
+			s.Ports = state.Ports
+			run.readyServices = append(run.readyServices, started{i, service})
 		}
 	})
 	return true
 }
 
-// await is proc's, but running out of the unit's time is a failure.
+// await waits for a unit to succeed, and fails it when its time runs out.
 func (run *Run) await(ctx context.Context, u *Unit, service *proc.Service) (proc.State, error) {
-	limit := cmp.Or(u.Limit, run.patience)
+	limit := cmp.Or(u.Limit, run.defaultWait)
 	if u.Step {
 		limit = cmp.Or(u.Limit, stepLimit)
 	}
@@ -233,19 +234,21 @@ func (run *Run) await(ctx context.Context, u *Unit, service *proc.Service) (proc
 	case ctx.Err() != nil:
 		return state, ctx.Err()
 	case u.Step:
-		service.Retract(ctx)
-		return state, fault.New(fault.NotReady, "%s timed out after %v, and was ended. If it needs longer, raise its timeout.", u.Name, limit)
+		service.StopRun(ctx)
+		return state, fault.New(fault.NotReady,
+			"%s timed out after %v, and was ended. If it needs longer, raise its timeout.", u.Name, limit)
 	}
 	waiting := cmp.Or(state.WaitingFor, "its restart")
 	if open := service.Ports(); len(open) > 0 {
 		waiting += fmt.Sprintf(" (it listens on %v)", open)
 	}
-	return state, fault.New(fault.NotReady, "%s was not ready within %v, waiting for %s. If it needs longer, raise its wait.", u.Name, limit, waiting)
+	return state, fault.New(fault.NotReady,
+		"%s was not ready within %v, waiting for %s. If it needs longer, raise its wait.", u.Name, limit, waiting)
 }
 
 // checkStillUp catches a service that became ready, and died while later ones started.
 func (run *Run) checkStillUp(ctx context.Context) {
-	for _, s := range run.relied {
+	for _, s := range run.readyServices {
 		if ctx.Err() == nil && !s.service.State().Live() {
 			_, err := s.service.Await(ctx)
 			run.fail(s.index, err, s.service)
@@ -262,8 +265,8 @@ func (run *Run) fail(i int, err error, service *proc.Service) {
 	run.update(i, func(s *Step) {
 		s.fail(err)
 		s.ExitCode, s.Ports = exitCode, nil
-		if run.culprit == "" {
-			run.culprit, run.report.Output = s.Name, output
+		if run.firstFailed == "" {
+			run.firstFailed, run.report.Output = s.Name, output
 		}
 	})
 }

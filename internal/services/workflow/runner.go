@@ -10,9 +10,9 @@ import (
 	"github.com/deskrig/deskrig/internal/services/proc"
 )
 
-// unreadFor is how long the outcome of a run that nobody saw end waits for the
+// keepUnread is how long the outcome of a run that nobody saw end waits for the
 // next call. Without it, asking "is it done?" would deploy a second time.
-const unreadFor = 15 * time.Minute
+const keepUnread = 15 * time.Minute
 
 // Runner carries out plans. Its work outlives the calls that ask for it.
 type Runner struct {
@@ -62,8 +62,8 @@ func (r *Runner) Pending(project string, plan *Plan) *Run {
 }
 
 // Start begins a run, or returns the pending one. A service with no limit of
-// its own has patience to become ready, if that is more than the default.
-func (r *Runner) Start(owner proc.Owner, plan *Plan, patience time.Duration) (*Run, error) {
+// its own gets wait to become ready, if that is more than the default.
+func (r *Runner) Start(owner proc.Owner, plan *Plan, wait time.Duration) (*Run, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forgetOld()
@@ -71,11 +71,20 @@ func (r *Runner) Start(owner proc.Owner, plan *Plan, patience time.Duration) (*R
 	if run := r.runs[key]; run != nil && run.plan.equal(plan) {
 		return run, nil
 	} else if run != nil && !run.ended() {
-		return nil, fault.New(fault.Busy, "The workflow %s is still running, with other settings. Let it end, or stop it with process_stop.", plan.Name)
+		return nil, fault.New(fault.Busy,
+			"The workflow %s is still running, with other settings. Let it end, or stop it with process_stop.", plan.Name)
 	}
 	ctx, cancel := context.WithCancel(r.ctx)
-	run := &Run{runner: r, owner: owner, plan: plan, needs: plan.allNeeds(), patience: max(patience, proc.DefaultWait), cancel: cancel, finished: make(chan struct{})}
-	run.report = Report{Status: Starting, Steps: []Step{}}
+	run := &Run{
+		runner:      r,
+		owner:       owner,
+		plan:        plan,
+		needs:       plan.allNeeds(),
+		defaultWait: max(wait, proc.DefaultWait),
+		cancel:      cancel,
+		finished:    make(chan struct{}),
+		report:      Report{Status: Starting, Steps: []Step{}},
+	}
 	r.runs[key] = run
 	r.work.Go(func() {
 		defer cancel()
@@ -85,17 +94,18 @@ func (r *Runner) Start(owner proc.Owner, plan *Plan, patience time.Duration) (*R
 }
 
 func (r *Runner) forgetOld() {
-	maps.DeleteFunc(r.runs, func(_ runKey, run *Run) bool { return run.outdated() })
+	maps.DeleteFunc(r.runs, func(_ runKey, run *Run) bool { return run.isOutdated() })
 	maps.DeleteFunc(r.members, func(s *proc.Service, _ *member) bool { return !s.Listed() })
 }
 
-func (r *Runner) enlist(s *proc.Service, workflow string, needs []string) {
+func (r *Runner) addMember(s *proc.Service, workflow string, needs []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.members[s] == nil {
 		r.members[s] = &member{workflows: map[string]bool{}}
 	}
-	r.members[s].needs, r.members[s].workflows[workflow] = needs, true
+	r.members[s].needs = needs
+	r.members[s].workflows[workflow] = true
 }
 
 // otherUser names a workflow besides this one that counts on a service.

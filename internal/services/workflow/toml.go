@@ -104,7 +104,8 @@ func (f *File) checkWorkflows(doc *config.Document) error {
 		}
 		for _, member := range f.workflows[name] {
 			if f.entries[member] == nil {
-				return doc.Errorf(key, "the workflow %s lists %.80q, which is not a service or step. %s", name, member, fault.Suggest(member, f.names()))
+				return doc.Errorf(key,
+					"the workflow %s lists %.80q, which is not a service or step. %s", name, member, fault.Suggest(member, f.names()))
 			}
 		}
 	}

@@ -9,26 +9,26 @@ import (
 )
 
 const (
-	// leapAfter is how much text without a match makes the rest worth more cores.
-	leapAfter = 4 * chunkSize
+	// skipAfter is how much text without a match makes the rest worth more cores.
+	skipAfter = 4 * chunkSize
 
-	// maxScouts is enough to read as fast as memory goes.
-	maxScouts = 8
+	// maxWorkers is enough to read as fast as memory goes.
+	maxWorkers = 8
 )
 
-// leap passes over the lines before end that hold no match, on every core, and
+// skipUnmatched passes over the lines before end that hold no match, on every core, and
 // returns where the scan must go on. Chunks count back from end, and each has
 // the lines that start in it.
-func (s *scan) leap(ctx context.Context, log *Log, end int64) int64 {
-	var scouts sync.WaitGroup
+func (s *scan) skipUnmatched(ctx context.Context, log *Log, end int64) int64 {
+	var workers sync.WaitGroup
 	var mu sync.Mutex
 	var claimed atomic.Int64
 	var found atomic.Bool
 	resume := log.start
-	for range min(runtime.GOMAXPROCS(0), maxScouts) {
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		own, filter := *log, s.filter.clone()
 		own.buffer = nil
-		scouts.Go(func() {
+		workers.Go(func() {
 			for !found.Load() {
 				to := end - (claimed.Add(1)-1)*chunkSize
 				if to <= log.start {
@@ -43,7 +43,7 @@ func (s *scan) leap(ctx context.Context, log *Log, end int64) int64 {
 			}
 		})
 	}
-	scouts.Wait()
+	workers.Wait()
 	// The lines that follow a match are its context, even if it is in an older log.
 	if resume == log.start {
 		return log.afterLines(resume, s.Context, end)
@@ -62,10 +62,12 @@ func (l *Log) mayMatch(f filter, from, to int64) bool {
 			break
 		}
 		stop := int(to - unit - first)
-		if stop += l.lineLength(raw[stop:]); stop == len(raw) && last < l.end {
+		stop += l.lineLength(raw[stop:])
+		if stop == len(raw) && last < l.end {
 			continue
 		}
-		if raw = raw[:stop]; from > l.start {
+		raw = raw[:stop]
+		if from > l.start {
 			raw = raw[l.lineLength(raw):]
 		}
 		return len(raw) > 0 && (unit > 1 || !f[0].RulesOut(raw)) && len(f.hits(l.decode(raw))) > 0
@@ -85,7 +87,8 @@ func (l *Log) afterLines(at int64, count int, limit int64) int64 {
 			if bytes.HasSuffix(raw[:length], l.newline) {
 				count--
 			}
-			at, raw = at+int64(length), raw[length:]
+			at += int64(length)
+			raw = raw[length:]
 		}
 	}
 	return at

@@ -7,10 +7,11 @@ import (
 	"github.com/deskrig/deskrig/internal/base/secret"
 )
 
-// survey checks every unit before any starts. It returns each one's first
+// precheck checks every unit before any starts. It returns each one's first
 // status, and whether the run may go ahead.
-func (r *Runner) survey(ctx context.Context, project string, plan *Plan) (steps []Step, clear bool) {
-	steps, clear = make([]Step, len(plan.Units)), true
+func (r *Runner) precheck(ctx context.Context, project string, plan *Plan) (steps []Step, passed bool) {
+	steps = make([]Step, len(plan.Units))
+	passed = true
 	up := map[string]bool{}
 	// fresh holds the services to be started, and the steps that come after one.
 	fresh := map[string]bool{}
@@ -19,12 +20,15 @@ func (r *Runner) survey(ctx context.Context, project string, plan *Plan) (steps 
 		existing, err := r.services.Check(ctx, project, &u.Spec)
 		if err != nil {
 			steps[i].fail(err)
-			clear = false
+			passed = false
 		}
 		if u.Step {
 			fresh[u.Name] = slices.ContainsFunc(u.Needs, func(need string) bool { return fresh[need] })
 		} else {
-			up[u.Name], fresh[u.Name], steps[i].Existing = existing != nil, existing == nil, existing != nil
+			isUp := existing != nil
+			up[u.Name] = isUp
+			fresh[u.Name] = !isUp
+			steps[i].Existing = isUp
 		}
 	}
 	// Running a workflow again must not migrate again under a live service.
@@ -33,20 +37,21 @@ func (r *Runner) survey(ctx context.Context, project string, plan *Plan) (steps 
 		served := len(users) > 0 && !slices.ContainsFunc(users, func(user *Unit) bool { return !up[user.Name] })
 		if u.Step && served && !u.named && !fresh[u.Name] && steps[i].Status == pending {
 			up[u.Name] = true
-			steps[i].Status, steps[i].Why = skipped, "All that needs it is running already. To run it anyway, give its name as the workflow."
+			steps[i].Status = skipped
+			steps[i].Why = "All that needs it is running already. To run it anyway, give its name as the workflow."
 		}
 	}
 	for i := range steps {
-		if !clear && steps[i].Status == pending {
+		if !passed && steps[i].Status == pending {
 			steps[i].Status, steps[i].Why = skipped, "Nothing was started or stopped."
 		}
 	}
-	return steps, clear
+	return steps, passed
 }
 
 // Rehearse checks a plan's preconditions and tells what a run would do.
 func (r *Runner) Rehearse(ctx context.Context, project string, plan *Plan) Report {
-	steps, clear := r.survey(ctx, project, plan)
+	steps, passed := r.precheck(ctx, project, plan)
 	for i, u := range plan.Units {
 		step := &steps[i]
 		switch {
@@ -60,7 +65,7 @@ func (r *Runner) Rehearse(ctx context.Context, project string, plan *Plan) Repor
 			}
 		}
 	}
-	if !clear {
+	if !passed {
 		return Report{Status: Failed, Steps: steps}
 	}
 	return Report{Status: Planned, Steps: steps}
