@@ -8,7 +8,7 @@ QUICK = ./internal/... ./e2e/core ./e2e/terminal ./e2e/files ./e2e/process ./e2e
 # The end-to-end tests build the program themselves, which go test's cache cannot see.
 TEST = go test -count=1 -timeout 20m
 
-.PHONY: build install test test-rest test-ssh race limits lint generate bench
+.PHONY: build install unit test test-rest test-ssh race limits lint generate bench
 
 build:
 	go build -o .build/deskrig ./cmd/deskrig
@@ -16,6 +16,10 @@ build:
 install:
 	go install ./cmd/deskrig
 	go install -tags $(COMPANION) ./cmd/deskrig-speech ./cmd/deskrig-companion
+
+# No test here builds or starts deskrig.
+unit:
+	go test ./internal/...
 
 test:
 	$(TEST) $(QUICK)
@@ -43,7 +47,7 @@ lint:
 	done
 
 generate:
-	$(TEST) ./internal/daemon -run TestReference -update
+	$(TEST) ./internal/daemon -run MatchTheDeclarations -update
 
 bench:
 	go run ./bench

@@ -24,10 +24,10 @@ func voiceRows(b *bench) {
 	rig.MustCLI("daemon", "start")
 	daemon := client.New(client.Running(config.Home(rig.State)))
 	b.Cleanup(daemon.Close)
-	claim := &tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}}
+	person := daemon.Open(tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}})
 	call := func(name string, arguments args) {
-		_, err := tool.Invoke(context.Background(), daemon, claim, name, arguments, nil)
-		b.must(err)
+		reply := person.Call(context.Background(), tool.Request{Tool: name, Args: tool.Args(arguments).JSON()})
+		b.must(reply.Err())
 	}
 	// row leaves out its first run, which loads the models.
 	row := func(operation, note string, n int, begin func(i int) time.Time, floors ...figure) {

@@ -1,7 +1,7 @@
 // Builds the page and the overlay into the Go packages that embed them. The same
 // source gives the same bytes on every machine, which is why gzip comes from a
 // pinned library and not from Node's own zlib. With --verify it only compares.
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -15,7 +15,8 @@ async function site(assets, entryPoints, copied) {
     const path = join(here, "..", assets, `${name}.gz`);
     const packed = gzipSync(Buffer.from(content), { level: 9, mtime: 0 });
     if (!process.argv.includes("--verify")) writeFileSync(path, packed);
-    else if (!readFileSync(path).equals(packed)) throw new Error(`${name}.gz is not built from this source. Run \`npm run build\` in web/.`);
+    else if (!readFileSync(path).equals(packed))
+      throw new Error(`${name}.gz is not built from this source. Run \`npm run build\` in web/.`);
   }
 
   const { outputFiles, metafile } = await build({
@@ -44,4 +45,7 @@ async function site(assets, entryPoints, copied) {
 }
 
 await site("internal/serve/page/assets", { page: "src/main.tsx" }, ["src/index.html", "src/icon.svg"]);
-await site("internal/companion/overlay/site/assets", { overlay: "src/overlay/main.tsx", vrm: "src/overlay/vrm.ts" }, ["src/overlay/overlay.html", "src/icon.svg"]);
+await site("internal/companion/overlay/site/assets", { overlay: "src/overlay/main.tsx", vrm: "src/overlay/vrm.ts" }, [
+  "src/overlay/overlay.html",
+  "src/icon.svg",
+]);

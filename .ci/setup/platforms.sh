@@ -11,8 +11,7 @@ mkdir -p "$dir"
 library=$dir/wine/drive_c/windows/system32/bcryptprimitives.dll
 [ -e "$library" ] && exit
 export WINEPREFIX=$dir/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
-env -u DISPLAY wineboot --init
-env -u DISPLAY wine winecfg -v win10
-wineserver --wait
+make_prefix() { env -u DISPLAY wineboot --init && env -u DISPLAY wine winecfg -v win10 && wineserver --wait; }
+make_prefix || make_prefix # Wine's first start fails now and then on a busy machine
 printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$dir/forward.def"
 x86_64-w64-mingw32-ld --shared --entry 0 -o "$library" "$dir/forward.def"

@@ -23,3 +23,18 @@ func TestOnlyWhatTheHostJudgedDestructiveIsRecordedSo(t *testing.T) {
 		t.Errorf("the destructive acts are:\n%s", log)
 	}
 }
+
+func TestAHostsDataIsNotTakenForDeskrigsOwnFields(t *testing.T) {
+	t.Parallel()
+	host, laptop := e2e.NewRig(t), e2e.NewRig(t)
+	host.Env = host.Env.With("session_id", "abc")
+	host.Config("[policy]\nmode = \"trusted\"\n")
+	laptop.Config(host.HostSection("box", e2e.NewSSHD(t, t.TempDir()), "far", ""))
+
+	laptop.Agent().Call("env_get", e2e.Args{"host": "box", "names": []string{"session_id"}}).WantField("env", e2e.Args{"session_id": "abc"})
+
+	host.MustCLI("call", "execute_command", "--command", "true || history -c")
+	if log := laptop.MustCLI("call", "audit_query", "--json", `{"host":"box","limit":1}`); !strings.Contains(log, `"destructive":true`) {
+		t.Errorf("the newest entry is %s", log)
+	}
+}

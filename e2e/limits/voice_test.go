@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deskrig/deskrig/internal/tools/voice"
+
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/e2e/sound"
 	"github.com/deskrig/deskrig/internal/base/config"
@@ -23,9 +25,9 @@ func trySpeech(t *testing.T, limit string) (l *trial, room *sound.Room, say func
 	l = tryOn(rig, "Voice", limit)
 	daemon := client.New(client.Running(config.Home(rig.State)))
 	t.Cleanup(daemon.Close)
-	claim := &tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}}
+	person := daemon.Open(tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}})
 	return l, room, func(text string) error {
-		_, err := tool.Invoke(context.Background(), daemon, claim, "voice_say", e2e.Args{"text": text}, nil)
+		_, err := voice.Say.Call(context.Background(), person, voice.SayInput{Text: text})
 		return err
 	}
 }

@@ -49,8 +49,8 @@ func Show(rig *e2e.Rig) (hide func()) {
 	rig.T.Helper()
 	rig.MustCLI("daemon", "start")
 	ctx, hide := context.WithCancel(context.Background())
-	claim := &tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}}
-	reply := client.New(client.Running(config.Home(rig.State))).Call(ctx, claim, tool.Request{Tool: "voice_watch", Args: []byte(`{"shown":true}`), Stream: true})
+	claim := tool.Claim{Via: tool.ViaCLI, Dir: rig.Dir, Env: rig.Env, Tools: []string{"all"}}
+	reply := client.New(client.Running(config.Home(rig.State))).Open(claim).Call(ctx, tool.Request{Tool: "voice_watch", Args: []byte(`{"shown":true}`), Stream: true})
 	e2e.Must(rig.T, reply.Err())
 	updates, toUs := io.Pipe()
 	silence, _ := io.Pipe()

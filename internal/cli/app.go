@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,10 +18,11 @@ type app struct {
 	home config.Home
 
 	// claim may be adjusted until the first call.
-	claim *tool.Claim
+	claim tool.Claim
 
 	// service starts the daemon when it is first used.
 	service *client.Client
+	conn    tool.Conn
 }
 
 func (a *app) setUp() error {
@@ -35,14 +35,17 @@ func (a *app) setUp() error {
 		return fault.New(fault.NotFound, "The current folder is gone (%w). Change to another.", err)
 	}
 	a.home = home
-	a.claim = &tool.Claim{Via: tool.ViaCLI, Client: "cli", Dir: dir, Env: os.Environ(), Tools: []string{"all"}}
+	a.claim = tool.Claim{Via: tool.ViaCLI, Client: "cli", Dir: dir, Env: os.Environ(), Tools: []string{"all"}}
 	a.service = client.New(client.Local(home))
 	return nil
 }
 
 // neverStartDaemon makes calls fail with client.ErrNotRunning's message if no
 // daemon runs; service.Connect returns that error itself.
-func (a *app) neverStartDaemon() { a.service = client.New(client.Running(a.home)) }
+func (a *app) neverStartDaemon() {
+	a.service = client.New(client.Running(a.home))
+	a.conn = nil
+}
 
 func (a *app) close() {
 	if a.service != nil {
@@ -50,19 +53,12 @@ func (a *app) close() {
 	}
 }
 
-// call runs a tool, and decodes its first line into fields unless that is nil.
-func (a *app) call(ctx context.Context, name string, args, fields any) (tool.Reply, error) {
-	return tool.Invoke(ctx, a.service, a.claim, name, args, fields)
-}
-
-// stream runs a tool whose reply has a Stream.
-func (a *app) stream(ctx context.Context, name string, args any) (tool.Reply, error) {
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return tool.Reply{}, err
+// tools returns the command's handle on the daemon.
+func (a *app) tools() tool.Conn {
+	if a.conn == nil {
+		a.conn = a.service.Open(a.claim)
 	}
-	reply := a.service.Call(ctx, a.claim, tool.Request{Tool: name, Args: encoded, Stream: true})
-	return reply, reply.Err()
+	return a.conn
 }
 
 // printJSON prints a value on one line, for --json.

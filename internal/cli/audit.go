@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/tools/guard"
+
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,22 +11,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/deskrig/deskrig/internal/guard/audit"
 )
 
 const sinceUsage = "an age such as 30m, 2h or 3d, a date, or an RFC 3339 time"
 
 func auditCommand(a *app) *cobra.Command {
-	var in struct {
-		Client      string `json:"client"`
-		Tool        string `json:"tool"`
-		Outcome     string `json:"outcome"`
-		Text        string `json:"text"`
-		Since       string `json:"since"`
-		Destructive bool   `json:"destructive"`
-		Limit       int    `json:"limit"`
-	}
+	var in guard.QueryInput
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "audit [TEXT]",
@@ -35,10 +27,8 @@ func auditCommand(a *app) *cobra.Command {
 			if len(args) > 0 {
 				in.Text = args[0]
 			}
-			var found struct {
-				Entries []audit.Entry `json:"entries"`
-			}
-			if _, err := a.call(cmd.Context(), "audit_query", in, &found); err != nil {
+			found, err := guard.AuditQuery.Call(cmd.Context(), a.tools(), in)
+			if err != nil {
 				return err
 			}
 			slices.Reverse(found.Entries)
@@ -53,7 +43,10 @@ func auditCommand(a *app) *cobra.Command {
 				if e.Host != "" {
 					e.Tool += "@" + e.Host
 				}
-				rows = append(rows, []string{e.Time.Local().Format(time.DateTime), e.Client, e.Tool, e.Outcome, milliseconds(e.DurationMS), cmp.Or(e.UndoID, "-"), gist(e.Arguments)})
+				rows = append(rows, []string{
+					e.Time.Local().Format(time.DateTime), e.Client, e.Tool, e.Outcome,
+					milliseconds(e.DurationMS), cmp.Or(e.UndoID, "-"), gist(e.Arguments),
+				})
 			}
 			return printTable(rows...)
 		},
@@ -96,10 +89,8 @@ func statsCommand(a *app) *cobra.Command {
 		Short: "Show each tool's calls, success rate and latency over the last week",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var stats struct {
-				Tools []audit.ToolStats `json:"tools"`
-			}
-			if _, err := a.call(cmd.Context(), "audit_stats", map[string]string{"since": since}, &stats); err != nil {
+			stats, err := guard.AuditStats.Call(cmd.Context(), a.tools(), guard.StatsInput{Since: since})
+			if err != nil {
 				return err
 			}
 			if asJSON {
@@ -107,7 +98,10 @@ func statsCommand(a *app) *cobra.Command {
 			}
 			rows := [][]string{{"TOOL", "CALLS", "FAILED", "SUCCESS", "P50 MS", "P95 MS"}}
 			for _, s := range stats.Tools {
-				rows = append(rows, []string{s.Tool, strconv.Itoa(s.Calls), strconv.Itoa(s.Failures), fmt.Sprintf("%.1f%%", 100*s.SuccessRate), milliseconds(s.P50MS), milliseconds(s.P95MS)})
+				rows = append(rows, []string{
+					s.Tool, strconv.Itoa(s.Calls), strconv.Itoa(s.Failures),
+					fmt.Sprintf("%.1f%%", 100*s.SuccessRate), milliseconds(s.P50MS), milliseconds(s.P95MS),
+				})
 			}
 			return printTable(rows...)
 		},

@@ -38,7 +38,7 @@ NAME=value for a map. --json takes the arguments as one object, from standard in
 				return err
 			}
 			fmt.Println(strings.TrimSuffix(reply.Text(), "\n"))
-			if reply.Failed {
+			if reply.Error != nil {
 				return exitCode(1)
 			}
 			return nil
@@ -77,11 +77,11 @@ func (a *app) callWithFlags(ctx context.Context, name string, words []string) to
 			return tool.Failure(err)
 		}
 	}
-	return a.service.Call(ctx, a.claim, tool.Request{Tool: name, Args: base})
+	return a.tools().Call(ctx, tool.Request{Tool: name, Args: base})
 }
 
 func (a *app) findTool(ctx context.Context, name string) (tool.Info, error) {
-	tools, err := a.service.List(ctx, a.claim)
+	tools, err := a.tools().List(ctx)
 	if err != nil {
 		return tool.Info{}, err
 	}
@@ -114,7 +114,7 @@ func (a *app) describe(ctx context.Context, name string) error {
 }
 
 func (a *app) completeCall(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	tools, _ := a.service.List(cmd.Context(), a.claim)
+	tools, _ := a.tools().List(cmd.Context())
 	var words []string
 	for _, info := range tools {
 		if len(args) == 0 {
@@ -137,7 +137,7 @@ func toolsCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.claim.Tools = selected
-			tools, err := a.service.List(cmd.Context(), a.claim)
+			tools, err := a.tools().List(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -113,7 +113,7 @@ func readJSON(value string) (text []byte, err error) {
 	case len(text) == 0 || len(text) > tool.MaxRequest: // no arguments, or the call says that they are too many
 	case !utf8.Valid(text):
 		return nil, errNotText("json")
-	case rawjson.TooDeep(text) || !json.Valid(text):
+	case !json.Valid(text):
 		return nil, errNotAnObject()
 	}
 	return text, nil

@@ -26,7 +26,6 @@ func saveImages(reply *tool.Reply) error {
 		return nil
 	}
 	removeOldImages()
-	var paths []string
 	for _, image := range reply.Images {
 		file, err := os.CreateTemp("", imagePattern+"."+strings.TrimPrefix(image.MIME, "image/"))
 		if err != nil {
@@ -36,9 +35,9 @@ func saveImages(reply *tool.Reply) error {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		paths = append(paths, file.Name())
+		reply.ImageFiles = append(reply.ImageFiles, file.Name())
 	}
-	return reply.AddFields(map[string]any{"images": paths})
+	return nil
 }
 
 func removeOldImages() {

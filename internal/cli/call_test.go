@@ -21,7 +21,7 @@ func TestOnlyOldImagesOfOursAreRemoved(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 	t.Setenv("TMP", temp)
 	save := func() []string {
-		reply := tool.Reply{Head: []byte(`{"ok":true}`), Images: []tool.Image{{MIME: "image/png", Data: []byte("a")}}}
+		reply := tool.Reply{Fields: tool.Encoded(`{"ok":true}`), Content: tool.Content{Images: []tool.Image{{MIME: "image/png", Data: []byte("a")}}}}
 		if err := saveImages(&reply); err != nil {
 			t.Fatal(err)
 		}

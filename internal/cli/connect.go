@@ -12,9 +12,9 @@ import (
 	"github.com/deskrig/deskrig/internal/agents/connect"
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/sandbox"
-	"github.com/deskrig/deskrig/internal/pipeline"
 )
 
 func connectCommands(a *app) []*cobra.Command {
@@ -23,7 +23,7 @@ func connectCommands(a *app) []*cobra.Command {
 
 // place is the account and project in which the command runs.
 func (a *app) place() connect.Place {
-	return connect.Here(a.claim.Env, pipeline.ProjectOf(a.claim.Dir))
+	return connect.Here(a.claim.Env, project.Of(a.claim.Dir))
 }
 
 // rewiring is one run of connect or disconnect.

@@ -12,6 +12,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/daemon"
 	"github.com/deskrig/deskrig/internal/link/client"
+	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
@@ -28,12 +29,12 @@ func daemonStartCommand(a *app) *cobra.Command {
 		Short: "Start the daemon; any call does so too",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			name := "daemon_status"
+			name := admin.Status
 			if withPorts {
-				name = "daemon_listen"
+				name = admin.Listen
 			}
-			var health admin.Health
-			if _, err := a.call(cmd.Context(), name, nil, &health); err != nil {
+			health, err := name.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			printHealth(health)
@@ -62,17 +63,17 @@ func daemonStatusCommand(a *app) *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			status := struct {
-				Running bool `json:"running"`
-				admin.Health
-			}{Running: true}
-			if _, err := a.call(cmd.Context(), "daemon_status", nil, &status.Health); err != nil {
+			health, err := admin.Status.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			if asJSON {
-				return printJSON(status)
+				return printJSON(struct {
+					Running bool `json:"running"`
+					*admin.Health
+				}{true, health})
 			}
-			printHealth(status.Health)
+			printHealth(health)
 			return nil
 		},
 	}
@@ -80,7 +81,7 @@ func daemonStatusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printHealth(health admin.Health) {
+func printHealth(health *admin.Health) {
 	uptime := (time.Duration(health.UptimeMS) * time.Millisecond).Round(time.Second)
 	fmt.Printf("Deskrig %s is running: pid %d, up %s, agents connected: %d.\n", health.Version, health.PID, uptime, health.Clients)
 	if health.HTTP != "" {
@@ -107,11 +108,11 @@ func daemonStopCommand(a *app) *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			var health admin.Health
-			if _, err := a.call(cmd.Context(), "daemon_status", nil, &health); err != nil {
+			health, err := admin.Status.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
-			if _, err := a.call(cmd.Context(), "daemon_stop", nil, nil); err != nil {
+			if _, err := admin.Stop.Call(cmd.Context(), a.tools(), tool.None{}); err != nil {
 				return err
 			}
 			if err := daemon.AwaitExit(cmd.Context(), health.PID); err != nil {

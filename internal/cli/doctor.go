@@ -1,6 +1,9 @@
 package cli
 
 import (
+	desktoptools "github.com/deskrig/deskrig/internal/tools/desktop"
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+
 	"context"
 	"fmt"
 	"maps"
@@ -71,22 +74,21 @@ func (a *app) examine(ctx context.Context, desktop bool, found func(...doctor.Fi
 		return
 	}
 	for _, area := range doctor.Areas {
-		args := map[string]bool{}
-		if area == "desktop" && desktop {
-			args["self_test"] = true
-		}
-		var report doctor.Report
-		if _, err := a.call(ctx, doctor.ToolPrefix+area, args, &report); err == nil {
+		// Only the desktop's check has an argument, and a zero one is left out.
+		check := tool.Name[desktoptools.DoctorInput, doctor.Report](doctor.ToolPrefix + area)
+		selfTest := desktop && area == "desktop"
+		report, err := check.Call(ctx, a.tools(), desktoptools.DoctorInput{SelfTest: selfTest})
+		if err == nil {
 			found(report.Findings...)
-		} else if fault.From(err).Details[tool.UnknownTool] == nil || args["self_test"] {
+		} else if fault.From(err).Details[tool.UnknownTool] == nil || selfTest {
 			found(doctor.Failure(area, err, ""))
 		}
 	}
 }
 
 func (a *app) checkDaemon(ctx context.Context, found func(...doctor.Finding)) bool {
-	var health admin.Health
-	if _, err := a.call(ctx, "daemon_status", nil, &health); err != nil {
+	health, err := admin.Status.Call(ctx, a.tools(), tool.None{})
+	if err != nil {
 		found(doctor.Failure("daemon", err, "See "+a.home.Path("daemon.log")+"; `deskrig daemon run` shows it starting."))
 		return false
 	}
@@ -109,9 +111,9 @@ func (a *app) checkConfig(ctx context.Context, daemonUp bool, found func(...doct
 	// Only the daemon knows whether the tools that a section names exist.
 	for _, client := range slices.Sorted(maps.Keys(cfg.Clients)) {
 		if err == nil && daemonUp {
-			claim := *a.claim
+			claim := a.claim
 			claim.Client = client
-			_, err = a.service.List(ctx, &claim)
+			_, err = a.service.Open(claim).List(ctx)
 		}
 	}
 	if err != nil {
@@ -129,13 +131,9 @@ func (a *app) checkConfig(ctx context.Context, daemonUp bool, found func(...doct
 // checkShell opens a session as an agent would, so that it meets the person's
 // own start-up files.
 func (a *app) checkShell(ctx context.Context) doctor.Finding {
-	var session struct {
-		ID    string `json:"session_id"`
-		Shell string `json:"shell"`
-	}
-	_, err := a.call(ctx, "session_create", nil, &session)
+	session, err := terminaltools.Create.Call(ctx, a.tools(), terminaltools.CreateInput{})
 	if err == nil {
-		_, err = a.call(context.WithoutCancel(ctx), "session_close", map[string]any{"session_id": session.ID}, nil)
+		err = a.closeSession(context.WithoutCancel(ctx), session.SessionID)
 	}
 	switch {
 	case fault.Is(err, fault.PolicyDenied):

@@ -26,7 +26,7 @@ func filesCommands(a *app) []*cobra.Command {
 			case list && len(args) > 0, all && !list:
 				return fault.New(fault.InvalidArgument, "Use `deskrig undo [ID]` to undo one change, or `deskrig undo --list [--all]` to see them.")
 			case list:
-				return listChanges(ctx, a, map[string]any{"all": all, "count": count}, asJSON)
+				return listChanges(ctx, a, files.UndoListInput{All: all, Count: count}, asJSON)
 			}
 			return undoChange(ctx, a, args, asJSON)
 		},
@@ -38,13 +38,9 @@ func filesCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{cmd}
 }
 
-type changeList struct {
-	Changes []files.Change `json:"changes"`
-}
-
-func listChanges(ctx context.Context, a *app, query map[string]any, asJSON bool) error {
-	var listed changeList
-	if _, err := a.call(ctx, "undo_list", query, &listed); err != nil {
+func listChanges(ctx context.Context, a *app, query files.UndoListInput, asJSON bool) error {
+	listed, err := files.ListChanges.Call(ctx, a.tools(), query)
+	if err != nil {
 		return err
 	}
 	if asJSON {
@@ -59,8 +55,8 @@ func listChanges(ctx context.Context, a *app, query map[string]any, asJSON bool)
 
 func undoChange(ctx context.Context, a *app, ids []string, asJSON bool) error {
 	if len(ids) == 0 {
-		var listed changeList
-		if _, err := a.call(ctx, "undo_list", map[string]any{"open": true, "count": 1}, &listed); err != nil {
+		listed, err := files.ListChanges.Call(ctx, a.tools(), files.UndoListInput{Open: true, Count: 1})
+		if err != nil {
 			return err
 		}
 		if len(listed.Changes) == 0 {
@@ -68,8 +64,8 @@ func undoChange(ctx context.Context, a *app, ids []string, asJSON bool) error {
 		}
 		ids = []string{listed.Changes[0].ID}
 	}
-	var undone files.Undone
-	if _, err := a.call(ctx, "undo", map[string]string{"undo_id": ids[0]}, &undone); err != nil {
+	undone, err := files.Undo.Call(ctx, a.tools(), files.UndoInput{UndoID: ids[0]})
+	if err != nil {
 		return err
 	}
 	if asJSON {

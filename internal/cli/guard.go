@@ -25,7 +25,7 @@ func policyCheckCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Flags end at the command, whose own flags follow it. Ours may
 			// still follow shell text, which has no words after it.
-			if strings.Contains(args[0], " ") || len(args) == 2 && args[1] == "--json" {
+			if strings.Contains(args[0], " ") || (len(args) == 2 && args[1] == "--json") {
 				if err := cmd.Flags().Parse(args[1:]); err != nil {
 					return err
 				}
@@ -45,8 +45,8 @@ func policyCheckCommand(a *app) *cobra.Command {
 			if client != "" {
 				a.claim.Client = client
 			}
-			var check guard.Check
-			if _, err := a.call(cmd.Context(), "policy_check", map[string]string{"command": text, "shell": shell}, &check); err != nil {
+			check, err := guard.PolicyCheck.Call(cmd.Context(), a.tools(), guard.CheckInput{Command: text, Shell: shell})
+			if err != nil {
 				return err
 			}
 			if asJSON {

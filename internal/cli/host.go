@@ -25,7 +25,7 @@ func hostCommands(a *app) []*cobra.Command {
 		Short: "Take a host out of the config; its sessions go on",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := a.call(cmd.Context(), "host_remove", map[string]string{"name": args[0]}, nil)
+			_, err := hosts.Remove.Call(cmd.Context(), a.tools(), hosts.RemoveInput{Name: args[0]})
 			return err
 		},
 	}
@@ -48,7 +48,7 @@ func hostAddCommand(a *app) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in.Name, in.DryRun = args[0], true
-			if _, err := a.call(cmd.Context(), "host_add", in, nil); err != nil {
+			if _, err := hosts.Add.Call(cmd.Context(), a.tools(), in); err != nil {
 				return err
 			}
 			cfg, _ := config.Open(a.home).Get()
@@ -74,8 +74,8 @@ func hostAddCommand(a *app) *cobra.Command {
 				in.Program = installed.Path
 			}
 			in.Dir, in.DryRun = cmp.Or(in.Dir, known.Dir), false
-			var added struct{ Version string }
-			if _, err := a.call(cmd.Context(), "host_add", in, &added); err != nil {
+			added, err := hosts.Add.Call(cmd.Context(), a.tools(), in)
+			if err != nil {
 				return err
 			}
 			fmt.Printf("Host %s answers with Deskrig %s. Agents see it when they next start.\n", in.Name, added.Version)

@@ -8,14 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/ipc"
 	"github.com/deskrig/deskrig/internal/daemon"
 	"github.com/deskrig/deskrig/internal/serve/mcp"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
 func mcpCommand(a *app) *cobra.Command {
-	claim := &tool.Claim{Via: tool.ViaStdio}
+	claim := tool.Claim{Via: tool.ViaStdio}
 	var noDaemon bool
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -26,11 +25,13 @@ func mcpCommand(a *app) *cobra.Command {
 			if claim.MaxWait <= 0 {
 				return fault.New(fault.InvalidArgument, "--max-wait must be more than 0, such as 50s.")
 			}
-			claim.ID, claim.Dir, claim.Env = "stdio:"+rand.Text()[:12], a.claim.Dir, a.claim.Env
+			claim.ID = "stdio:" + rand.Text()[:12]
+			claim.Dir = a.claim.Dir
+			claim.Env = a.claim.Env
 			if !noDaemon {
 				relayOnly()
 				go func() { _ = a.service.Connect(cmd.Context()) }() // the first request reports a failure
-				return mcp.ServeStdio(cmd.Context(), a.service, claim, ipc.Brisk(pollable(os.Stdin)), ipc.Brisk(os.Stdout))
+				return mcp.ServeStdio(cmd.Context(), a.service, claim, pollable(os.Stdin), os.Stdout)
 			}
 			outliveTerminal() // a client that has gone must not kill us before the sessions are closed
 			d, err := daemon.Standalone(a.home)
@@ -38,7 +39,7 @@ func mcpCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer d.Close()
-			return mcp.ServeStdio(cmd.Context(), &sharedRelay{Service: d.Service(), daemon: a.service}, claim, pollable(os.Stdin), os.Stdout)
+			return mcp.ServeStdio(cmd.Context(), standalone{own: d.Service(), daemon: a.service}, claim, pollable(os.Stdin), os.Stdout)
 		},
 	}
 	flags := cmd.Flags()

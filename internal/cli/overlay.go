@@ -11,7 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/deskrig/deskrig/internal/agents/connect"
-	"github.com/deskrig/deskrig/internal/companion/overlay"
+	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/overlay"
 )
 
 func overlayCommands(a *app) []*cobra.Command {
@@ -22,11 +23,11 @@ func overlayCommands(a *app) []*cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if quit {
-				_, err := a.call(cmd.Context(), "overlay_stop", struct{}{}, nil)
+				_, err := overlay.Stop.Call(cmd.Context(), a.tools(), tool.None{})
 				return err
 			}
-			var status overlay.Status
-			if _, err := a.call(cmd.Context(), "overlay_start", struct{}{}, &status); err != nil {
+			status, err := overlay.Start.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			fmt.Println("The companion is on screen. Click it to type.")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/tools/process"
+
 	"fmt"
 	"io"
 	"os"
@@ -33,20 +35,21 @@ The services keep running afterwards. If one fails, what this run started is rol
 		ValidArgsFunction: a.completeWorkflow,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.claim.MaxWait = personalWait
-			var report workflow.Report
 			name := append(args, workflow.Default)[0]
 			progress := newProgress(asJSON)
-			reply, err := a.call(tool.WithProgress(cmd.Context(), progress.line), "workflow_run", map[string]any{"name": name, "dry_run": dryRun}, &report)
+			request := process.RunWorkflow.Request(process.WorkflowInput{Name: name, DryRun: dryRun})
+			reply := a.tools().Call(tool.WithProgress(cmd.Context(), progress.line), request)
+			report, err := process.RunWorkflow.Output(reply)
 			switch {
 			case cmd.Context().Err() != nil:
 				return fault.New(fault.Cancelled, "The workflow goes on. Follow it with deskrig up, or end it with deskrig down.")
 			case asJSON:
-				fmt.Println(string(reply.Head))
+				fmt.Println(string(reply.Head()))
 			case err != nil:
 				return err
 			default:
 				progress.finish(report.Steps)
-				printVerdict(printable(name), report, reply.Body, time.Since(progress.started))
+				printVerdict(printable(name), report.Report, report.Body, time.Since(progress.started))
 			}
 			if err != nil || report.Status == workflow.Failed {
 				return exitCode(1)
@@ -85,13 +88,13 @@ func downCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWorkflow,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.claim.MaxWait = personalWait
-			var outcome workflow.Outcome
 			progress := newProgress(asJSON)
-			request := map[string]any{"workflow": append(args, workflow.Everything)[0], "force": force, "dry_run": dryRun}
-			reply, err := a.call(tool.WithProgress(cmd.Context(), progress.line), "process_stop", request, &outcome)
+			request := process.Stop.Request(process.StopInput{Workflow: append(args, workflow.Everything)[0], Force: force, DryRun: dryRun})
+			reply := a.tools().Call(tool.WithProgress(cmd.Context(), progress.line), request)
+			outcome, err := process.Stop.Output(reply)
 			switch {
 			case asJSON:
-				fmt.Println(string(reply.Head))
+				fmt.Println(string(reply.Head()))
 			case err != nil:
 				return err
 			case len(outcome.Steps) == 0:
@@ -112,16 +115,13 @@ func downCommand(a *app) *cobra.Command {
 }
 
 func logsCommand(a *app) *cobra.Command {
-	var follow bool
-	var lines int
-	var since, keyword, regex string
+	var in process.LogStreamInput
 	cmd := &cobra.Command{
 		Use:   "logs [NAME...]",
 		Short: "Print the output of this project's services and steps",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			reply, err := a.stream(cmd.Context(), "log_stream", map[string]any{
-				"names": names, "follow": follow, "lines": lines, "since": since, "keyword": keyword, "regex": regex,
-			})
+			in.Names = names
+			reply, err := process.StreamLogs.Open(cmd.Context(), a.tools(), in)
 			if err != nil {
 				return err
 			}
@@ -134,19 +134,19 @@ func logsCommand(a *app) *cobra.Command {
 			}{silence, os.Stdout})
 		},
 	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing, across restarts, until Ctrl-C")
-	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "how many earlier lines of each")
-	cmd.Flags().StringVar(&since, "since", "", "only what is newer than an age (10m) or a time")
-	cmd.Flags().StringVar(&keyword, "keyword", "", "only lines with this text, in any letter case")
-	cmd.Flags().StringVar(&regex, "regex", "", "only lines that match")
+	cmd.Flags().BoolVarP(&in.Follow, "follow", "f", false, "keep printing, across restarts, until Ctrl-C")
+	cmd.Flags().IntVarP(&in.Lines, "lines", "n", 100, "how many earlier lines of each")
+	cmd.Flags().StringVar(&in.Since, "since", "", "only what is newer than an age (10m) or a time")
+	cmd.Flags().StringVar(&in.Keyword, "keyword", "", "only lines with this text, in any letter case")
+	cmd.Flags().StringVar(&in.Regex, "regex", "", "only lines that match")
 	return cmd
 }
 
 func (a *app) completeWorkflow(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	var listed struct{ Workflows []string }
-	if len(args) == 0 {
-		_, _ = a.call(cmd.Context(), "workflow_list", nil, &listed)
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	listed, _ := process.ListWorkflows.Call(cmd.Context(), a.tools(), process.WorkflowListInput{})
 	return listed.Workflows, cobra.ShellCompDirectiveNoFileComp
 }
 

@@ -36,19 +36,19 @@ func askCommand(a *app) *cobra.Command {
 					return err
 				}
 			}
-			name, input := "task_send", any(in)
+			request := companion.Send.Request(in)
 			if again != "" {
-				name, input = "task_resend", map[string]string{"task_id": again}
+				request = companion.Resend.Request(companion.TaskID{ID: again})
 			}
-			var task tasks.Task
-			if _, err := a.call(cmd.Context(), name, input, &task); err != nil {
+			task, err := companion.Send.Output(a.tools().Call(cmd.Context(), request))
+			if err != nil {
 				return err
 			}
 			if noWait {
 				fmt.Println(task.ID)
 				return nil
 			}
-			return a.awaitReply(cmd.Context(), task)
+			return a.awaitReply(cmd.Context(), *task)
 		},
 	}
 	cmd.Flags().BoolVar(&in.Aloud, "speak", false, "also speak the reply")
@@ -61,7 +61,9 @@ func (a *app) awaitReply(ctx context.Context, task tasks.Task) error {
 	id := task.ID
 	task, err := a.follow(ctx, task)
 	if ctx.Err() != nil {
-		_, err = a.call(context.WithoutCancel(ctx), "task_cancel", map[string]string{"task_id": id}, &task)
+		var cancelled *tasks.Task
+		cancelled, err = companion.Cancel.Call(context.WithoutCancel(ctx), a.tools(), companion.CancelInput{TaskID: id})
+		task = *cancelled
 	}
 	switch {
 	case err != nil:
@@ -83,9 +85,10 @@ func (a *app) awaitReply(ctx context.Context, task tasks.Task) error {
 func (a *app) follow(ctx context.Context, task tasks.Task) (tasks.Task, error) {
 	running := client.New(client.Running(a.home))
 	defer running.Close()
+	conn := running.Open(a.claim)
 	for shown, told := 0, false; ; {
 		var err error
-		task, err = companion.Follow(ctx, running, a.claim, task, func(step tasks.Step) {
+		task, err = companion.Follow(ctx, conn, task, func(step tasks.Step) {
 			if step.Number > shown {
 				shown, told = step.Number, false
 				fmt.Fprintln(os.Stderr, "·", printable(step.Message))
@@ -116,11 +119,11 @@ func tasksCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cancel != "" {
-				_, err := a.call(cmd.Context(), "task_cancel", map[string]string{"task_id": cancel}, nil)
+				_, err := companion.Cancel.Call(cmd.Context(), a.tools(), companion.CancelInput{TaskID: cancel})
 				return err
 			}
-			var listed companion.Listing
-			if _, err := a.call(cmd.Context(), "task_list", map[string]int{"count": count}, &listed); err != nil {
+			listed, err := companion.List.Call(cmd.Context(), a.tools(), companion.ListInput{Count: count})
+			if err != nil {
 				return err
 			}
 			if asJSON {

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/base/config"
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+
 	"cmp"
 	"context"
 	"fmt"
@@ -19,20 +22,15 @@ func terminalCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{runCommand(a), lsCommand(a), attachCommand(a)}
 }
 
-type sessionList struct {
-	Sessions []terminal.Info `json:"sessions"`
+func target(id string) terminaltools.Target { return terminaltools.Target{SessionID: id} }
 
-	// Unreachable says why each host that did not answer is missing.
-	Unreachable map[string]string `json:"unreachable,omitempty"`
+func (a *app) sessions(ctx context.Context) (*terminaltools.Listing, error) {
+	return terminaltools.List.Call(ctx, a.tools(), terminaltools.ListInput{All: true, Hosts: []string{config.ThisHost, "*"}})
 }
 
-type sessionRef struct {
-	SessionID string `json:"session_id"`
-}
-
-func (a *app) sessions(ctx context.Context) (listed sessionList, err error) {
-	_, err = a.call(ctx, "session_list", map[string]any{"all": true, "hosts": []string{"local", "*"}}, &listed)
-	return listed, err
+func (a *app) closeSession(ctx context.Context, id string) error {
+	_, err := terminaltools.Close.Call(ctx, a.tools(), terminaltools.CloseInput{Target: target(id)})
+	return err
 }
 
 func lsCommand(a *app) *cobra.Command {
@@ -57,7 +55,7 @@ func lsCommand(a *app) *cobra.Command {
 			}
 			rows := [][]string{{"ID", "NAME", "KIND", "STATUS", "CLIENT", "FOLDER", "COMMAND"}}
 			for _, s := range listed.Sessions {
-				rows = append(rows, []string{s.ID, cmp.Or(s.Name, "-"), string(s.Kind), describeStatus(&s), s.Client, s.Dir, fmt.Sprintf("%.60s", s.Command)})
+				rows = append(rows, []string{s.ID, cmp.Or(s.Name, "-"), string(s.Kind), describeStatus(&s.Info), s.Client, s.Dir, fmt.Sprintf("%.60s", s.Command)})
 			}
 			return printTable(rows...)
 		},
@@ -84,7 +82,7 @@ func completeSessions(a *app) cobra.CompletionFunc {
 			a.neverStartDaemon()
 			listed, _ := a.sessions(cmd.Context())
 			for _, s := range listed.Sessions {
-				choices = append(choices, cobra.CompletionWithDesc(cmp.Or(s.Name, s.ID), describeStatus(&s)))
+				choices = append(choices, cobra.CompletionWithDesc(cmp.Or(s.Name, s.ID), describeStatus(&s.Info)))
 			}
 		}
 		return choices, cobra.ShellCompDirectiveNoFileComp

@@ -1,9 +1,10 @@
 package cli
 
 import (
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -40,16 +41,12 @@ func attachCommand(a *app) *cobra.Command {
 }
 
 func (a *app) attach(ctx context.Context, ref string, drive bool) error {
-	reply, err := a.stream(ctx, "session_attach", sessionRef{ref})
+	before, err := terminaltools.Attach.Open(ctx, a.tools(), target(ref))
 	if err != nil {
 		return err
 	}
-	var before terminal.Info
-	if err := json.Unmarshal(reply.Head, &before); err != nil {
-		return err
-	}
 	fmt.Fprintf(os.Stderr, "[attached to %s; %s leaves]\n", before.ID, detachName)
-	detached, err := a.join(ctx, before.ID, reply.Stream, drive)
+	detached, err := a.join(ctx, before.ID, before.Stream, drive)
 	if _, _, resized := terminalSize(); detached && drive && resized {
 		a.resize(context.WithoutCancel(ctx), before.ID, before.Cols, before.Rows)
 	} else if !detached {
@@ -89,7 +86,7 @@ func (a *app) join(ctx context.Context, id string, stream tool.Stream, drive boo
 }
 
 func (a *app) resize(ctx context.Context, id string, cols, rows int) {
-	_, _ = a.call(ctx, "session_resize", map[string]any{"session_id": id, "cols": cols, "rows": rows}, nil)
+	_, _ = terminaltools.Resize.Call(ctx, a.tools(), terminaltools.ResizeInput{Target: target(id), Cols: cols, Rows: rows})
 }
 
 // terminalSize stays within what a session accepts.

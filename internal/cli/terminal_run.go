@@ -1,8 +1,9 @@
 package cli
 
 import (
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http/httputil"
@@ -37,28 +38,24 @@ func runCommand(a *app) *cobra.Command {
 }
 
 func (a *app) run(ctx context.Context, words []string) error {
-	args := map[string]any{"words": words}
+	in := terminaltools.RunInput{Words: words}
 	if cols, rows, ok := terminalSize(); ok && term.IsTerminal(int(os.Stdin.Fd())) && os.Getenv(tree.Variable) == "" {
-		args["cols"], args["rows"] = cols, rows
+		in.Cols, in.Rows = cols, rows
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) && command.RunsInput(words) {
 		script, err := readScript(ctx)
 		if err != nil {
 			return err
 		}
-		args["stdin"] = script
+		in.Stdin = script
 	}
-	reply, err := a.stream(ctx, "session_run", args)
+	started, err := terminaltools.Run.Open(ctx, a.tools(), in)
 	if err != nil {
 		return err
 	}
-	var started terminal.Info
-	if err := json.Unmarshal(reply.Head, &started); err != nil {
-		return err
-	}
 	if started.Kind == terminal.OneShot {
-		err = a.pipe(ctx, started.ID, reply.Stream)
-	} else if detached, failed := a.join(ctx, started.ID, reply.Stream, true); detached {
+		err = a.pipe(ctx, started.ID, started.Stream)
+	} else if detached, failed := a.join(ctx, started.ID, started.Stream, true); detached {
 		return failed
 	}
 	if err != nil {
@@ -93,7 +90,7 @@ func readScript(ctx context.Context) (string, error) {
 // pipe passes input and output through. Ctrl-C goes on to the program.
 func (a *app) pipe(ctx context.Context, id string, stream tool.Stream) error {
 	lasting := context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = a.call(lasting, "session_interrupt", sessionRef{id}, nil) })()
+	defer context.AfterFunc(ctx, func() { _, _ = terminaltools.Interrupt.Call(lasting, a.tools(), target(id)) })()
 	input, toInput := io.Pipe()
 	defer input.Close()
 	go func() {
@@ -109,17 +106,14 @@ func (a *app) pipe(ctx context.Context, id string, stream tool.Stream) error {
 // finish returns the program's exit code, and closes its session unless
 // something of it still runs.
 func (a *app) finish(ctx context.Context, id string) error {
-	var ended struct {
-		ExitCode   *int `json:"exit_code"`
-		Background bool `json:"background"`
-	}
-	if _, err := a.call(ctx, "session_read_output", map[string]any{"session_id": id, "limit": 1}, &ended); err != nil || ended.ExitCode == nil {
+	ended, err := terminaltools.Read.Call(ctx, a.tools(), terminaltools.ReadInput{Target: target(id), Limit: 1})
+	if err != nil || ended.ExitCode == nil {
 		return fault.New(fault.OutcomeUnknown, "Session %s was closed or lost before its program ended.", id)
 	}
 	if ended.Background {
 		fmt.Fprintf(os.Stderr, "deskrig: it left processes running. End them with: deskrig call session_close --session_id %s\n", id)
 	} else {
-		_, _ = a.call(ctx, "session_close", sessionRef{id}, nil)
+		_ = a.closeSession(ctx, id)
 	}
 	if *ended.ExitCode != 0 {
 		return exitCode(*ended.ExitCode)

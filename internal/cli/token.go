@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/admin"
+
 	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/deskrig/deskrig/internal/guard/token"
 )
 
 func tokenCommand(a *app) *cobra.Command {
@@ -17,29 +18,22 @@ func tokenCommand(a *app) *cobra.Command {
 		Short: "Remove a token and end its connections",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := a.call(cmd.Context(), "token_revoke", map[string]string{"name": args[0]}, nil)
+			_, err := admin.RevokeToken.Call(cmd.Context(), a.tools(), admin.TokenName{Name: args[0]})
 			return err
 		},
 	})
 }
 
 func tokenAddCommand(a *app) *cobra.Command {
-	var in struct {
-		Name  string   `json:"name"`
-		Dir   string   `json:"dir,omitempty"`
-		Tools []string `json:"tools,omitempty"`
-		Mode  string   `json:"mode,omitempty"`
-	}
+	var in admin.TokenInput
 	cmd := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Make a token and print it, this once",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in.Name = args[0]
-			var added struct {
-				Token string `json:"token"`
-			}
-			if _, err := a.call(cmd.Context(), "token_add", in, &added); err != nil {
+			added, err := admin.AddToken.Call(cmd.Context(), a.tools(), in)
+			if err != nil {
 				return err
 			}
 			fmt.Println(added.Token)
@@ -59,10 +53,8 @@ func tokenListCommand(a *app) *cobra.Command {
 		Short: "List the tokens",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var listed struct {
-				Tokens []token.Token `json:"tokens"`
-			}
-			if _, err := a.call(cmd.Context(), "token_list", nil, &listed); err != nil {
+			listed, err := admin.ListTokens.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			if asJSON {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/companion/voice"
-	"github.com/deskrig/deskrig/internal/companion/voice/wire"
 	"github.com/deskrig/deskrig/internal/tool"
 	voicetools "github.com/deskrig/deskrig/internal/tools/voice"
 )
@@ -43,8 +42,8 @@ func sayCommand(a *app) *cobra.Command {
 				text = charset.Text(input)
 			}
 			a.claim.MaxWait = untilDone
-			var said voicetools.Said
-			if _, err := a.call(cmd.Context(), "voice_say", map[string]any{"text": text, "interrupt": interrupt, "wait": !noWait}, &said); err != nil {
+			said, err := voicetools.Say.Call(cmd.Context(), a.tools(), voicetools.SayInput{Text: text, Interrupt: interrupt, Wait: !noWait})
+			if err != nil {
 				return err
 			}
 			if said.Problem != "" {
@@ -61,8 +60,7 @@ func sayCommand(a *app) *cobra.Command {
 }
 
 func voiceSetupCommand(a *app) *cobra.Command {
-	var stt, from string
-	var tts []string
+	var in voicetools.SetupInput
 	cmd := &cobra.Command{
 		Use:     "setup",
 		Short:   "Fetch the speech runtime and models, or check and repair them",
@@ -71,8 +69,7 @@ func voiceSetupCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.claim.MaxWait = untilDone
 			progress := progressLine{inPlace: term.IsTerminal(int(os.Stderr.Fd()))}
-			var installed voicetools.Installed
-			_, err := a.call(tool.WithProgress(cmd.Context(), progress.show), "voice_setup", map[string]any{"stt": stt, "tts": tts, "from": from}, &installed)
+			installed, err := voicetools.Setup.Call(tool.WithProgress(cmd.Context(), progress.show), a.tools(), in)
 			progress.show("")
 			if err == nil {
 				fmt.Printf("Installed: %s.\nTry it: deskrig say hello\n", strings.Join(installed.Parts, ", "))
@@ -80,9 +77,9 @@ func voiceSetupCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&stt, "stt", "", "speech to text: sense-voice (the default), whisper-tiny, whisper-base, whisper-small or none")
-	cmd.Flags().StringSliceVar(&tts, "tts", nil, "voices: kokoro, any Piper voice, or none (default en_US-ljspeech-medium,kokoro)")
-	cmd.Flags().StringVar(&from, "from", "", "copy from this folder instead of downloading")
+	cmd.Flags().StringVar(&in.STT, "stt", "", "speech to text: sense-voice (the default), whisper-tiny, whisper-base, whisper-small or none")
+	cmd.Flags().StringSliceVar(&in.TTS, "tts", nil, "voices: kokoro, any Piper voice, or none (default en_US-ljspeech-medium,kokoro)")
+	cmd.Flags().StringVar(&in.From, "from", "", "copy from this folder instead of downloading")
 	return cmd
 }
 
@@ -109,10 +106,8 @@ func voiceDevicesCommand(a *app) *cobra.Command {
 		Short: "List the microphones and speakers, for [voice] in config.toml",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var result struct {
-				Devices wire.Devices `json:"devices"`
-			}
-			if _, err := a.call(cmd.Context(), "voice_devices", nil, &result); err != nil {
+			result, err := voicetools.ListDevices.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			if asJSON {

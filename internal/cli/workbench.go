@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/tools/workbench"
+
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,10 +31,8 @@ func openCommand(a *app) *cobra.Command {
 		Short: "Open the workbench page: every terminal, agent and service",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var page struct {
-				URL string `json:"url"`
-			}
-			if _, err := a.call(cmd.Context(), "page_open", map[string]bool{"print": printOnly}, &page); err != nil {
+			page, err := workbench.OpenPage.Call(cmd.Context(), a.tools(), workbench.OpenInput{Print: printOnly})
+			if err != nil {
 				return err
 			}
 			if !printOnly {
@@ -129,5 +129,5 @@ func reportAgent(ctx context.Context, a *app, report launch.Report) {
 	ctx, cancel := context.WithTimeout(ctx, reportTime)
 	defer cancel()
 	a.neverStartDaemon()
-	_, _ = a.call(ctx, "agent_report", report, nil)
+	_, _ = workbench.Report.Call(ctx, a.tools(), report)
 }

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"time"
@@ -47,7 +46,7 @@ func (d *Daemon) join() *connection {
 	if d.ctx.Err() != nil {
 		return nil
 	}
-	c := &connection{Service: d.service, clients: &d.clients}
+	c := &connection{Service: d.Service(), clients: d.clients}
 	d.clients.open = append(d.clients.open, c)
 	return c
 }
@@ -62,14 +61,9 @@ func (c *connection) leave() {
 	}
 }
 
-func (c *connection) List(ctx context.Context, claim *tool.Claim) ([]tool.Info, error) {
-	c.note(claim)
-	return c.Service.List(ctx, claim)
-}
-
-func (c *connection) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	c.note(claim)
-	return c.Service.Call(ctx, claim, request)
+func (c *connection) Open(claim tool.Claim) tool.Conn {
+	c.note(&claim)
+	return c.Service.Open(claim)
 }
 
 func (c *connection) note(claim *tool.Claim) {
@@ -106,7 +100,7 @@ func (d *Daemon) Clients() []admin.Client {
 func (d *Daemon) stopIfUnused(connections int, period time.Duration) bool {
 	d.clients.mu.Lock()
 	defer d.clients.mu.Unlock()
-	if len(d.clients.open) > connections || slices.ContainsFunc(d.busy, func(holds func() bool) bool { return holds() }) {
+	if len(d.clients.open) > connections || d.isBusy() {
 		d.clients.lastUse = time.Now()
 		return false
 	}

@@ -1,64 +1,33 @@
 // Package daemon wires the parts together and owns their lifetime. It holds no
-// logic of theirs. Each area is wired in a file of its own.
+// logic of theirs. Each constructor takes what its part needs, so build shows
+// what depends on what.
 package daemon
 
 import (
-	"context"
-	"log/slog"
+	"net/http"
 	"os"
 	"runtime"
-	"slices"
-	"sync"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/version"
-	"github.com/deskrig/deskrig/internal/pipeline"
+	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
-// Daemon is a whole Deskrig: the user's daemon, or one inside a single front.
+// Daemon is a whole Deskrig: the user's daemon, or one inside a single deskrig mcp.
 type Daemon struct {
-	// ctx ends when the daemon begins to stop.
-	ctx  context.Context
-	stop context.CancelFunc
+	basics
+	core    core
+	ports   *ports
+	started time.Time
 
-	home config.Home
-
-	// standalone is true inside a front, which may share its home folder with
-	// a daemon and with other such fronts.
+	// standalone is true inside deskrig mcp, which may share its home folder with
+	// a daemon and with others like it.
 	standalone bool
-
-	config   *config.File
-	log      *slog.Logger
-	started  time.Time
-	pipeline *pipeline.Pipeline
-
-	// service is what interfaces call: the pipeline, and the other hosts.
-	service tool.Service
-
-	// env is the account's environment, for tokens, and for programs that no
-	// caller started.
-	env func() spawn.Env
-
-	clients clients
-	ports   ports
-
-	guard     guardParts
-	terminal  terminalParts
-	files     filesParts
-	process   processParts
-	desktop   desktopParts
-	voice     voiceParts
-	relay     relayParts
-	workbench workbenchParts
-	overlay   overlayParts
-
-	starters []func()
-	stoppers []func()
-	busy     []func() bool
 }
 
 // Standalone returns a Deskrig that lives in this process, without a socket.
@@ -66,59 +35,57 @@ func Standalone(home config.Home) (*Daemon, error) {
 	if err := home.Create(); err != nil {
 		return nil, err
 	}
-	return wire(home, true)
+	return build(home, true), nil
 }
 
-func wire(home config.Home, standalone bool) (*Daemon, error) {
-	d := &Daemon{home: home, standalone: standalone, config: config.Open(home), started: time.Now()}
-	d.ctx, d.stop = context.WithCancel(context.Background())
-	d.wireLog()
-	base := spawn.Scrubbed(os.Environ())
-	login := sync.OnceValue(func() spawn.Login { return spawn.FindLogin(d.ctx, base) })
-	d.env = func() spawn.Env { return login().Complete(slices.Concat(base, d.clients.desktop())) }
-	d.onStop(func() { login() }) // waits for a login shell that is being killed
-	d.pipeline = &pipeline.Pipeline{Config: d.config, Log: d.log, Login: login}
-	d.wireHosts()
-	d.pipeline.Add(tool.Internal, admin.DaemonTools(d)...)
-	d.wirePorts()
-	for _, wireArea := range []func() error{
-		d.wireGuard, d.wireTerminal, d.wireFiles, d.wireProcess, d.wireDesktop, d.wireVoice, d.wireRelay, d.wireWorkbench, d.wireOverlay,
-	} {
-		if err := wireArea(); err != nil {
-			d.Close()
-			return nil, err
-		}
+// build makes the parts. They stop in the reverse order, and agents see the
+// toolsets in this one.
+func build(home config.Home, standalone bool) *Daemon {
+	tasksPath := home.Path("tasks.jsonl")
+	if standalone { // the stored queue is the daemon's
+		tasksPath = ""
 	}
-	for _, step := range d.starters {
-		step()
-	}
-	return d, nil
+	b := newBasics(home)
+	c := newCore(b, tasksPath)
+	ports := newPorts(b, c)
+	d := &Daemon{basics: b, core: c, ports: ports, started: time.Now(), standalone: standalone}
+	ports.web.Handle("GET /health", http.HandlerFunc(d.serveHealth))
+	c.pipeline.Add(tool.Internal(), admin.DaemonTools(d)...)
+
+	addTerminalTools(b, c)
+	addFileTools(b, c)
+	services := newServices(b, c)
+	addSystemTools(b, c, d.Health)
+
+	pages := newPages(b, c)
+	tracker := track.New(b.ctx, c.sessions, pages.workbench.Watched)
+	b.onStop(tracker.Wait)
+	startRelay(b, c, newDesks(b, c), newVoice(b, c), tracker, pages.watched)
+
+	b.onStop(ports.bridge.Close)
+	serveWorkbench(b, c, ports, pages.workbench, services, tracker)
+	serveOverlay(b, c, ports, pages)
+	return d
 }
-
-// onStart adds a step for when every area is wired.
-func (d *Daemon) onStart(step func()) { d.starters = append(d.starters, step) }
-
-// onStop adds a step to Close. Steps run in reverse order, after ctx has ended.
-func (d *Daemon) onStop(step func()) { d.stoppers = append(d.stoppers, step) }
-
-// busyWhile keeps the daemon from exiting by itself while holds returns true.
-func (d *Daemon) busyWhile(holds func() bool) { d.busy = append(d.busy, holds) }
 
 // Service returns the tools.
-func (d *Daemon) Service() tool.Service { return d.service }
+func (d *Daemon) Service() tool.Service { return d.core.router }
+
+// OpenPorts turns on the HTTP and bridge ports, if they are not on yet.
+func (d *Daemon) OpenPorts() error { return d.ports.open() }
 
 // Stop begins to end the daemon, as a person asked: the ports stay off next time.
 func (d *Daemon) Stop() {
-	d.forgetPorts()
+	d.ports.forget()
 	d.stop()
 }
 
-// Close ends all that the daemon runs, and returns when it is gone.
-func (d *Daemon) Close() {
-	d.stop()
-	for _, step := range slices.Backward(d.stoppers) {
-		step()
+func (d *Daemon) serveHealth(w http.ResponseWriter, r *http.Request) {
+	if d.ports.web.Bearer(r) == nil {
+		loopback.JSON(w, http.StatusOK, map[string]any{"ok": true, "version": version.String()})
+		return
 	}
+	loopback.JSON(w, http.StatusOK, tool.ReplyOf(new(d.Health()), nil))
 }
 
 // Health tells how the daemon is doing.
@@ -131,7 +98,7 @@ func (d *Daemon) Health() admin.Health {
 		Persistent: !d.standalone && spawn.Independent(),
 		Goroutines: runtime.NumGoroutine(),
 		HTTP:       d.ports.web.Address(),
-		Bridge:     d.relay.bridge.Address(),
+		Bridge:     d.ports.bridge.Address(),
 	}
 	if _, err := d.config.Get(); err != nil {
 		health.ConfigError = err.Error()

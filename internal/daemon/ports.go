@@ -2,32 +2,29 @@ package daemon
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/http"
 	"net/netip"
 	"os"
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/store"
-	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/guard/token"
+	"github.com/deskrig/deskrig/internal/serve/bridge"
 	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/serve/mcp"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
-// portsFile exists while the ports are on, so that they come back after a
-// crash or an upgrade, and open pages and clients with them.
-func (d *Daemon) portsFile() store.File {
-	return store.File{Path: d.home.Path("ports.json"), Version: 1}
-}
-
 // ports is the loopback side of the daemon.
 type ports struct {
+	basics
 	web    *loopback.Server
-	tokens *token.Store
-	mcp    mcp.HTTP
+	bridge *bridge.Server
+	mcp    *mcp.HTTP
+
+	// record exists while the ports are on, so that they come back after a
+	// crash or an upgrade, and open pages and clients with them.
+	record store.File
 
 	opening sync.Mutex
 }
@@ -38,67 +35,64 @@ type portNumbers struct {
 	Bridge int `json:"bridge"`
 }
 
-func (d *Daemon) wirePorts() {
-	p := &d.ports
-	p.tokens = token.NewStore(d.home, d.env)
-	p.mcp.Service = d.service
-	p.web = &loopback.Server{Log: d.log, Authenticate: func(secret string) *tool.Claim { return p.tokens.Authenticate(secret, tool.ViaHTTP) }}
-	p.web.HandleToken("/mcp", p.mcp.Streamable)
-	p.web.HandleToken("/sse", p.mcp.SSE)
-	p.web.Handle("GET /health", http.HandlerFunc(d.serveHealth))
-	d.pipeline.Add(tool.Internal, admin.TokenTools(p.tokens, d.pipeline)...)
-	d.busyWhile(func() bool { return p.web.Address() != "" })
-}
+func newPorts(b basics, c core) *ports {
+	tokens := token.NewStore(b.home, b.env)
+	c.pipeline.Add(tool.Internal(), admin.TokenTools(tokens, c.router)...)
 
-func (d *Daemon) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if d.ports.web.Bearer(r) == nil {
-		loopback.JSON(w, http.StatusOK, map[string]any{"ok": true, "version": version.String()})
-		return
+	web := &loopback.Server{Log: b.log, Authenticate: func(secret string) *tool.Claim { return tokens.Authenticate(secret, tool.ViaHTTP) }}
+	b.busyWhile(func() bool { return web.Address() != "" })
+
+	overHTTP := &mcp.HTTP{Service: c.router}
+	web.HandleToken("/mcp", overHTTP.Streamable)
+	web.HandleToken("/sse", overHTTP.SSE)
+
+	lines := &bridge.Server{
+		Service: c.router, Allow: web.Allow,
+		Authenticate: func(secret string) *tool.Claim { return tokens.Authenticate(secret, tool.ViaBridge) },
 	}
-	loopback.JSON(w, http.StatusOK, json.RawMessage(tool.Render(tool.Fields(d.Health()), nil).Head))
+	lines.Mount(web)
+	return &ports{basics: b, web: web, bridge: lines, mcp: overHTTP, record: store.File{Path: b.home.Path("ports.json"), Version: 1}}
 }
 
-// OpenPorts turns on the HTTP and bridge ports, if they are not on yet.
-func (d *Daemon) OpenPorts() error {
-	cfg, err := d.config.Get()
+// open turns on the configured ports.
+func (p *ports) open() error { return p.openPreferring(portNumbers{}) }
+
+// openPreferring takes the last ports where the config allows any free one.
+func (p *ports) openPreferring(last portNumbers) error {
+	cfg, err := p.config.Get()
 	if err != nil {
 		return err
 	}
-	return d.openPorts(portNumbers{HTTP: cfg.HTTP.Port, Bridge: cfg.Bridge.Port})
-}
-
-func (d *Daemon) openPorts(wanted portNumbers) error {
-	d.ports.opening.Lock()
-	defer d.ports.opening.Unlock()
-	if port := portOf(d.ports.web.Address()); port != 0 && wanted.HTTP != 0 && port != wanted.HTTP {
-		d.ports.web.Close() // the config has changed
+	webPort := cmp.Or(cfg.HTTP.Port, last.HTTP)
+	bridgePort := cmp.Or(cfg.Bridge.Port, last.Bridge)
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	if current := portOf(p.web.Address()); current != 0 && webPort != 0 && current != webPort {
+		p.web.Close() // the config has changed
 	}
-	if err := cmp.Or(d.ports.web.Start(d.ctx, wanted.HTTP), d.relay.bridge.Start(d.ctx, wanted.Bridge)); err != nil {
+	if err := cmp.Or(p.web.Start(p.ctx, webPort), p.bridge.Start(p.ctx, bridgePort)); err != nil {
 		return err
 	}
-	return d.portsFile().Write(&portNumbers{HTTP: portOf(d.ports.web.Address()), Bridge: portOf(d.relay.bridge.Address())})
+	return p.record.Write(&portNumbers{HTTP: portOf(p.web.Address()), Bridge: portOf(p.bridge.Address())})
 }
 
-// reopenPorts turns the ports on if the last daemon ended with them on.
-func (d *Daemon) reopenPorts() {
+// reopen turns the ports on if the last daemon ended with them on.
+func (p *ports) reopen() {
 	var last portNumbers
-	if found, _ := d.portsFile().Read(&last); !found {
-		return
-	}
-	cfg, err := d.config.Get()
-	if err == nil {
-		err = d.openPorts(portNumbers{HTTP: cmp.Or(cfg.HTTP.Port, last.HTTP), Bridge: cmp.Or(cfg.Bridge.Port, last.Bridge)})
+	found, err := p.record.Read(&last)
+	if found {
+		err = p.openPreferring(last)
 	}
 	if err != nil {
-		d.log.Warn("the loopback ports stay off", "error", err)
+		p.log.Warn("the loopback ports stay off", "error", err)
 	}
 }
 
-func (d *Daemon) forgetPorts() { _ = os.Remove(d.portsFile().Path) }
+func (p *ports) forget() { _ = os.Remove(p.record.Path) }
 
-func (d *Daemon) closePorts() {
-	d.ports.mcp.Close()
-	d.ports.web.Close()
+func (p *ports) close() {
+	p.mcp.Close()
+	p.web.Close()
 }
 
 func portOf(address string) int {

@@ -16,14 +16,18 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the tool reference and the schema snapshots")
 
-func toolsets(t *testing.T) map[string][]tool.Info {
+func standalone(t *testing.T) *Daemon {
 	t.Setenv("HOME", t.TempDir())
 	d, err := Standalone(config.Home(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer d.Close()
-	tools, err := d.Service().List(t.Context(), &tool.Claim{Via: tool.ViaCLI, Dir: t.TempDir(), Tools: []string{"all"}})
+	t.Cleanup(d.Close)
+	return d
+}
+
+func toolsets(t *testing.T) map[string][]tool.Info {
+	tools, err := standalone(t).Service().Open(tool.Claim{Via: tool.ViaCLI, Dir: t.TempDir(), Tools: []string{"all"}}).List(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

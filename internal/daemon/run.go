@@ -16,7 +16,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/ipc"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/version"
-	protocol "github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/link/wire"
 	"github.com/deskrig/deskrig/internal/serve/socket"
 )
 
@@ -41,10 +41,7 @@ func Run(ctx context.Context, home config.Home, onDemand bool, ready func()) err
 		return err
 	}
 	defer lock.Close()
-	d, err := wire(home, false)
-	if err != nil {
-		return err
-	}
+	d := build(home, false)
 	defer d.Close()
 	defer context.AfterFunc(ctx, d.stop)()
 	if crashes, err := os.OpenFile(home.Path("daemon.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
@@ -57,7 +54,7 @@ func Run(ctx context.Context, home config.Home, onDemand bool, ready func()) err
 	}
 	_ = os.WriteFile(home.Path("daemon.pid"), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600) // only a hint for people
 	defer os.Remove(home.Path("daemon.pid"))
-	d.reopenPorts()
+	d.ports.reopen()
 	ready()
 	d.log.Info("daemon started", "version", version.String(), "pid", os.Getpid())
 	go d.env() // so that the first command need not wait for the login shell
@@ -94,7 +91,7 @@ func AwaitExit(ctx context.Context, pid int) error {
 }
 
 func (d *Daemon) serve(listener net.Listener, onDemand bool) {
-	greeting := protocol.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid()}
+	greeting := wire.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid()}
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for d.ctx.Err() == nil {
@@ -108,7 +105,7 @@ func (d *Daemon) serve(listener net.Listener, onDemand bool) {
 	})
 	d.watch(onDemand)
 	listener.Close()
-	d.closePorts()
+	d.ports.close()
 	drained := make(chan struct{})
 	go func() {
 		connections.Wait()
@@ -120,7 +117,7 @@ func (d *Daemon) serve(listener net.Listener, onDemand bool) {
 	}
 }
 
-func (d *Daemon) answer(conn net.Conn, greeting protocol.Greeting, onDemand bool) {
+func (d *Daemon) answer(conn net.Conn, greeting wire.Greeting, onDemand bool) {
 	defer conn.Close()
 	pid, err := ipc.Peer(conn)
 	if err != nil {
@@ -133,7 +130,7 @@ func (d *Daemon) answer(conn net.Conn, greeting protocol.Greeting, onDemand bool
 	}
 	defer c.leave()
 	server := socket.Server{Service: c, Greeting: greeting, Retire: func() bool { return onDemand && d.stopIfUnused(1, 0) }}
-	server.Serve(d.ctx, ipc.Brisk(conn), pid)
+	server.Serve(d.ctx, conn, pid)
 }
 
 // watch returns when the daemon should stop.

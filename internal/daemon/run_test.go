@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"os"
 	"testing"
 	"testing/synctest"
@@ -17,8 +16,8 @@ func TestAnUnusedDaemonExitsAfter15Minutes(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		d := &Daemon{home: home, busy: []func() bool{func() bool { return time.Since(began) <= time.Hour }}}
-		d.ctx, d.stop = context.WithCancel(t.Context())
+		d := &Daemon{basics: basics{lifetime: newLifetime(), home: home, clients: &clients{}}}
+		d.busyWhile(func() bool { return time.Since(began) <= time.Hour })
 		if d.watch(true); time.Since(began) != time.Hour+15*time.Minute {
 			t.Errorf("in use for an hour, it ran for %v", time.Since(began))
 		}

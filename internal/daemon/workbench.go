@@ -1,49 +1,56 @@
 package daemon
 
 import (
-	"github.com/deskrig/deskrig/internal/agents/connect"
-	"github.com/deskrig/deskrig/internal/agents/track"
-	"github.com/deskrig/deskrig/internal/agents/workspace"
-	"github.com/deskrig/deskrig/internal/pipeline"
-	"github.com/deskrig/deskrig/internal/serve/page"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/files"
+	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/history"
+	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
-	tools "github.com/deskrig/deskrig/internal/tools/workbench"
+	"github.com/deskrig/deskrig/internal/tools/admin"
+	filetools "github.com/deskrig/deskrig/internal/tools/files"
+	"github.com/deskrig/deskrig/internal/tools/process"
+	"github.com/deskrig/deskrig/internal/tools/system"
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
 )
 
-type workbenchParts struct {
-	page    *page.Server
-	tracker *track.Tracker
+func addTerminalTools(b basics, c core) {
+	tools := &terminaltools.Toolset{Sessions: c.sessions, Config: b.config, Policy: c.policy}
+	c.pipeline.Add(tool.Workbench("terminal"), tools.Tools()...)
+	c.pipeline.Add(tool.Internal(), tools.Internal()...)
 }
 
-func (d *Daemon) wireWorkbench() error {
-	sessions := d.terminal.sessions
-	store := workspace.NewStore(d.home.Path("workbench", "layout.json"))
-	pairing := page.NewPairing(d.home.Path("workbench", "browsers.json"))
-	page := page.New(page.Options{Tools: d.service, Pairing: pairing, Attend: d.guard.consent.Attend})
-	tracker := track.New(d.ctx, sessions, page.Watched)
-	d.workbench = workbenchParts{page: page, tracker: tracker}
-	d.onStop(tracker.Wait)
-	d.onStop(page.Close)
-
-	for _, pattern := range []string{"GET /{$}", "GET /assets/", "/page/"} {
-		d.ports.web.Handle(pattern, page)
+func addFileTools(b basics, c core) {
+	store := history.New(b.home.Path("undo"), history.DefaultLimits())
+	editor := files.NewEditor(store)
+	b.onStop(editor.Close)
+	tools := &filetools.Toolset{
+		Editor: editor, History: store,
+		Guarded: func(caller *tool.Caller) func(string) bool { return c.policy.Guarded(b.config.Last(), caller) },
+		SensitiveDestinations: func(caller *tool.Caller, from, to string) []string {
+			return c.policy.Landings(b.config.Last(), caller, from, to)
+		},
 	}
-	page.Watch("sessions", sessions.Changed)
-	page.Watch("workspaces", store.Changed)
-	page.Watch("consent", d.guard.consent.Changed)
-	page.Watch("audit", d.guard.audit.Changed)
-	page.Watch("services", d.process.services.Changed)
-	page.Watch("tasks", d.relay.queue.Changed)
-	page.Watch("clients", d.clients.Changed)
+	c.pipeline.Add(tool.Workbench("files"), tools.Tools()...)
+	c.pipeline.Add(tool.Internal(), tools.Internal()...)
+}
 
-	listen := func() (string, error) {
-		err := d.OpenPorts()
-		return d.ports.web.Address(), err
-	}
-	survey := func(c *tool.Caller) []connect.Status { return connect.Survey(connect.Here(c.Environ(), "")) }
-	d.pipeline.Add(tool.Internal, tools.PageTools(pairing, listen, store)...)
-	d.pipeline.Add(tool.Internal, tools.WorkspaceTools(store, pipeline.ProjectOf)...)
-	d.pipeline.Add(tool.Internal, tools.SettingsTools(d.config)...)
-	d.pipeline.Add(tool.Internal, tools.AgentList(connect.Program), tools.AgentReport(sessions, tracker, store), tools.SetupTool(survey))
-	return nil
+func newServices(b basics, c core) *proc.Registry {
+	services := proc.NewRegistry(b.ctx, c.sessions)
+	b.onStop(services.Shutdown)
+	b.busyWhile(services.Busy)
+
+	runner := workflow.NewRunner(b.ctx, services)
+	b.onStop(runner.Wait)
+	b.busyWhile(runner.Busy)
+
+	c.pipeline.Add(tool.Workbench("process"), process.Tools(services, runner)...)
+	c.pipeline.Add(tool.Internal(), process.InternalTools(services)...)
+	return services
+}
+
+func addSystemTools(b basics, c core, health func() admin.Health) {
+	onlyReads := func(caller *tool.Caller) bool { return policy.Mode(b.config.Last(), caller) == config.ReadOnly }
+	c.pipeline.Add(tool.Workbench("system"), system.Tools(health, onlyReads)...)
 }

@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 )
 
 // A record is a header and then four parts: a summary in JSON, the steps, their

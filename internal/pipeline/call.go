@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"time"
@@ -15,9 +17,13 @@ import (
 
 // call is one request on its way through the pipeline.
 type call struct {
-	*Pipeline
-	who     *identity
-	request tool.Request
+	Options
+	pipeline *Pipeline
+	who      *identity
+	request  tool.Request
+
+	// sent is the arguments as they came.
+	sent tool.Args
 
 	// host is set for a call that runs on another machine.
 	host string
@@ -26,43 +32,35 @@ type call struct {
 	started time.Time
 
 	// Each step fills in more of these.
-	cfg     *config.Config
-	broken  error
-	caller  *tool.Caller
-	tool    *tool.Tool
-	effects *tool.Effects
-	verdict policy.Verdict
-	consent string
-	intent  *audit.Pending
+	cfg       *config.Config
+	configErr error
+	caller    *tool.Caller
+	tool      *tool.Tool
+	bound     tool.Call
+	effects   *tool.Effects
+	verdict   policy.Verdict
+	consent   string
+	intent    *audit.Pending
 }
 
-// Call runs one tool for one caller.
-func (p *Pipeline) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	c := &call{Pipeline: p, who: p.identify(claim), request: request}
-	return c.serve(ctx, c.runHere)
+func (c *Conn) newCall(request tool.Request, args tool.Args) *call {
+	who := c.who()
+	return &call{Options: c.options, pipeline: c.Pipeline, who: who, caller: who.free, request: request, sent: args, started: time.Now()}
 }
 
 // serve does what every call needs, around the part that runs it.
 func (c *call) serve(ctx context.Context, run func(context.Context) tool.Reply) (reply tool.Reply) {
-	c.started, c.caller = time.Now(), c.who.free
-	if c.request.Tool == "" && c.request.Answer != nil {
-		return tool.Render(tool.Result{}, c.deliverAnswer())
+	answer := c.request.Answer
+	if c.request.Tool == "" && answer != nil {
+		return tool.ReplyOf[tool.None](nil, c.deliverAnswer())
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.Log.Error("a tool panicked", "tool", c.request.Tool, "panic", cause, "stack", string(debug.Stack()))
-			reply = tool.Failure(fault.New(fault.Internal, "%s failed through a fault in Deskrig; other calls are unharmed. Please report it, with daemon.log.", c.request.Tool))
+			reply = c.panicked(cause)
 		}
-		outcome := c.record(&reply)
-		if c.Log.Enabled(ctx, slog.LevelDebug) {
-			c.Log.Debug("call", "tool", c.request.Tool, "client", c.caller.Name(), "duration", time.Since(c.started), "outcome", outcome)
-		}
-		if c.Annotate != nil {
-			c.Annotate(c.caller, &reply)
-		}
-		c.giveVerdict(&reply)
+		c.finish(ctx, &reply)
 	}()
-	if c.request.Answer != nil && c.request.Answer.Choice != "" {
+	if answer != nil && answer.Choice != "" {
 		// If another channel was first, its answer stands.
 		if err := c.deliverAnswer(); fault.Is(err, fault.InvalidArgument) {
 			return tool.Failure(err)
@@ -71,18 +69,51 @@ func (c *call) serve(ctx context.Context, run func(context.Context) tool.Reply) 
 	return run(ctx)
 }
 
+func (c *call) panicked(cause any) tool.Reply {
+	c.Log.Error("a tool panicked", "tool", c.request.Tool, "panic", cause, "stack", string(debug.Stack()))
+	return tool.Failure(fault.New(fault.Internal,
+		"%s failed through a fault in Deskrig; other calls are unharmed. Please report it, with daemon.log.", c.request.Tool))
+}
+
+func (c *call) finish(ctx context.Context, reply *tool.Reply) {
+	outcome := c.record(reply)
+	if c.Log.Enabled(ctx, slog.LevelDebug) {
+		c.Log.Debug("call", "tool", c.request.Tool, "client", c.caller.Name(), "duration", time.Since(c.started), "outcome", outcome)
+	}
+	c.Annotate(c.caller, reply)
+	// The caller's own machine keeps a record too, and only this one could judge.
+	reply.Destructive = c.caller.Forwarded != nil && c.verdict.Destructive
+}
+
 // bind finds the tool under the present configuration, and validates the
 // arguments.
-func (c *call) bind() (bound tool.Call, err error) {
-	if c.who.escapee {
-		return nil, errEscapee()
+func (c *call) bind() error {
+	if c.who.inSandbox {
+		return errInSandbox()
 	}
-	c.cfg, c.broken = c.Config.Get()
+	c.cfg, c.configErr = c.Config.Get()
 	c.caller = c.who.caller(c.cfg)
-	if c.tool, err = c.find(c.caller, c.request.Tool, c.cfg, c.broken); err != nil {
-		return nil, err
+	found, err := c.pipeline.find(c.caller, c.request.Tool, c.cfg, c.configErr)
+	if err != nil {
+		return err
 	}
-	return c.tool.Bind(c.request.Args)
+	c.tool = found
+	c.bound, err = found.Bind(c.sent)
+	if err != nil {
+		return err
+	}
+	return c.checkNeeds()
+}
+
+// checkNeeds keeps an argument from standing in for a tool that the caller lacks.
+func (c *call) checkNeeds() error {
+	for name, value := range c.bound.Args() {
+		needed := c.tool.Schema.Properties[name].Needs
+		if needed != "" && value != "" && !offered(c.pipeline.byName[needed], c.caller, c.cfg) {
+			return fault.New(fault.PolicyDenied, "This client does not have %s, so it cannot give %s a %s. Leave %[3]s out.", needed, c.tool.Name, name)
+		}
+	}
+	return nil
 }
 
 func (c *call) runHere(ctx context.Context) tool.Reply {
@@ -92,46 +123,50 @@ func (c *call) runHere(ctx context.Context) tool.Reply {
 	// each answer the call is worked out afresh. The answer only fits it if it
 	// would still do the same.
 	for {
-		bound, err := c.bind()
+		question, err := c.prepare(ctx)
 		if err != nil {
 			return tool.Failure(err)
 		}
-		effects, err := bound.Effects(ctx, c.caller)
-		if err != nil {
-			return tool.Failure(err)
+		if question == nil {
+			return c.run(ctx)
 		}
-		c.effects = &effects
-		if err := c.judge(); err != nil {
-			return tool.Failure(err)
-		}
-		open, err := c.obtain()
-		if err != nil {
-			return tool.Failure(err)
-		}
-		if open == nil {
-			return c.run(ctx, bound)
-		}
-		if pending := c.await(ctx, open); pending != nil {
+		if pending := c.await(ctx, question); pending != nil {
 			return *pending
 		}
 	}
 }
 
-// ownBusiness reports whether a person is using Deskrig's own commands, such
+// prepare returns neither a question nor an error if the call may run.
+func (c *call) prepare(ctx context.Context) (*tool.Question, error) {
+	if err := c.bind(); err != nil {
+		return nil, err
+	}
+	effects, err := c.bound.Effects(ctx, c.caller)
+	if err != nil {
+		return nil, err
+	}
+	c.effects = &effects
+	if err := c.judge(); err != nil {
+		return nil, err
+	}
+	return c.obtainConsent()
+}
+
+// isAdministration reports whether a person is using Deskrig's own commands, such
 // as daemon stop, which no mode restricts and no full disk may block.
-func (c *call) ownBusiness() bool {
+func (c *call) isAdministration() bool {
 	e := c.effects
-	return c.caller.Person && c.tool.Toolset == tool.Internal && len(e.Commands)+len(e.Writes)+len(e.Kills) == 0
+	return c.caller.Person && c.tool.Set.Always && len(e.Commands)+len(e.Writes)+len(e.Kills) == 0
 }
 
 func (c *call) judge() error {
 	switch {
 	case c.effects.PersonOnly && !c.caller.Person:
 		return fault.New(fault.PolicyDenied, "Only a person may do this. Run it in your own terminal, outside Deskrig's sessions.")
-	case c.ownBusiness():
+	case c.isAdministration():
 		return nil
-	case c.broken != nil && c.effects.Changes():
-		return c.broken
+	case c.configErr != nil && c.effects.Changes():
+		return c.configErr
 	}
 	c.verdict = c.Policy.Judge(c.cfg, c.caller, c.effects)
 	if refusal := c.verdict.Refusal; refusal != nil {
@@ -140,9 +175,9 @@ func (c *call) judge() error {
 	return nil
 }
 
-func (c *call) run(ctx context.Context, bound tool.Call) tool.Reply {
+func (c *call) run(ctx context.Context) tool.Reply {
 	if c.effects.Changes() || c.consent != "" {
-		if err := c.recordIntent(); err != nil && !c.ownBusiness() {
+		if err := c.recordIntent(); err != nil && !c.isAdministration() {
 			return tool.Failure(err)
 		}
 	}
@@ -151,5 +186,20 @@ func (c *call) run(ctx context.Context, bound tool.Call) tool.Reply {
 		ctx, cancel = context.WithTimeout(ctx, c.tool.Deadline)
 		defer cancel()
 	}
-	return tool.Render(bound.Run(ctx, c.caller))
+	reply := c.bound.Run(ctx, c.caller)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		c.noteCappedWait(&reply)
+	}
+	return reply
+}
+
+// noteCappedWait says so if the call asked to wait for longer than it could.
+func (c *call) noteCappedWait(reply *tool.Reply) {
+	longest := c.caller.LongestWait().Milliseconds()
+	for _, name := range c.tool.Schema.Named(tool.IsWait) {
+		if asked, _ := c.bound.Args()[name].(float64); asked > float64(longest) {
+			reply.WaitCapped = longest
+			reply.Tell(fmt.Sprintf("%s was capped at %d ms, this client's --max-wait. Wait again for the rest.", name, longest))
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -13,23 +12,25 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// Send makes a call on another host, under the policy of this one.
-type Send func(context.Context, *tool.Caller, tool.Forwarded, tool.Request) tool.Reply
+// Send makes a call on another host, under the policy of this one. It gets the
+// call as it was validated, and returns a decoded reply.
+type Send func(context.Context, *tool.Caller, tool.Forwarded, tool.Request, tool.Call) tool.Reply
 
 // Forward runs a call on another host. That host judges it, since only it
 // knows the real paths; this one selects the tool, asks the person and records.
-func (p *Pipeline) Forward(ctx context.Context, claim *tool.Claim, request tool.Request, host string, send Send) tool.Reply {
-	c := &call{Pipeline: p, who: p.identify(claim), request: request, host: host}
-	return c.serve(ctx, func(ctx context.Context) tool.Reply { return c.runThere(ctx, send) })
+func (c *Conn) Forward(ctx context.Context, request tool.Request, args tool.Args, host string, send Send) tool.Reply {
+	call := c.newCall(request, args)
+	call.host = host
+	return call.serve(ctx, func(ctx context.Context) tool.Reply { return call.runThere(ctx, send) })
 }
 
 func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
-	if _, err := c.bind(); err != nil {
+	if err := c.bind(); err != nil {
 		return tool.Failure(err)
 	}
 	// Only the far side knows whether keystrokes are a password, or a file
 	// holds secrets.
-	c.effects = &tool.Effects{Change: !c.tool.ReadOnly, Secret: []string{"text", "keys", "content", "edits"}}
+	c.effects = &tool.Effects{Change: !c.tool.ReadOnly, Secret: true}
 	if err := c.judge(); err != nil {
 		return tool.Failure(err)
 	}
@@ -43,16 +44,21 @@ func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
 	// The far side ends its own wait, so only the one for a person is bounded here.
 	waiting, cancel := context.WithTimeout(ctx, c.caller.LongestWait())
 	defer cancel()
-	binding, request := c.binding(), c.request
-	request.CanAsk, request.Answer = true, nil
+	binding := c.binding()
+	request := c.request
+	request.CanAsk = true
+	request.Answer = nil
 	for asked := 0; ; asked++ {
-		reply := send(ctx, c.caller, binding, request)
+		reply := send(ctx, c.caller, binding, request, c.bound)
 		if reply.Question == nil {
-			c.takeVerdict(&reply)
+			if !fault.Is(reply.Err(), fault.OutcomeUnknown) {
+				c.verdict.Destructive = reply.Destructive && c.effects.Change
+			}
 			return reply
 		}
-		if asked == maxRemoteQuestions || len(reply.Question.Choices) < 2 || len(reply.Question.Choices) > 3 || !slices.Contains(reply.Question.Choices, tool.Refuse) {
-			return tool.Failure(fault.New(fault.Unavailable, "Host %s asks questions that cannot be put to a person here. Install the same version of Deskrig on both.", c.host))
+		if asked == maxRemoteQuestions || !answerable(reply.Question) {
+			return tool.Failure(fault.New(fault.Unavailable,
+				"Host %s asks questions that cannot be put to a person here. Install the same version of Deskrig on both.", c.host))
 		}
 		choice, pending := c.relay(waiting, reply.Question)
 		if pending != nil {
@@ -61,28 +67,13 @@ func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
 		request.Answer = &tool.Answer{ID: reply.Question.ID, Choice: choice}
 		if choice == "" {
 			// With nobody here, the host's own channels decide.
-			send(ctx, c.caller, binding, tool.Request{Answer: request.Answer})
+			send(ctx, c.caller, binding, tool.Request{Answer: request.Answer}, c.bound)
 		}
 	}
 }
 
-// destructiveMark is the field in a host's reply to a destructive call.
-const destructiveMark = `,"destructive":true`
-
-// giveVerdict tells a caller's own machine what to record.
-func (c *call) giveVerdict(reply *tool.Reply) {
-	if head, ok := bytes.CutSuffix(reply.Head, []byte("}")); ok && c.caller.Forwarded != nil && c.verdict.Destructive {
-		reply.Head = append(head, destructiveMark+"}"...)
-	}
-}
-
-// takeVerdict takes the mark off again, and keeps what it says.
-func (c *call) takeVerdict(reply *tool.Reply) {
-	before, after, marked := bytes.Cut(reply.Head, []byte(destructiveMark))
-	reply.Head = append(before, after...)
-	if !reply.Failed || !fault.Is(reply.Err(), fault.OutcomeUnknown) {
-		c.verdict.Destructive = marked
-	}
+func answerable(q *tool.Question) bool {
+	return len(q.Choices) >= 2 && len(q.Choices) <= 3 && slices.Contains(q.Choices, tool.Refuse)
 }
 
 // maxRemoteQuestions allows for asking twice about an act that then changes.
@@ -109,7 +100,8 @@ func (c *call) binding() tool.Forwarded {
 func (c *call) relay(ctx context.Context, remote *tool.Question) (choice string, pending *tool.Reply) {
 	r := c.consentRequest(c.host+"\x00"+remote.ID, func() consent.Question {
 		q := c.newQuestion(remote.Choices)
-		q.Summary, q.Reason = legible(remote.Text), fmt.Sprintf("This runs on %s.", c.host)
+		q.Summary = legible(remote.Text)
+		q.Reason = fmt.Sprintf("This runs on %s.", c.host)
 		q.Text = fmt.Sprintf("On %s: %s", c.host, q.Summary)
 		return q
 	})

@@ -5,6 +5,7 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -17,8 +18,8 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// Pipeline is a tool.Service. It is set up before its first call.
-type Pipeline struct {
+// Options is what a pipeline works with. Every field is needed.
+type Options struct {
 	Config *config.File
 	Log    *slog.Logger
 	Login  func() spawn.Login
@@ -27,33 +28,74 @@ type Pipeline struct {
 	Consent *consent.Broker
 	Audit   *audit.Log
 
-	// TaskOf, if set, names the task that a caller is working on, or returns
-	// "". A person can allow something for as long as that name stays.
+	// TaskOf names the task that a caller is working on, or returns "". A person
+	// can allow something for as long as that name stays.
 	TaskOf func(*tool.Caller) string
 
-	// Annotate, if set, may add fields to any reply, failures included.
+	// Annotate may add notes to any reply, failures included.
 	Annotate func(*tool.Caller, *tool.Reply)
 
-	// CreatorOf, if set, returns who created the session that a process
-	// descends from, or nil.
+	// CreatorOf returns who created the session that a process descends from, or nil.
 	CreatorOf func(pid int) *tool.Caller
+}
 
+// Pipeline is the tools of this machine. They are added before the first call.
+type Pipeline struct {
+	options Options
 	tools   []*tool.Tool
 	byName  map[string]*tool.Tool
-	callers sync.Map
+}
+
+// New returns a pipeline that has no tools yet.
+func New(options Options) *Pipeline {
+	return &Pipeline{options: options, byName: map[string]*tool.Tool{}}
 }
 
 // Add puts tools into a toolset.
-func (p *Pipeline) Add(toolset string, tools ...tool.Tool) {
-	if p.byName == nil {
-		p.byName = map[string]*tool.Tool{}
-	}
+func (p *Pipeline) Add(set tool.Toolset, tools ...tool.Tool) {
 	for _, t := range tools {
 		if p.byName[t.Name] != nil {
 			panic(fmt.Sprintf("pipeline: %s is declared twice", t.Name))
 		}
-		t.Toolset = toolset
+		t.Set = set
+		t.Toolset = set.Name
 		p.tools = append(p.tools, &t)
 		p.byName[t.Name] = &t
 	}
+}
+
+// Tools returns every tool, whoever may call it.
+func (p *Pipeline) Tools() []*tool.Tool { return p.tools }
+
+// Tool returns the tool with this name, whoever may call it, or nil.
+func (p *Pipeline) Tool(name string) *tool.Tool { return p.byName[name] }
+
+// Conn is one caller's handle on the pipeline.
+type Conn struct {
+	*Pipeline
+
+	// who is worked out at the first call, since that looks at the disk.
+	who func() *identity
+}
+
+// Open returns a caller's handle.
+func (p *Pipeline) Open(claim tool.Claim) *Conn {
+	conn := &Conn{Pipeline: p}
+	conn.who = sync.OnceValue(func() *identity { return p.identify(claim, conn) })
+	return conn
+}
+
+// Call runs one tool.
+func (c *Conn) Call(ctx context.Context, request tool.Request) tool.Reply {
+	args, err := tool.ParseArgs(request.Args)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	return c.Run(ctx, request, args)
+}
+
+// Run is Call for a request whose arguments have been decoded.
+func (c *Conn) Run(ctx context.Context, request tool.Request, args tool.Args) tool.Reply {
+	call := c.newCall(request, args)
+	return call.serve(ctx, call.runHere)
 }

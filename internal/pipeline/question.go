@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -58,10 +57,11 @@ func (c *call) question(choices []string, again bool) consent.Question {
 		reasons = append(reasons, concern.Reason)
 	}
 	q := c.newQuestion(choices)
-	q.Summary, q.Reason = legible(cmp.Or(strings.Join(acts, "\n"), "Use "+c.tool.Name)), legible(strings.Join(reasons, " "))
+	q.Summary = legible(cmp.Or(strings.Join(acts, "\n"), "Use "+c.tool.Name))
+	q.Reason = legible(strings.Join(reasons, " "))
 	if e.Detail != nil {
 		q.Detail = legible(e.Detail())
-	} else if len(acts) == 0 || bytes.Contains(c.request.Args, []byte(`"env"`)) {
+	} else if len(acts) == 0 || c.gave(tool.IsEnvironment) {
 		q.Detail = legible(string(c.arguments()))
 	}
 	heading := fmt.Sprintf("%s asks to use %s.", q.Client, q.Tool)
@@ -107,7 +107,8 @@ func (c *call) grantedFolders() string {
 func spell(words []string) string {
 	spelled := make([]string, len(words))
 	for i, word := range words {
-		if spelled[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
+		spelled[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
 			spelled[i] = strconv.Quote(word)
 		}
 	}
@@ -118,13 +119,14 @@ func spell(words []string) string {
 // direction characters, with a run of blank lines, or by its length.
 func legible(text string) string {
 	var out strings.Builder
-	blank := 0
+	blank := 0 // the width of the present run of white space; a line end counts as 40
 	for i, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		if out.Len() > maxShown {
 			fmt.Fprintf(&out, "\n[%d more bytes are not shown]", len(text)-i)
 			break
 		}
-		if blank++; r != ' ' && r != '\t' && r != '\n' {
+		blank++
+		if r != ' ' && r != '\t' && r != '\n' {
 			blank = 0
 		} else if r == '\n' {
 			blank += 40

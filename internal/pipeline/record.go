@@ -1,13 +1,9 @@
 package pipeline
 
 import (
-	"bytes"
-	"cmp"
+	"slices"
 	"time"
 
-	"github.com/segmentio/encoding/json"
-
-	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -32,11 +28,19 @@ func (c *call) arguments() []byte {
 	if c.effects == nil {
 		return nil
 	}
-	redaction := audit.Redaction{Hidden: c.effects.Secret, Known: c.who.secrets, Length: audit.OtherLength}
-	if len(c.effects.Commands) > 0 || c.host != "" && bytes.Contains(c.request.Args, []byte(`"command"`)) {
+	redaction := audit.Redaction{Known: c.who.secrets, Length: audit.OtherLength}
+	if c.effects.Secret {
+		redaction.Hidden = c.tool.Schema.Named(tool.IsSecret)
+	}
+	if len(c.effects.Commands) > 0 || c.gave(tool.IsCommand) {
 		redaction.Length = audit.CommandLength
 	}
-	return audit.Redact(c.request.Args, redaction)
+	return audit.Redact(c.bound.Args(), redaction)
+}
+
+// gave reports whether the call has an argument with this role.
+func (c *call) gave(role tool.Role) bool {
+	return slices.ContainsFunc(c.tool.Schema.Named(role), func(name string) bool { return c.bound.Args()[name] != nil })
 }
 
 func (c *call) recordIntent() error {
@@ -52,16 +56,15 @@ func (c *call) recordIntent() error {
 // its outcome.
 func (c *call) record(reply *tool.Reply) string {
 	took := time.Since(c.started)
-	end := audit.End{Destructive: c.verdict.Destructive, Outcome: audit.OK, DurationMS: float64(took.Microseconds()) / 1000}
-	var head struct {
-		Error    fault.Error `json:"error"`
-		ExitCode *int        `json:"exit_code"`
-		UndoID   string      `json:"undo_id"`
+	end := audit.End{
+		Destructive: c.verdict.Destructive,
+		Outcome:     audit.OK,
+		DurationMS:  float64(took.Microseconds()) / 1000,
+		ExitCode:    reply.Ending().ExitCode,
+		UndoID:      reply.UndoID,
 	}
-	if reply.Failed || c.intent != nil {
-		_ = json.Unmarshal(reply.Head, &head) // a field of another type is only left out
-		end.Outcome, end.ExitCode, end.UndoID = cmp.Or(string(head.Error.Code), audit.OK), head.ExitCode, head.UndoID
-		reply.UndoID = head.UndoID
+	if reply.Error != nil {
+		end.Outcome = string(reply.Error.Code)
 	}
 	var err error
 	switch {
@@ -71,15 +74,17 @@ func (c *call) record(reply *tool.Reply) string {
 		// The same call comes back with the answer.
 	case audit.IsRefusal(end.Outcome):
 		entry := c.entry()
-		entry.End, entry.Message = end, secret.Text(c.who.secrets.Mask(head.Error.Message))
+		entry.End = end
+		entry.Message = secret.Text(c.who.secrets.Mask(reply.Error.Message))
 		err = c.Audit.Record(&entry)
 	}
 	if err != nil {
 		c.Log.Warn("the audit log lacks the end of a call", "tool", c.request.Tool, "outcome", end.Outcome, "error", err)
 	}
 	// The page's own polling would swamp what agents do.
-	if t := c.byName[c.request.Tool]; t != nil && listed(t) && c.caller.Via != tool.ViaPage && reply.Question == nil {
-		c.Audit.Count(t.Name, took, reply.Failed)
+	t := c.pipeline.byName[c.request.Tool]
+	if t != nil && t.Set.Listed() && c.caller.Via != tool.ViaPage && reply.Question == nil {
+		c.Audit.Count(t.Name, took, reply.Error != nil)
 	}
 	return end.Outcome
 }

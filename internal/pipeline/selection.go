@@ -14,71 +14,66 @@ import (
 
 // List returns the tools that the caller may call. While the config file is
 // broken it lists by the last good one, and calls say what is wrong.
-func (p *Pipeline) List(_ context.Context, claim *tool.Claim) ([]tool.Info, error) {
-	who := p.identify(claim)
-	if who.escapee {
-		return nil, errEscapee()
+func (c *Conn) List(context.Context) ([]tool.Info, error) {
+	who := c.who()
+	if who.inSandbox {
+		return nil, errInSandbox()
 	}
 	caller := who.free
-	cfg, _ := p.Config.Get()
-	if err := p.checkNames(caller, cfg); err != nil {
+	cfg, _ := c.options.Config.Get()
+	if err := c.checkNames(caller, cfg); err != nil {
 		return nil, err
 	}
-	tools, names := []tool.Info{}, []string{}
-	for _, t := range p.tools {
-		if listed(t) && offered(t, caller, cfg) {
-			tools, names = append(tools, t.Info), append(names, t.Name)
-		}
+	names := c.listed(caller, cfg)
+	tools := make([]tool.Info, len(names))
+	for i, name := range names {
+		tools[i] = c.byName[name].Info
 	}
 	if caller.Via != tool.ViaCLI {
-		p.Log.Info("client connected", "client", caller.Name(), "via", caller.Via, "project", caller.Project, "tools", strings.Join(names, ","))
+		c.options.Log.Info("client connected",
+			"client", caller.Name(), "via", caller.Via, "project", caller.Project, "tools", strings.Join(names, ","))
 	}
 	return tools, nil
 }
 
-func errEscapee() error {
+// listed names the tools that a caller is told of.
+func (p *Pipeline) listed(caller *tool.Caller, cfg *config.Config) []string {
+	var names []string
+	for _, t := range p.tools {
+		if t.Set.Listed() && offered(t, caller, cfg) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+func errInSandbox() error {
 	return fault.New(fault.PolicyDenied, "A program in the sandbox cannot use Deskrig. Call the tool from the agent instead.")
 }
 
-// Info describes a tool, whoever may call it.
-func (p *Pipeline) Info(name string) (tool.Info, bool) {
-	if t := p.byName[name]; t != nil {
-		return t.Info, true
-	}
-	return tool.Info{}, false
-}
-
-// find returns a tool, if this caller may call it now. Broken is the config
-// file's error.
-func (p *Pipeline) find(caller *tool.Caller, name string, cfg *config.Config, broken error) (*tool.Tool, error) {
+// find returns a tool, if this caller may call it now.
+func (p *Pipeline) find(caller *tool.Caller, name string, cfg *config.Config, configErr error) (*tool.Tool, error) {
 	t := p.byName[name]
-	if t != nil && t.Toolset == tool.Internal && (caller.Via == tool.ViaCLI || caller.Via == tool.ViaPage) {
+	if t == nil || (!t.Set.Listed() && !slices.Contains(t.Set.Via, caller.Via)) {
+		suggestion := fault.Suggest(name, p.listed(caller, cfg))
+		return nil, fault.New(fault.NotFound, "There is no tool %.80q. %s", name, suggestion).With(tool.UnknownTool, true)
+	}
+	if t.Set.Always {
 		return t, nil
 	}
-	if t == nil || !listed(t) && (t.Toolset != tool.Bridge || caller.Via == tool.ViaStdio || caller.Via == tool.ViaHTTP) {
-		var known []string
-		for _, t := range p.tools {
-			if listed(t) && offered(t, caller, cfg) {
-				known = append(known, t.Name)
-			}
-		}
-		return nil, fault.New(fault.NotFound, "There is no tool %.80q. %s", name, fault.Suggest(name, known)).With(tool.UnknownTool, true)
-	}
 	// What the broken file was meant to forbid is unknown, so nothing runs.
-	if broken != nil {
-		return nil, broken
+	if configErr != nil {
+		return nil, configErr
 	}
 	if err := p.checkNames(caller, cfg); err != nil {
 		return nil, err
 	}
 	if !offered(t, caller, cfg) {
-		return nil, fault.New(fault.PolicyDenied, "%s is not turned on for this client. A person can add it with --tools, or under [clients.NAME] in %s.", name, p.Config.Path())
+		return nil, fault.New(fault.PolicyDenied,
+			"%s is not turned on for this client. A person can add it with --tools, or under [clients.NAME] in %s.", name, p.options.Config.Path())
 	}
 	return t, nil
 }
-
-// listed reports whether agents are told of a tool.
-func listed(t *tool.Tool) bool { return t.Toolset != tool.Internal && t.Toolset != tool.Bridge }
 
 // offered reports whether a caller has a tool, and so have its creators.
 func offered(t *tool.Tool, caller *tool.Caller, cfg *config.Config) bool {
@@ -86,9 +81,6 @@ func offered(t *tool.Tool, caller *tool.Caller, cfg *config.Config) bool {
 }
 
 func selected(t *tool.Tool, caller *tool.Caller, cfg *config.Config) bool {
-	if t.Toolset == tool.Bridge {
-		t = &tool.Tool{Info: tool.Info{Name: t.Name, Toolset: "companion"}}
-	}
 	client := cfg.Clients[caller.Client]
 	asked := caller.Tools
 	if len(asked) == 0 {
@@ -97,7 +89,7 @@ func selected(t *tool.Tool, caller *tool.Caller, cfg *config.Config) bool {
 	if asked == nil {
 		asked = []string{"default"}
 	}
-	denied := covers(client.DenyTools, t) || slices.Contains(client.DenyTools, t.Toolset)
+	denied := covers(client.DenyTools, t) || slices.Contains(client.DenyTools, t.Set.Selector())
 	return covers(asked, t) && (client.Tools == nil || covers(client.Tools, t)) && !denied
 }
 
@@ -107,9 +99,9 @@ func covers(names []string, t *tool.Tool) bool {
 		case "all", t.Name:
 			return true
 		case "default":
-			return !t.OptIn && slices.Contains([]string{"terminal", "files", "process", "system"}, t.Toolset)
+			return !t.OptIn && t.Set.Default
 		}
-		return !t.OptIn && name == t.Toolset
+		return !t.OptIn && name == t.Set.Selector()
 	})
 }
 
@@ -122,11 +114,11 @@ func (p *Pipeline) checkNames(caller *tool.Caller, cfg *config.Config) error {
 		}
 		known := map[string]bool{"all": true, "default": true}
 		for _, t := range p.tools {
-			if listed(t) {
+			if t.Set.Listed() {
 				known[t.Name], known[t.Toolset] = true, true
 			}
 		}
-		where := "[clients." + caller.Client + "] in " + p.Config.Path()
+		where := "[clients." + caller.Client + "] in " + p.options.Config.Path()
 		if slices.Contains(caller.Tools, name) {
 			where = "--tools"
 		}

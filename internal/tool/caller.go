@@ -88,6 +88,9 @@ type Caller struct {
 	// Creator started the session that this caller runs in, if any.
 	Creator *Caller
 
+	// Conn is the caller's own handle, for a tool that calls others with its rights.
+	Conn Conn
+
 	// Environ returns the environment for the caller's commands: its own,
 	// completed from the login shell and the desktop session.
 	Environ func() spawn.Env

@@ -34,8 +34,8 @@ type Effects struct {
 	// PersonOnly marks what no agent may do, such as minting a token.
 	PersonOnly bool
 
-	// Secret names arguments whose values stay out of every record.
-	Secret []string
+	// Secret keeps the arguments that are marked IsSecret out of every record.
+	Secret bool
 
 	// Detail, if set, gives what a person should see before consenting, beyond
 	// the paths and commands above: a diff, a list of files, the keys to press.
@@ -89,10 +89,15 @@ type Process struct {
 
 // Changes reports whether the call would do more than read.
 func (e *Effects) Changes() bool {
-	return e.Change || e.Input || e.Microphone || len(e.Writes) > 0 || !e.DryRun && len(e.Commands)+len(e.Kills) > 0
+	return e.Change || e.Input || e.Microphone || len(e.Writes) > 0 || (!e.DryRun && len(e.Commands)+len(e.Kills) > 0)
 }
 
 // Always declares effects that do not depend on the arguments.
 func Always[In any](effects Effects) func(context.Context, *Caller, *In) (Effects, error) {
 	return func(context.Context, *Caller, *In) (Effects, error) { return effects, nil }
+}
+
+// PersonOnly declares a tool that no agent may use, and that changes nothing on record.
+func PersonOnly[In any](context.Context, *Caller, *In) (Effects, error) {
+	return Effects{PersonOnly: true}, nil
 }

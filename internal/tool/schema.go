@@ -20,13 +20,64 @@ type Schema struct {
 	Required    []string           `json:"required,omitempty"`
 	Values      *Schema            `json:"additionalProperties,omitempty"`
 
-	// Order lists the properties as they were declared. It is known only in
-	// the process that declared them.
+	// The rest is known only in the process that declared the tool.
+
+	// Order lists the properties as they were declared.
 	Order []string `json:"-"`
+
+	// Role and Needs are an argument's is and needs tags.
+	Role  Role   `json:"-"`
+	Needs string `json:"-"`
 
 	// field locates a property in its struct.
 	field []int
 }
+
+// Role tells code that knows no tool what an argument is.
+type Role string
+
+// The roles.
+const (
+	// IsID marks an id that carries its host, as in "build:sess_4f2a". So does
+	// every field of that name in an output.
+	IsID Role = "id"
+
+	// IsSecret marks text that may be a password. It stays out of the records when
+	// Effects says so, and in every call on another host.
+	IsSecret Role = "secret"
+
+	// IsCommand marks shell text, of which the audit log keeps more.
+	IsCommand Role = "command"
+
+	// IsEnvironment marks variables, which a person sees before consenting.
+	IsEnvironment Role = "environment"
+
+	// IsLimit marks the size of the body, which the hosts of a fan-out share.
+	IsLimit Role = "limit"
+
+	// IsWait marks milliseconds that the caller's longest wait may cut short.
+	IsWait Role = "wait"
+
+	// IsPosition marks where a read starts.
+	IsPosition Role = "position"
+
+	// isHosts marks a field for Go callers alone: the router takes it off.
+	isHosts Role = "hosts"
+)
+
+// Named lists the arguments that have a role.
+func (s *Schema) Named(role Role) []string {
+	var names []string
+	for _, name := range s.Order {
+		if s.Properties[name].Role == role {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// SchemaFor returns the schema of an input.
+func SchemaFor[In any]() *Schema { return schemaOf(reflect.TypeFor[In]()) }
 
 func schemaOf(t reflect.Type) *Schema {
 	switch t.Kind() {
@@ -54,11 +105,14 @@ func objectSchema(t reflect.Type) *Schema {
 	object := &Schema{Type: "object", Properties: map[string]*Schema{}}
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if !field.IsExported() || name == "" || name == "-" {
+		role := Role(field.Tag.Get("is"))
+		if !field.IsExported() || name == "" || name == "-" || role == isHosts {
 			continue
 		}
 		property := schemaOf(field.Type)
 		property.field = field.Index
+		property.Role = role
+		property.Needs = field.Tag.Get("needs")
 		property.Description = field.Tag.Get("desc")
 		property.Minimum = bound(field.Tag.Get("min"))
 		property.Maximum = bound(field.Tag.Get("max"))
@@ -96,4 +150,17 @@ func (s *Schema) TypeName() string {
 		return "map of " + s.Values.Type + "s"
 	}
 	return s.Type
+}
+
+// argsOf is the inverse of Bind. It also keeps the fields that are for the router.
+func argsOf(input reflect.Value) Args {
+	args := Args{}
+	for _, field := range reflect.VisibleFields(input.Type()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		value := input.FieldByIndex(field.Index)
+		if name != "" && name != "-" && (!value.IsZero() || field.Tag.Get("required") == "true") {
+			args[name] = value.Interface()
+		}
+	}
+	return args
 }

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"context"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -20,22 +19,66 @@ type sample struct {
 	Name  string            `json:"name" required:"true"`
 	Port  int               `json:"port,omitempty" min:"0" max:"65535"`
 	Wait  *int              `json:"wait,omitempty"`
+	Tail  int               `json:"tail,omitempty" min:"1"`
 	Sort  string            `json:"sort,omitempty" enum:"name,size"`
 	Force bool              `json:"force,omitempty"`
 	Env   map[string]string `json:"env,omitempty"`
 	Edits []pair            `json:"edits,omitempty"`
 }
 
-func bind(args string) (sample, error) {
+func bind(text string) (sample, error) {
 	var got sample
-	call, err := Define(Spec[sample]{Run: func(_ context.Context, _ *Caller, in *sample) (Result, error) {
-		got = *in
-		return Result{}, nil
-	}}).Bind([]byte(args))
+	args, err := ParseArgs([]byte(text))
 	if err == nil {
-		_, err = call.Run(context.Background(), nil)
+		_, err = SchemaFor[sample]().Bind(args, &got)
 	}
 	return got, err
+}
+
+func TestValuesThatComeAsJSONTextAreRead(t *testing.T) {
+	got, err := bind(`{"name":"2","port":"80","force":"true","wait":"null","env":"{\"A\":\"1\"}","edits":["{\"old\":\"[1]\"}"]}`)
+	want := sample{Name: "2", Port: 80, Force: true, Env: map[string]string{"A": "1"}, Edits: []pair{{"[1]"}}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestFillersWithoutMeaningCountAsLeftOut(t *testing.T) {
+	got, err := bind(`{"name":"","sort":"","tail":0,"port":"","edits":"","wait":0}`)
+	if want := (sample{Wait: new(0)}); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestOtherToolsNamesLeadToOurs(t *testing.T) {
+	schema := SchemaFor[struct {
+		Command string `json:"command"`
+		Cwd     string `json:"cwd"`
+		Path    string `json:"path"`
+		Timeout int    `json:"timeout"`
+		DryRun  bool   `json:"dry_run"`
+		Edits   []pair `json:"edits"`
+	}]()
+	for given, want := range map[string]string{
+		"cmd": `"command"`, "file_path": `"path"`, "filePath": `"path"`, "old_string": `"old", in an item of "edits"`,
+		"working_directory": `"cwd"`, "timeout_ms": `"timeout"`, "dryRun": `"dry_run"`, "comand": `"command"`,
+	} {
+		if got := schema.suggest(given); !strings.Contains(got, want) {
+			t.Errorf("%s: %s", given, got)
+		}
+	}
+}
+
+func TestTooManyMembersAreRefused(t *testing.T) {
+	list := func(n int) string { return "[" + strings.Repeat("0,", n-1) + "0]" }
+	full := list(MaxMembers)
+	for text, refused := range map[string]bool{
+		`{"a":` + full + `}`: false, `{"a":` + list(MaxMembers+1) + `}`: true, `{"a":[` + strings.Repeat(full+",", 5) + `0]}`: true,
+	} {
+		if _, err := ParseArgs([]byte(text)); fault.Is(err, fault.TooLarge) != refused {
+			t.Errorf("%d bytes gave %v", len(text), err)
+		}
+	}
 }
 
 func TestWrongArgumentsAreNamed(t *testing.T) {
@@ -94,18 +137,26 @@ func FuzzArguments(f *testing.F) {
 	})
 }
 
-func TestRender(t *testing.T) {
+type output struct {
+	Content
+	A string `json:"a,omitzero"`
+}
+
+func TestAReplyIsOneLineAndItsBody(t *testing.T) {
 	for want, reply := range map[string]Reply{
-		`{"ok":true,"b":1}`: Render(Fields(struct {
-			A []int `json:"a,omitzero"`
-			B int   `json:"b"`
-		}{B: 1}), nil),
-		`{"ok":true}`: Render(Fields(struct{}{}), nil),
-		`{"ok":true,"a":"<&>","undo_id":"u"}` + "\nbody":                Render(Result{Fields: map[string]string{"a": "<&>"}, UndoID: "u", Body: "body"}, nil),
-		`{"ok":false,"error":{"code":"BUSY","message":"Wait.\nThen."}}`: Failure(fault.New(fault.Busy, "Wait.\nThen.")),
+		`{"ok":true}`: ReplyOf[output](nil, nil),
+		`{"ok":true,"a":"<&>","undo_id":"u"}` + "\nbody": ReplyOf(&output{Content{UndoID: "u", Body: "body"}, "<&>"}, nil),
+		`{"ok":false,"error":{"code":"BUSY","message":"Wait.\nThen."}}` + "\nbody": ReplyOf(
+			&output{Content{Body: "body"}, "a"}, fault.New(fault.Busy, "Wait.\nThen.")),
 	} {
 		if reply.Text() != want {
 			t.Errorf("got %s, want %s", reply.Text(), want)
+		}
+		received := Received(reply.Head(), reply.Error != nil)
+		received.Body = reply.Body
+		passedOn := received.Text()
+		if err := received.Decode(&output{}); err != nil || passedOn != want || received.Text() != want {
+			t.Errorf("over a link %s became %s, and decoded %s, %v", want, passedOn, received.Text(), err)
 		}
 	}
 }

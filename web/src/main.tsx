@@ -1,7 +1,7 @@
 import "./ui/base.css";
 import { render } from "preact";
-import { connect } from "./daemon/socket";
 import { pair } from "./daemon/pairing";
+import { connect } from "./daemon/socket";
 import { Shell } from "./shell/shell";
 import { currentView } from "./shell/view";
 import { chosenDir } from "./views/terminals/workspaces";

@@ -11,8 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/base/splice"
 )
 
@@ -83,15 +84,26 @@ func (f *file) fold(data []byte, key string) (text []byte) {
 	if len(data) <= maxParsed || !json.Valid(data) {
 		return data
 	}
-	parts, _ := rawjson.Split(bytes.TrimSpace(data))
-	for i := 1; i < len(parts); i += 2 {
-		if value := parts[i]; len(value) >= bulky && string(parts[i-1]) != spell(key) {
-			mark := fmt.Sprintf(`"…%x"`, sha256.Sum256(value))
-			before, after, _ := bytes.Cut(data, value)
-			text, data, f.folds = slices.Concat(text, before, []byte(mark)), after, append(f.folds, fold{mark, value})
-		}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if opening, _ := decoder.ReadToken(); opening.Kind() != '{' {
+		return data
 	}
-	return append(text, data...)
+	copied := 0
+	for decoder.PeekKind() == '"' {
+		name, _ := decoder.ReadToken() // the text is valid
+		kept := name.String() == key
+		value, _ := decoder.ReadValue()
+		if kept || len(value) < bulky {
+			continue
+		}
+		end := int(decoder.InputOffset())
+		start := end - len(value)
+		mark := fmt.Sprintf(`"…%x"`, sha256.Sum256(value))
+		f.folds = append(f.folds, fold{mark, data[start:end]})
+		text = slices.Concat(text, data[copied:start], []byte(mark))
+		copied = end
+	}
+	return append(text, data[copied:]...)
 }
 
 // unfold returns the bytes of a text that was made from the file's.

@@ -71,3 +71,11 @@ func (f *File) Get() (*Config, error) {
 	}
 	return f.current, f.err
 }
+
+// Last returns what Get last returned, without a look at the disk. It is for
+// the later steps of a call, which began with Get.
+func (f *File) Last() *Config {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.current
+}

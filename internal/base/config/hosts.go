@@ -2,6 +2,9 @@ package config
 
 import "strings"
 
+// ThisHost names this machine among hosts.
+const ThisHost = "local"
+
 // Host is another machine, reached by exactly one of SSH and Exec.
 type Host struct {
 	// SSH is the arguments of ssh, ending with the destination.
@@ -28,7 +31,7 @@ func ValidName(name string) bool {
 func checkHosts(doc *Document, hosts map[string]Host) error {
 	for name, host := range hosts {
 		key := []string{"hosts", name}
-		if !ValidName(name) || name == "local" {
+		if !ValidName(name) || name == ThisHost {
 			return doc.Errorf(key, "%q cannot name a host. Use letters, digits, dots, dashes and underscores, and not \"local\".", name)
 		}
 		if (len(host.SSH) == 0) == (len(host.Exec) == 0) {

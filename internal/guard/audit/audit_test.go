@@ -136,15 +136,20 @@ func TestStatsOutliveTheProcess(t *testing.T) {
 	}
 }
 
+func decoded(text string) (args map[string]any) {
+	_ = json.Unmarshal([]byte(text), &args)
+	return args
+}
+
 func TestRedact(t *testing.T) {
 	r := Redaction{Hidden: []string{"text", "list"}, Known: secret.NewMasker([]string{"A_KEY=damson"}), Length: OtherLength}
 	for args, want := range map[string]string{
-		`{"text": "plum", "keys": ["enter"], "n": -1.5e3, "b": null}`:          `{"text":"***","keys":["enter"],"n":-1.5e3,"b":null}`,
-		`{"list": ["p", {"a": "l"}], "after": "x"}`:                            `{"list":["***",{"a":"***"}],"after":"x"}`,
+		`{"text": "plum", "keys": ["enter"], "n": -1.5e3, "b": null}`:          `{"b":null,"keys":["enter"],"n":-1500,"text":"***"}`,
+		`{"list": ["p", {"a": "l"}], "after": "x"}`:                            `{"after":"x","list":["***",{"a":"***"}]}`,
 		`{"command": "echo dams\u006fn quince7", "env": {"TOKEN": "quince7"}}`: `{"command":"echo *** ***","env":{"TOKEN":"***"}}`,
-		`{"env": {"KEY": "a", "DB": "pg://u:p@h", "MODE": "dev"}}`:             `{"env":{"KEY":"***","DB":"pg://u:***@h","MODE":"dev"}}`,
+		`{"env": {"KEY": "a", "DB": "pg://u:p@h", "MODE": "dev"}}`:             `{"env":{"DB":"pg://u:***@h","KEY":"***","MODE":"dev"}}`,
 	} {
-		if got := string(Redact([]byte(args), r)); got != want {
+		if got := string(Redact(decoded(args), r)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -156,7 +161,7 @@ func TestAStringIsKeptUpTo256Bytes(t *testing.T) {
 		if size > 256 {
 			want += "… (" + strconv.Itoa(size) + " bytes)"
 		}
-		if got := Redact([]byte(`{"a":"`+strings.Repeat("x", size)+`"}`), Redaction{Length: OtherLength}); string(got) != `{"a":"`+want+`"}` {
+		if got := Redact(decoded(`{"a":"`+strings.Repeat("x", size)+`"}`), Redaction{Length: OtherLength}); string(got) != `{"a":"`+want+`"}` {
 			t.Fatalf("%d bytes are recorded as %s", size, got)
 		}
 	}
@@ -174,7 +179,7 @@ func TestRedactCutsSafely(t *testing.T) {
 			edits[i] = map[string]string{"old": text}
 		}
 		args, _ := json.Marshal(map[string]any{"edits": edits})
-		if got := Redact(args, r); !json.Valid(got) || len(got) > maxArguments+4096 || strings.Contains(string(got), "Q") {
+		if got := Redact(decoded(string(args)), r); !json.Valid(got) || len(got) > maxArguments+4096 || strings.Contains(string(got), "Q") {
 			t.Fatalf("got %.2000s", got)
 		}
 	})
@@ -186,7 +191,7 @@ func TestNoArgumentHidesTheNext(t *testing.T) {
 		strings.Repeat(`"path":"decoy",`, 20_000),
 	} {
 		var recorded struct{ Path string }
-		got := Redact([]byte(`{`+before+`"path":"real"}`), Redaction{Length: OtherLength})
+		got := Redact(decoded(`{`+before+`"path":"real"}`), Redaction{Length: OtherLength})
 		if must(t, json.Unmarshal(got, &recorded)); recorded.Path != "real" || len(got) > maxArguments+100 {
 			t.Errorf("%d bytes have the path %q", len(got), recorded.Path)
 		}
@@ -196,7 +201,7 @@ func TestNoArgumentHidesTheNext(t *testing.T) {
 func FuzzRedactGivesJSON(f *testing.F) {
 	f.Add([]byte(`{"text":["a",{"b":1e3}],"env":{"TOKEN":"quince7"},"a":[[[[[[[[[[0]]]]]]]]]],"b":"` + strings.Repeat(`\u00e9`, 80) + `"}`))
 	f.Fuzz(func(t *testing.T, args []byte) {
-		if got := Redact(args, Redaction{Hidden: []string{"text"}, Length: OtherLength}); got != nil && !json.Valid(got) {
+		if got := Redact(decoded(string(args)), Redaction{Hidden: []string{"text"}, Length: OtherLength}); got != nil && !json.Valid(got) {
 			t.Fatalf("%q gave %q", args, got)
 		}
 	})
@@ -209,7 +214,7 @@ func BenchmarkCall(b *testing.B) {
 		"1MB":     `{"path":"/srv/app/a.txt","content":"` + strings.Repeat(`a line of text\n`, 1<<16) + `"}`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			l, args := open(b, b.TempDir()), []byte(args)
+			l, args := open(b, b.TempDir()), decoded(args)
 			for b.Loop() {
 				pending, err := l.Begin(&Entry{Tool: "a", Arguments: Redact(args, Redaction{Length: OtherLength})})
 				must(b, err)

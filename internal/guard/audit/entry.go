@@ -3,7 +3,7 @@ package audit
 import (
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 )
 
 // Outcomes besides the error codes.

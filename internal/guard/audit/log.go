@@ -20,7 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -46,7 +46,6 @@ type Log struct {
 
 	mu       sync.Mutex
 	file     *dayFile
-	buffer   []byte
 	idPrefix string
 	count    uint64
 	closed   bool
@@ -96,16 +95,20 @@ func (l *Log) write(entry *Entry, room int) (Pending, error) {
 	l.count++
 	now := l.now()
 	entry.Version, entry.ID, entry.Time = formatVersion, l.idPrefix+strconv.FormatUint(l.count, 10), now.UTC()
-	line, err := json.Append(l.buffer[:0], entry, json.TrustRawMessage)
-	if err != nil {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(entry); err != nil {
 		return Pending{}, err
 	}
-	ending := padded(entry.End, room)
-	l.buffer = append(append(bytes.TrimSuffix(line, bytes.TrimRight(ending, " ")), ending...), '\n')
+	// The line ends with its End, which is padded to the size of the room.
+	line.Truncate(line.Len() - len("\n"))
+	line.Write(blanks(room - len(members(entry.End))))
+	line.WriteByte('\n')
 	var end int64
-	err = l.open(now)
+	err := l.open(now)
 	if err == nil {
-		_, err = l.file.append.Write(l.buffer)
+		_, err = l.file.append.Write(line.Bytes())
 	}
 	if err == nil && room > 0 {
 		end, err = l.file.append.Seek(0, io.SeekCurrent)
@@ -123,7 +126,7 @@ func (p Pending) Finish(end End) error {
 	defer l.changed.Notify()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	text := padded(end, endRoom)
+	text := members(end)
 	if len(text) > endRoom {
 		return errors.New("the end of an audit line does not fit its room")
 	}
@@ -139,16 +142,17 @@ func (p Pending) Finish(end End) error {
 			return err
 		}
 	}
-	_, err := file.WriteAt(text, p.offset)
+	_, err := file.WriteAt(append(text, blanks(endRoom-len(text))...), p.offset)
 	return err
 }
 
-// padded returns an end as the last members of its line, with blanks up to room
-// bytes.
-func padded(end End, room int) []byte {
-	text, _ := json.Append(make([]byte, 0, 1+room), &end, 0) // it holds nothing that can fail
-	return append(text[1:], bytes.Repeat([]byte{' '}, max(0, room-len(text[1:])))...)
+// members returns an end as the last members of its line, with the closing brace.
+func members(end End) []byte {
+	text, _ := json.Marshal(end) // it holds nothing that can fail
+	return text[1:]
 }
+
+func blanks(count int) []byte { return bytes.Repeat([]byte{' '}, max(0, count)) }
 
 // open makes l.file the file of the day. It looks at the folder each time,
 // since writing to a file that has been removed would succeed.

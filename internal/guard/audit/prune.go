@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/store"
 )

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Outcome filters besides the outcomes themselves.
@@ -53,7 +54,7 @@ func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	quoted := json.AppendEscape(nil, f.Text, 0)
+	quoted, _ := jsontext.AppendQuote(nil, f.Text)
 	text := bytes.ToLower(quoted[1 : len(quoted)-1])
 	entries, size := []Entry{}, 0
 	for _, day := range slices.Backward(days) {
@@ -61,9 +62,12 @@ func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return nil, err
 			}
+			if len(text) > 0 && !bytes.Contains(bytes.ToLower(line), text) {
+				continue
+			}
 			var e Entry
 			// A line that is torn, or of a later format, hides no others.
-			if len(text) > 0 && !bytes.Contains(bytes.ToLower(line), text) || json.Unmarshal(line, &e) != nil || e.Version != formatVersion {
+			if json.Unmarshal(line, &e, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || e.Version != formatVersion {
 				continue
 			}
 			if e.Time.Before(f.Since) {

@@ -1,14 +1,14 @@
 package audit
 
 import (
-	"bytes"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/base/secret"
 )
 
@@ -21,9 +21,6 @@ const (
 	// maxArguments is the size past which lists and maps are cut. Each argument
 	// is still named, or a long list of edits would hide the path after it.
 	maxArguments = 64 << 10
-
-	// maxDepth is past any tool's schema.
-	maxDepth = 8
 
 	// overhang is how far past a cut a secret that it would split is looked for.
 	overhang = 128
@@ -41,98 +38,93 @@ type Redaction struct {
 	Length int
 }
 
-// Redact returns valid JSON arguments as they may be recorded.
-func Redact(args []byte, r Redaction) []byte {
-	if args = bytes.TrimSpace(args); len(args) == 0 {
-		return nil
-	}
-	w := redactor{Redaction: r, out: make([]byte, 0, min(len(args), 2*r.Length)+16)}
+// Redact returns a call's decoded arguments as they may be recorded.
+func Redact(args map[string]any, r Redaction) []byte {
+	pass := redactor{Redaction: r}
+	kept := pass.object(args, 0, false)
 	// A value given for a secret name may also stand in a neighbouring command.
-	if w.value(args, 0, false); len(w.named) > 0 {
-		w.Known, w.out = r.Known.With(w.named...), w.out[:0]
-		w.value(args, 0, false)
+	if len(pass.named) > 0 {
+		r.Known = r.Known.With(pass.named...)
+		pass = redactor{Redaction: r}
+		kept = pass.object(args, 0, false)
 	}
-	return w.out
+	text, _ := json.Marshal(kept, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return text // none of its types can fail
 }
 
 // redactor is one pass over a call's arguments.
 type redactor struct {
 	Redaction
-	out   []byte
+
+	// size is about the length of what has been kept, as JSON.
+	size int
+
+	// named are the values that were found under secret names.
 	named []string
 }
 
-func (w *redactor) value(raw []byte, depth int, hidden bool) {
-	switch {
-	case (raw[0] == '{' || raw[0] == '[') && depth < maxDepth:
-		w.members(raw, depth, hidden)
-	case hidden:
-		if depth > 1 && len(raw) >= len(`"secret"`) && len(raw) < CommandLength && len(w.named) < 64 {
-			if text, ok := rawjson.Unquote(raw); ok {
-				w.named = append(w.named, text)
-			}
+func (w *redactor) value(value any, depth int, hidden bool) any {
+	w.size += len(`"":,`)
+	switch typed := value.(type) {
+	case map[string]any:
+		return w.object(typed, depth, hidden)
+	case []any:
+		return w.array(typed, depth, hidden)
+	case string:
+		if !hidden {
+			return w.text(typed)
 		}
-		w.out = json.AppendEscape(w.out, secret.Mask, 0)
-	case raw[0] == '"':
-		w.out = json.AppendEscape(w.out, w.text(raw), 0)
-	case len(raw) > OtherLength || depth == maxDepth || !json.Valid(raw):
-		w.out = append(w.out, "null"...)
-	default:
-		w.out = append(w.out, raw...)
+		if depth > 1 && len(typed) >= len("secret") && len(typed) < CommandLength && len(w.named) < 64 {
+			w.named = append(w.named, typed)
+		}
 	}
+	if hidden {
+		return secret.Mask
+	}
+	return value
 }
 
-func (w *redactor) members(raw []byte, depth int, hidden bool) {
-	parts, _ := rawjson.Split(raw) // what cannot be split is recorded as empty
-	w.out = append(w.out, raw[0])
-	var counting map[string][]byte
-	for i := 0; i < len(parts); i++ {
-		if i > 0 && len(w.out) > maxArguments {
-			if depth > 0 || raw[0] != '{' {
-				break
-			}
-			// The schema bounds the names, but not how often one is repeated.
-			if counting == nil {
-				counting, _ = rawjson.Members(raw)
-			}
-			if name, _ := rawjson.Unquote(parts[i]); &counting[name][0] != &parts[i+1][0] {
-				i++
-				continue
-			}
+func (w *redactor) object(members map[string]any, depth int, hidden bool) map[string]any {
+	kept := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if depth > 0 && len(kept) > 0 && w.size > maxArguments {
+			break
 		}
-		if i > 0 {
-			w.out = append(w.out, ',')
-		}
-		hide := hidden
-		if raw[0] == '{' {
-			name := w.text(parts[i])
+		hide := hidden || secret.IsName(name)
+		if depth == 0 {
 			// At the top, key and keys are those of a keyboard.
-			hide = hidden || depth == 0 && slices.Contains(w.Hidden, name) || secret.IsName(name) && (depth > 0 || !strings.HasPrefix(name, "key"))
-			w.out = append(json.AppendEscape(w.out, name, 0), ':')
-			i++
+			hide = slices.Contains(w.Hidden, name) || (hide && !strings.HasPrefix(name, "key"))
 		}
-		w.value(parts[i], depth+1, hide)
+		kept[w.text(name)] = w.value(members[name], depth+1, hide)
 	}
-	w.out = append(w.out, raw[0]+2) // } and ] follow { and [ by two
+	return kept
 }
 
-// text masks and shortens a JSON string, without decoding all of a long one.
-func (r *Redaction) text(quoted []byte) string {
-	size := len(quoted) - len(`""`)
-	if size > r.Length+overhang {
-		quoted = append(slices.Clip(quoted[:r.Length+overhang]), '"')
+func (w *redactor) array(items []any, depth int, hidden bool) []any {
+	kept := []any{}
+	for _, item := range items {
+		if len(kept) > 0 && w.size > maxArguments {
+			break
+		}
+		kept = append(kept, w.value(item, depth+1, hidden))
 	}
-	text, whole := rawjson.Unquote(quoted)
-	for !whole && len(quoted) > len(`""`) && size > r.Length+overhang { // the cut has split an escape
-		quoted = append(quoted[:len(quoted)-2], '"')
-		text, whole = rawjson.Unquote(quoted)
-	}
-	text = r.Known.Mask(text)
-	if size > r.Length+overhang {
-		text = secret.Text(text[:len(text)-r.Known.Unfinished(text)])
+	return kept
+}
+
+// text masks and shortens a string, without looking at all of a long one.
+func (w *redactor) text(whole string) string {
+	long := len(whole) > w.Length+overhang
+	text := w.Known.Mask(whole[:min(len(whole), w.Length+overhang)])
+	if long {
+		text = secret.Text(text[:len(text)-w.Known.Unfinished(text)])
 		text = text[:max(0, len(text)-overhang/2)]
-	} else if text = secret.Text(text); min(size, len(text)) <= r.Length {
-		return text
+	} else {
+		text = secret.Text(text)
 	}
-	return strings.ToValidUTF8(text[:min(len(text), r.Length)], "") + "… (" + strconv.Itoa(size) + " bytes)"
+	if long || min(len(whole), len(text)) > w.Length {
+		text = strings.ToValidUTF8(text[:min(len(text), w.Length)], "") + "… (" + strconv.Itoa(len(whole)) + " bytes)"
+	}
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	w.size += len(quoted)
+	return text
 }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/lock"
@@ -58,9 +58,18 @@ func (c *Client) Close() {
 	}
 }
 
+// Open returns a caller's handle. Its claim crosses each connection once.
+func (c *Client) Open(claim tool.Claim) tool.Conn { return &caller{Client: c, claim: claim} }
+
+// caller is one of those that share a client.
+type caller struct {
+	*Client
+	claim tool.Claim
+}
+
 // List returns the tools that the caller may use.
-func (c *Client) List(ctx context.Context, claim *tool.Claim) ([]tool.Info, error) {
-	reply := c.exchange(ctx, claim, wire.Frame{Header: wire.Header{Op: wire.OpList}}, true)
+func (c *caller) List(ctx context.Context) ([]tool.Info, error) {
+	reply := c.exchange(ctx, wire.Frame{Header: wire.Header{Op: wire.OpList}}, true)
 	if err := reply.Err(); err != nil {
 		return nil, err
 	}
@@ -77,47 +86,48 @@ func (c *Client) List(ctx context.Context, claim *tool.Claim) ([]tool.Info, erro
 }
 
 // Call runs a tool.
-func (c *Client) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
+func (c *caller) Call(ctx context.Context, request tool.Request) tool.Reply {
 	if len(request.Args) > tool.MaxRequest {
 		return tool.Failure(fault.New(fault.TooLarge, "The arguments are over %d MiB. Send less at once.", tool.MaxRequest>>20))
 	}
 	frame := wire.Frame{Header: wire.Header{Op: wire.OpCall, Request: &request}, Parts: [][]byte{request.Args}}
 	if request.Stream {
-		return c.open(ctx, claim, frame)
+		return c.openStream(ctx, frame)
 	}
 	c.mu.Lock()
 	repeatable := c.readOnly[request.Tool]
 	c.mu.Unlock()
-	return c.exchange(ctx, claim, frame, repeatable)
+	return c.exchange(ctx, frame, repeatable)
 }
 
-func (c *Client) exchange(ctx context.Context, claim *tool.Claim, frame wire.Frame, repeatable bool) tool.Reply {
+func (c *caller) exchange(ctx context.Context, frame wire.Frame, repeatable bool) tool.Reply {
 	for attempt := 0; ; attempt++ {
 		link, err := c.connected(ctx)
 		if err != nil {
 			return tool.Failure(err)
 		}
-		reply, err := link.exchange(ctx, claim, frame)
+		reply, err := link.exchange(ctx, c, frame)
 		harmless := repeatable || errors.Is(err, errNotSent)
 		switch {
 		case err == nil:
 			return reply
 		case !harmless:
-			return tool.Failure(fault.New(fault.OutcomeUnknown, "The call was sent, but %w, so it may or may not have taken effect. Check before you repeat it.", err))
+			return tool.Failure(fault.New(fault.OutcomeUnknown,
+				"The call was sent, but %w, so it may or may not have taken effect. Check before you repeat it.", err))
 		case attempt > 0 || errors.Is(err, errSilent) || ctx.Err() != nil:
 			return tool.Failure(fault.New(fault.Unavailable, "The call got no result: %w. Try again, or run deskrig doctor.", err))
 		}
 	}
 }
 
-// open makes a call on a connection of its own, which the reply's stream then
+// openStream makes a call on a connection of its own, which the reply's stream then
 // takes over.
-func (c *Client) open(ctx context.Context, claim *tool.Claim, frame wire.Frame) tool.Reply {
+func (c *caller) openStream(ctx context.Context, frame wire.Frame) tool.Reply {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return tool.Failure(err)
 	}
-	frame.Claim = claim
+	frame.Claim = &c.claim
 	abandon := context.AfterFunc(ctx, func() { conn.Close() })
 	err = conn.Send(frame)
 	for err == nil && frame.Op != wire.OpReply {
@@ -147,7 +157,8 @@ func splice(ctx context.Context, conn *wire.Conn, peer io.ReadWriter) error {
 	go func() {
 		// Once the daemon takes no more input, its last output is still to be read.
 		input := &sink{to: conn.WriteCloser}
-		if _, _ = io.Copy(input, peer); input.err == nil {
+		_, _ = io.Copy(input, peer)
+		if input.err == nil {
 			cancel()
 		}
 	}()

@@ -35,8 +35,8 @@ type link struct {
 
 	// sending keeps a claim's first frame ahead of those that rely on it.
 	sending sync.Mutex
-	claims  []*tool.Claim
-	evict   int
+	slots   []*caller
+	nextOut int // the slot to reuse, once all are taken
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -108,19 +108,19 @@ func (l *link) signal(op wire.Op, id uint64) {
 
 // exchange sends a request and waits for its reply. When ctx ends, the daemon
 // is told, and its reply says how things stand.
-func (l *link) exchange(ctx context.Context, claim *tool.Claim, frame wire.Frame) (tool.Reply, error) {
+func (l *link) exchange(ctx context.Context, from *caller, frame wire.Frame) (tool.Reply, error) {
 	w := waiter{ctx: ctx, reply: make(chan tool.Reply, 1)}
 	l.mu.Lock()
 	l.lastID++
 	frame.ID = l.lastID
 	l.waiting[frame.ID] = w
 	l.mu.Unlock()
-	if l.send(claim, frame) != nil {
+	if l.send(from, frame) != nil {
 		l.close()
 		return tool.Reply{}, errNotSent
 	}
-	patience := time.NewTimer(claim.LongestWait() + grace)
-	defer patience.Stop()
+	giveUp := time.NewTimer(from.claim.LongestWait() + grace)
+	defer giveUp.Stop()
 	for cancelled := ctx.Done(); ; {
 		select {
 		case reply := <-w.reply:
@@ -128,8 +128,8 @@ func (l *link) exchange(ctx context.Context, claim *tool.Claim, frame wire.Frame
 		case <-cancelled:
 			cancelled = nil
 			l.signal(wire.OpCancel, frame.ID)
-			patience.Reset(grace)
-		case <-patience.C:
+			giveUp.Reset(grace)
+		case <-giveUp.C:
 			l.mu.Lock()
 			delete(l.waiting, frame.ID)
 			l.mu.Unlock()
@@ -143,18 +143,25 @@ func (l *link) exchange(ctx context.Context, claim *tool.Claim, frame wire.Frame
 	}
 }
 
-func (l *link) send(claim *tool.Claim, frame wire.Frame) error {
+// send names the caller by its slot, and includes its claim if the slot is new.
+func (l *link) send(from *caller, frame wire.Frame) error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	switch frame.Slot = slices.Index(l.claims, claim); {
-	case frame.Slot >= 0:
-	case len(l.claims) < wire.Slots:
-		frame.Slot, frame.Claim = len(l.claims), claim
-		l.claims = append(l.claims, claim)
-	default:
-		frame.Slot, frame.Claim = l.evict, claim
-		l.claims[l.evict] = claim
-		l.evict = (l.evict + 1) % wire.Slots
+	frame.Slot = slices.Index(l.slots, from)
+	if frame.Slot < 0 {
+		frame.Slot = l.takeSlot(from)
+		frame.Claim = &from.claim
 	}
 	return l.conn.Send(frame)
+}
+
+func (l *link) takeSlot(from *caller) int {
+	if len(l.slots) < wire.Slots {
+		l.slots = append(l.slots, from)
+		return len(l.slots) - 1
+	}
+	slot := l.nextOut
+	l.slots[slot] = from
+	l.nextOut = (slot + 1) % wire.Slots
+	return slot
 }

@@ -84,7 +84,7 @@ func dialSocket(ctx context.Context, home config.Home) (*wire.Conn, wire.Greetin
 		return nil, wire.Greeting{}, notRunning(err)
 	}
 	_ = socket.SetReadDeadline(time.Now().Add(greetingTimeout))
-	conn := wire.NewConn(ipc.Brisk(socket))
+	conn := wire.NewConn(socket)
 	greeting, err := conn.AwaitGreeting()
 	_ = socket.SetReadDeadline(time.Time{})
 	if err == nil {

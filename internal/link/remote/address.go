@@ -1,91 +1,72 @@
 package remote
 
 import (
-	"bytes"
-	stdjson "encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/segmentio/encoding/json"
-
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// here names this machine among hosts.
-const here = "local"
+const here = config.ThisHost
 
-// idFields carry their host, as in "build:sess_4f2a".
-var idFields = []string{"session_id", "undo_id", "plan_id"}
-
-// destination is where a call goes, and its arguments as they are to arrive.
+// destination is where a call goes. Its fields are the arguments that say so.
 type destination struct {
-	host  string
-	hosts []string
-	args  []byte
+	Host  string   `json:"host"`
+	Hosts []string `json:"hosts"`
 }
 
-// address reads a call's destination as the tool reads its arguments. An undo
-// that names none goes to the host of the caller's last change.
-func address(info tool.Info, args []byte, lastChanged func() string) (destination, error) {
-	to := destination{args: args}
-	members, _ := rawjson.Members(args) // the pipeline says what is wrong
-	given, edited := len(members), false
-	if info.Schema.Properties["host"] == nil {
-		if err := take(members, "host", &to.host); err != nil {
-			return to, fault.New(fault.InvalidArgument, `Argument "host" must be a string.`)
-		}
+var destinationSchema = tool.SchemaFor[destination]()
+
+// address takes a call's destination out of its arguments, and the host's name
+// off its ids. A call that takes back a change, and names no id, goes to the
+// host of the caller's last change.
+func address(t *tool.Tool, args tool.Args, lastChanged func() string) (destination, error) {
+	var to destination
+	given := tool.Args{}
+	if t.Schema.Properties["host"] == nil {
+		given["host"] = args["host"]
+		delete(args, "host")
 	}
-	if info.Name == fanOutTool || info.Name == listTool {
-		if err := take(members, "hosts", &to.hosts); err != nil {
-			return to, fault.New(fault.InvalidArgument, `Argument "hosts" must be an array of names.`)
-		}
+	if t.FanOut != nil {
+		given["hosts"] = args["hosts"]
+		delete(args, "hosts")
 	}
-	for _, field := range idFields {
-		id, _ := rawjson.Unquote(members[field])
-		if info.Name == undoTool && field == "undo_id" && id == "" && to.host == "" {
-			to.host = lastChanged()
-		}
-		name, bare, carries := strings.Cut(id, ":")
-		if !carries {
+	if _, err := destinationSchema.Bind(given, &to); err != nil {
+		return to, err
+	}
+	hasID := false
+	for _, argument := range t.Schema.Named(tool.IsID) {
+		id, _ := args[argument].(string)
+		hasID = hasID || id != ""
+		host, bare, carriesHost := strings.Cut(id, ":")
+		if !carriesHost {
 			continue
 		}
-		if to.host != "" && to.host != name {
-			return to, fault.New(fault.InvalidArgument, "%.80s is not on %.80s. Leave out host: the id carries its own.", id, to.host)
+		if to.Host != "" && to.Host != host {
+			return to, fault.New(fault.InvalidArgument, "%.80s is not on %.80s. Leave out host: the id carries its own.", id, to.Host)
 		}
-		to.host, members[field], edited = name, json.AppendEscape(nil, bare, 0), true
+		to.Host = host
+		args[argument] = bare
 	}
-	if edited || len(members) < given {
-		to.args = object(members)
+	if t.TakesBack && !hasID && to.Host == "" {
+		to.Host = lastChanged()
 	}
 	return to, nil
 }
 
-// object is the inverse of rawjson.Members.
-func object(members map[string][]byte) []byte {
-	text := []byte{'{'}
-	for i, name := range slices.Sorted(maps.Keys(members)) {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = append(append(json.AppendEscape(text, name, 0), ':'), members[name]...)
-	}
-	return append(text, '}')
-}
-
 // resolve checks the names, and expands "*".
 func (to *destination) resolve(cfg *config.Config) error {
-	if len(to.hosts) > 0 && to.host != "" {
+	if len(to.Hosts) > 0 && to.Host != "" {
 		return fault.New(fault.InvalidArgument, `Give "host" or "hosts", not both.`)
 	}
-	if to.hosts != nil && len(to.hosts) == 0 && to.host == "" {
+	if to.Hosts != nil && len(to.Hosts) == 0 && to.Host == "" {
 		return fault.New(fault.InvalidArgument, `Argument "hosts" is empty. Name a host, or leave it out to run here.`)
 	}
-	asked := to.hosts
-	to.hosts = nil
+	asked := to.Hosts
+	to.Hosts = nil
 	for _, name := range asked {
 		expanded := []string{name}
 		if name == "*" {
@@ -94,19 +75,19 @@ func (to *destination) resolve(cfg *config.Config) error {
 			return unknownHost(name, cfg)
 		}
 		for _, name := range expanded {
-			if !slices.Contains(to.hosts, name) {
-				to.hosts = append(to.hosts, name)
+			if !slices.Contains(to.Hosts, name) {
+				to.Hosts = append(to.Hosts, name)
 			}
 		}
 	}
-	if len(asked) > 0 && to.hosts == nil {
+	if len(asked) > 0 && to.Hosts == nil {
 		return unknownHost("*", cfg)
 	}
-	if to.host == "" {
-		to.host = here
+	if to.Host == "" {
+		to.Host = here
 	}
-	if !configured(to.host, cfg) {
-		return unknownHost(to.host, cfg)
+	if !configured(to.Host, cfg) {
+		return unknownHost(to.Host, cfg)
 	}
 	return nil
 }
@@ -114,26 +95,6 @@ func (to *destination) resolve(cfg *config.Config) error {
 func configured(name string, cfg *config.Config) bool {
 	_, ok := cfg.Hosts[name]
 	return ok || name == here
-}
-
-func take(members map[string][]byte, name string, into any) error {
-	raw, given := members[name]
-	if !given {
-		return nil
-	}
-	delete(members, name)
-	return stdjson.Unmarshal(raw, into)
-}
-
-// stamp puts the host's name on a reply and on the ids in it. Inside a JSON
-// string a quote is escaped, so the pattern matches only real members.
-func stamp(reply *tool.Reply, name string) {
-	for _, field := range idFields {
-		member := `"` + field + `":"`
-		reply.Head = bytes.ReplaceAll(reply.Head, []byte(member), []byte(member+name+":"))
-		reply.Head = bytes.ReplaceAll(reply.Head, []byte(member+name+`:"`), []byte(member+`"`))
-	}
-	_ = reply.AddFields(map[string]string{"host": name})
 }
 
 // names lists the hosts for a description, within a bound.

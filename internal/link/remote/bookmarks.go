@@ -1,19 +1,25 @@
 package remote
 
 import (
-	"bytes"
-	"strconv"
+	"cmp"
+	"maps"
 	"sync"
-
-	"github.com/segmentio/encoding/json"
 
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-const (
-	readTool     = "session_read_output"
-	maxBookmarks = 4096
-)
+const maxBookmarks = 4096
+
+// sessionInput is the input of a tool that reads a session's output, or may.
+type sessionInput interface {
+	// Reads gives the session's id or name. A peek moves no read position.
+	Reads() (session string, peek bool)
+}
+
+// sessionOutput is an output that tells where its caller's read position is now.
+type sessionOutput interface {
+	Position() (sessionID string, offset *int64)
+}
 
 // bookmarks is how far a caller has really read each session of a host. The
 // host moves a read position when it sends a reply, which a cut link may never
@@ -26,73 +32,59 @@ type bookmarks struct {
 
 type bookmark struct {
 	offset int64
+
+	// behind says that the host's position may be past offset.
 	behind bool
 }
 
-// mention is what a request or a reply says of a session.
-type mention struct {
-	SessionID string `json:"session_id"`
-	Name      string `json:"name"`
-	Offset    *int64 `json:"offset"`
-	Screen    bool   `json:"screen"`
-}
-
-func mentionIn(text []byte) (m mention) {
-	_ = json.Unmarshal(text, &m)
-	return m
-}
-
-// resume gives a read the offset that a lost reply would have started at.
-func (b *bookmarks) resume(request tool.Request) tool.Request {
-	if request.Tool != readTool {
-		return request
+// resume returns a call's arguments, with the offset that a lost reply would
+// have started at if the call is a read that gives none.
+func (b *bookmarks) resume(t *tool.Tool, call tool.Call) tool.Args {
+	args := call.Args()
+	input, ok := call.Input().(sessionInput)
+	if !ok {
+		return args
 	}
-	asked := mentionIn(request.Args)
+	session, peek := input.Reads()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if mark := b.bySession[asked.SessionID]; mark != nil && mark.behind && asked.Offset == nil && !asked.Screen {
-		request.Args = withMember(request.Args, "offset", mark.offset)
+	mark := b.bySession[session]
+	for _, position := range t.Schema.Named(tool.IsPosition) {
+		if mark != nil && mark.behind && !peek && args[position] == nil {
+			args = maps.Clone(args)
+			args[position] = float64(mark.offset)
+		}
 	}
-	return request
+	return args
 }
 
 // note records where a reply stopped, or that one was lost.
-func (b *bookmarks) note(request tool.Request, reply tool.Reply, lost bool) {
-	if !lost && !bytes.Contains(reply.Head, []byte(`"session_id"`)) {
+func (b *bookmarks) note(call tool.Call, reply tool.Reply, lost bool) {
+	input, ok := call.Input().(sessionInput)
+	if !ok {
 		return
 	}
-	asked, got := mentionIn(request.Args), mentionIn(reply.Head)
+	asked, peek := input.Reads()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if lost {
-		if mark := b.bySession[asked.SessionID]; mark != nil {
-			mark.behind = true
-		}
+	if mark := b.bySession[asked]; lost && mark != nil {
+		mark.behind = true
+	}
+	output, ok := reply.Fields.(sessionOutput)
+	if !ok {
 		return
 	}
-	if got.SessionID == "" { // a listing or an error, which moves no position
+	id, offset := output.Position()
+	if id == "" {
 		return
 	}
 	if b.bySession == nil || len(b.bySession) > maxBookmarks {
 		b.bySession = map[string]*bookmark{}
 	}
-	mark := b.bySession[got.SessionID]
-	if mark == nil {
-		mark = &bookmark{}
+	mark := cmp.Or(b.bySession[id], &bookmark{})
+	if offset != nil && !peek {
+		*mark = bookmark{offset: *offset}
 	}
-	if got.Offset != nil && !asked.Screen {
-		*mark = bookmark{offset: *got.Offset}
-	}
-	for _, key := range []string{got.SessionID, asked.SessionID, asked.Name} {
-		if key != "" {
-			b.bySession[key] = mark
-		}
-	}
-}
-
-// withMember adds a number to a JSON object that has a member already. Of two
-// members with one name, the last counts.
-func withMember(object []byte, name string, value int64) []byte {
-	end := bytes.LastIndexByte(object, '}')
-	return append(strconv.AppendInt(append(object[:end:end], `,"`+name+`":`...), value, 10), '}')
+	b.bySession[id] = mark
+	b.bySession[cmp.Or(asked, id)] = mark
 }

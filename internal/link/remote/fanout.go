@@ -1,112 +1,84 @@
 package remote
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// The two tools that take "hosts".
-const (
-	fanOutTool = "execute_command"
-	listTool   = "session_list"
-)
+// leastShare keeps some output from each of very many hosts, in bytes.
+const leastShare = 200
 
-const (
-	// leastShare keeps some output from each of very many hosts.
-	leastShare = 200
+// fannedOut is the output of a call on several hosts.
+type fannedOut struct {
+	tool.Content
+	Failed  int          `json:"failed"`
+	Results []tool.Reply `json:"results"`
+}
 
-	// listPatience is how long a slow host may hold up a listing.
-	listPatience = 3 * time.Second
-)
-
-// gather makes one call on several hosts at once. No question goes to the
+// fanOut makes one call on several hosts at once. No question goes to the
 // client: answering it repeats the call, also where it has run already.
-func (r *Router) gather(ctx context.Context, claim *tool.Claim, request tool.Request, cfg *config.Config, hosts []string) []tool.Reply {
-	request.CanAsk, request.Answer = false, nil
+func (c *caller) fanOut(ctx context.Context, call routed, hosts []string) tool.Reply {
+	if wait := call.tool.FanOut.Wait; wait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, wait)
+		defer cancel()
+	}
+	call.request.CanAsk = false
+	call.request.Answer = nil
+	// Wrong arguments are told once, not for each host.
+	bound, err := call.tool.Bind(call.args)
+	if err != nil {
+		return c.callOn(ctx, call, here)
+	}
+	call.args = shareLimit(call.tool, bound.Args(), len(hosts))
 	replies := make([]tool.Reply, len(hosts))
 	var calls sync.WaitGroup
 	for i, name := range hosts {
-		calls.Go(func() { replies[i] = r.callOn(ctx, claim, request, cfg, name) })
+		calls.Go(func() { replies[i] = c.callOn(ctx, call, name) })
 	}
 	calls.Wait()
-	return replies
+	for i, name := range hosts {
+		replies[i].Host = name
+	}
+	if merge := call.tool.FanOut.Merge; merge != nil {
+		return merge(replies)
+	}
+	return listEach(replies)
 }
 
-// fanOut runs a command on many hosts, which share the body's limit.
-func (r *Router) fanOut(ctx context.Context, claim *tool.Claim, request tool.Request, cfg *config.Config, hosts []string) tool.Reply {
-	asked := struct {
-		Limit int64 `json:"limit"`
-	}{tool.DefaultLimit}
-	if len(request.Args) > 2 && json.Unmarshal(request.Args, &asked) == nil && asked.Limit > 0 && asked.Limit <= tool.MaxLimit {
-		request.Args = withMember(request.Args, "limit", max(asked.Limit/int64(len(hosts)), min(asked.Limit, leastShare)))
+func shareLimit(t *tool.Tool, args tool.Args, hosts int) tool.Args {
+	for _, name := range t.Schema.Named(tool.IsLimit) {
+		asked, _ := args[name].(float64)
+		limit := cmp.Or(int(asked), tool.DefaultLimit)
+		args[name] = float64(max(limit/hosts, min(limit, leastShare)))
 	}
-	replies := r.gather(ctx, claim, request, cfg, hosts)
-	var summary struct {
-		Failed  int              `json:"failed"`
-		Results []map[string]any `json:"results"`
-	}
+	return args
+}
+
+func listEach(replies []tool.Reply) tool.Reply {
+	all := &fannedOut{Results: replies}
 	var body strings.Builder
-	for i, reply := range replies {
-		if fault.Is(reply.Err(), fault.InvalidArgument) && allFailed(replies) {
-			return reply
-		}
-		result := map[string]any{}
-		_ = json.Unmarshal(reply.Head, &result)
-		result["host"] = hosts[i]
-		if code, _ := result["exit_code"].(float64); reply.Failed || code != 0 || result["status"] == "timed_out" {
-			summary.Failed++
-		}
-		summary.Results = append(summary.Results, result)
-		if reply.Body != "" {
-			fmt.Fprintf(&body, "== %s ==\n%s\n", hosts[i], strings.TrimSuffix(reply.Body, "\n"))
-		}
-	}
-	return tool.Render(tool.Result{Fields: summary, Body: body.String()}, nil)
-}
-
-func allFailed(replies []tool.Reply) bool {
+	invalid := 0
 	for _, reply := range replies {
-		if !reply.Failed {
-			return false
+		if reply.Error != nil || reply.Ending().Failed() {
+			all.Failed++
+		}
+		if fault.Is(reply.Err(), fault.InvalidArgument) {
+			invalid++
+		}
+		if reply.Body != "" {
+			fmt.Fprintf(&body, "== %s ==\n%s\n", reply.Host, strings.TrimSuffix(reply.Body, "\n"))
 		}
 	}
-	return true
-}
-
-// listEverywhere joins the hosts' sessions, and names the hosts that gave none.
-func (r *Router) listEverywhere(ctx context.Context, claim *tool.Claim, request tool.Request, cfg *config.Config, hosts []string) tool.Reply {
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
-	defer cancel()
-	type listing struct {
-		Sessions    []map[string]any  `json:"sessions"`
-		Unreachable map[string]string `json:"unreachable,omitempty"`
+	if invalid == len(replies) {
+		return replies[0]
 	}
-	all := listing{Sessions: []map[string]any{}, Unreachable: map[string]string{}}
-	for i, reply := range r.gather(ctx, claim, request, cfg, hosts) {
-		var one listing
-		err := reply.Err()
-		if err == nil {
-			err = json.Unmarshal(reply.Head, &one)
-		}
-		if err != nil && hosts[i] == here {
-			return tool.Failure(err)
-		} else if err != nil {
-			all.Unreachable[hosts[i]] = err.Error()
-		}
-		for _, session := range one.Sessions {
-			if hosts[i] != here {
-				session["host"] = hosts[i]
-			}
-			all.Sessions = append(all.Sessions, session)
-		}
-	}
-	return tool.Render(tool.Fields(all), nil)
+	all.Body = body.String()
+	return tool.ReplyOf(all, nil)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -16,38 +16,32 @@ import (
 type Guests struct {
 	Service tool.Service
 	Env     spawn.Env
-
-	mu sync.Mutex
 }
 
-// List returns the tools that a guest may use.
-func (g *Guests) List(ctx context.Context, claim *tool.Claim) ([]tool.Info, error) {
-	if err := g.settle(claim); err != nil {
-		return nil, err
-	}
-	return g.Service.List(ctx, claim)
-}
-
-// Call runs a tool for a guest.
-func (g *Guests) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	if err := g.settle(claim); err != nil {
-		return tool.Failure(err)
-	}
-	return g.Service.Call(ctx, claim, request)
-}
-
-// settle completes a claim before its first use.
-func (g *Guests) settle(claim *tool.Claim) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+// Open completes a guest's claim with its folder here.
+func (g *Guests) Open(claim tool.Claim) tool.Conn {
 	if claim.Env != nil {
-		return nil
+		return g.Service.Open(claim)
 	}
 	home := tool.Claim{Dir: g.Env.Home(), Env: g.Env}
-	dir := filepath.Clean(home.Abs(claim.Dir))
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fault.New(fault.NotFound, "The host has no folder %s. Create it, or change the host's dir in config.toml.", dir)
+	claim.Dir = filepath.Clean(home.Abs(claim.Dir))
+	claim.Env = g.Env
+	return &visit{Conn: g.Service.Open(claim), dir: claim.Dir}
+}
+
+// visit is a guest's handle, which fails until the guest's folder is there.
+type visit struct {
+	tool.Conn
+	dir   string
+	found atomic.Bool
+}
+
+func (v *visit) Call(ctx context.Context, request tool.Request) tool.Reply {
+	if !v.found.Load() {
+		if info, err := os.Stat(v.dir); err != nil || !info.IsDir() {
+			return tool.Failure(fault.New(fault.NotFound, "The host has no folder %s. Create it, or change the host's dir in config.toml.", v.dir))
+		}
+		v.found.Store(true)
 	}
-	claim.Dir, claim.Env = dir, g.Env
-	return nil
+	return v.Conn.Call(ctx, request)
 }

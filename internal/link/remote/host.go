@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/segmentio/encoding/json"
-
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -30,6 +28,7 @@ const maxCallers = 1024
 // host is the one link to another machine, which all callers share.
 type host struct {
 	name     string
+	machine  string // this one's name
 	settings config.Host
 	account  spawn.Env
 	client   *client.Client
@@ -53,7 +52,8 @@ type host struct {
 
 // guest is a caller of this machine, as the host knows it.
 type guest struct {
-	claim     *tool.Claim
+	claim     tool.Claim
+	conn      tool.Conn
 	bookmarks bookmarks
 }
 
@@ -61,6 +61,7 @@ type callerKey struct{}
 
 func newHost(name string, settings config.Host, account spawn.Env) *host {
 	h := &host{name: name, settings: settings, account: account, callers: map[string]*guest{}}
+	h.machine, _ = os.Hostname()
 	h.client = client.New(h.dial)
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
@@ -111,42 +112,59 @@ func (h *host) dial(ctx context.Context) (*wire.Conn, error) {
 		h.backoff = 0
 	} else if ctx.Err() == nil {
 		h.backoff = min(max(firstBackoff, 2*h.backoff), maxBackoff)
-		h.failure, h.retryAt = err, time.Now().Add(h.backoff)
+		h.failure = err
+		h.retryAt = time.Now().Add(h.backoff)
 	}
 	return conn, err
 }
 
-// call forwards a request. If the link is lost under it, only a call that
-// changes nothing is sent again.
-func (h *host) call(ctx context.Context, caller *tool.Caller, policy tool.Forwarded, request tool.Request, readOnly bool, deadline time.Time) tool.Reply {
-	ctx = context.WithValue(ctx, callerKey{}, caller)
-	claim, marks := h.guest(caller, policy)
+// forwarded is a call on its way to a host.
+type forwarded struct {
+	tool     *tool.Tool
+	call     tool.Call
+	request  tool.Request
+	caller   *tool.Caller
+	policy   tool.Forwarded
+	deadline time.Time
+}
+
+// call forwards a request, and decodes its reply. If the link is lost under it,
+// only a call that changes nothing is sent again.
+func (h *host) call(ctx context.Context, f forwarded) tool.Reply {
+	ctx = context.WithValue(ctx, callerKey{}, f.caller)
+	conn, marks := h.guest(f.caller, f.policy)
+	request := f.request
 	for attempt := 0; ; attempt++ {
 		if !request.Stream { // a stream makes a link of its own
-			if err := h.connect(ctx, caller, deadline); err != nil {
-				reply := tool.Failure(err)
-				stamp(&reply, h.name)
-				return reply
+			if err := h.connect(ctx, f.caller, f.deadline); err != nil {
+				return tool.Failure(err)
 			}
-			request.Within = max(time.Until(deadline), time.Millisecond)
+			request.Within = max(time.Until(f.deadline), time.Millisecond)
 		}
-		reply := h.client.Call(ctx, claim, marks.resume(request))
-		lost := reply.Failed && fault.Is(reply.Err(), fault.OutcomeUnknown)
-		marks.note(request, reply, lost)
-		if lost && readOnly && attempt == 0 && ctx.Err() == nil {
-			continue
+		request.Args = marks.resume(f.tool, f.call).JSON()
+		reply := conn.Call(ctx, request)
+		if reply.Decode(reflect.New(f.tool.Output).Interface()) != nil {
+			return tool.Failure(fault.New(fault.OutcomeUnknown,
+				"Host %s gave a reply that is not Deskrig's. Install it again with deskrig host add.", h.name))
 		}
-		if len(reply.Head) < 2 || reply.Head[0] != '{' || reply.Head[len(reply.Head)-1] != '}' || !json.Valid(reply.Head) {
-			reply = tool.Failure(fault.New(fault.OutcomeUnknown, "Host %s gave a reply that is not Deskrig's. Install it again with deskrig host add.", h.name))
+		lost := fault.Is(reply.Err(), fault.OutcomeUnknown)
+		marks.note(f.call, reply, lost)
+		if !lost || !f.tool.ReadOnly || attempt > 0 || ctx.Err() != nil {
+			return reply
 		}
-		stamp(&reply, h.name)
-		return reply
 	}
 }
 
-// guest returns the claim that stands for a caller on the host. It has none of
-// the caller's environment.
-func (h *host) guest(caller *tool.Caller, policy tool.Forwarded) (*tool.Claim, *bookmarks) {
+// guest returns the handle that stands for a caller on the host. Its claim has
+// none of the caller's environment.
+func (h *host) guest(caller *tool.Caller, policy tool.Forwarded) (tool.Conn, *bookmarks) {
+	claim := tool.Claim{
+		ID: h.machine + "/" + caller.ID, Via: tool.ViaStdio, Client: caller.Client, Label: caller.Label, Dir: h.settings.Dir,
+		Tools: []string{"all"}, MaxWait: caller.MaxWait, Forwarded: &policy,
+	}
+	if caller.Via == tool.ViaCLI || caller.Via == tool.ViaPage {
+		claim.Via = tool.ViaCLI
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	g := h.callers[caller.ID]
@@ -157,15 +175,9 @@ func (h *host) guest(caller *tool.Caller, policy tool.Forwarded) (*tool.Claim, *
 		g = &guest{}
 		h.callers[caller.ID] = g
 	}
-	if g.claim == nil || g.claim.MaxWait != caller.MaxWait || g.claim.Client != caller.Client || !reflect.DeepEqual(*g.claim.Forwarded, policy) {
-		machine, _ := os.Hostname()
-		g.claim = &tool.Claim{
-			ID: machine + "/" + caller.ID, Via: tool.ViaStdio, Client: caller.Client, Label: caller.Label, Dir: h.settings.Dir,
-			Tools: []string{"all"}, MaxWait: caller.MaxWait, Forwarded: &policy,
-		}
-		if caller.Via == tool.ViaCLI || caller.Via == tool.ViaPage {
-			g.claim.Via = tool.ViaCLI
-		}
+	if !reflect.DeepEqual(g.claim, claim) {
+		g.claim = claim
+		g.conn = h.client.Open(claim)
 	}
-	return g.claim, &g.bookmarks
+	return g.conn, &g.bookmarks
 }

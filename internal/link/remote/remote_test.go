@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"encoding/json"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -26,69 +25,74 @@ func TestProgramIsSpelledForTheRemoteShell(t *testing.T) {
 }
 
 func TestLastHostOutlastsACrashAndOtherCallers(t *testing.T) {
-	path, changed := filepath.Join(t.TempDir(), "trails.json"), &tool.Reply{UndoID: "a"}
+	path := filepath.Join(t.TempDir(), "trails.json")
 	before, mine := &Trails{Path: path, Log: slog.Default()}, &tool.Claim{ID: "mine"}
-	before.note(mine, "build", "file_write", changed)
+	before.push(mine, "build")
 	for i := range maxTrails {
 		before.stored.Trails = append(before.stored.Trails, trail{Caller: strconv.Itoa(i)})
 	}
-	before.note(mine, "lab", "file_write", changed)
+	before.push(mine, "lab")
 	after := &Trails{Path: path, Log: slog.Default()}
 	for _, want := range []string{"lab", "build", here} {
 		if got := after.last(mine); got != want || len(after.stored.Trails) != maxTrails {
 			t.Fatalf("the last host is %s of %d trails, want %s", got, len(after.stored.Trails), want)
 		}
-		after.note(mine, want, undoTool, &tool.Reply{})
+		after.pop(mine, want)
 	}
 }
 
 func TestTrailKeepsTheLatestChanges(t *testing.T) {
 	trails, claim := &Trails{Path: filepath.Join(t.TempDir(), "trails.json"), Log: slog.Default()}, &tool.Claim{}
 	for _, host := range append([]string{"old"}, slices.Repeat([]string{"new"}, maxTrail)...) {
-		trails.note(claim, host, "file_write", &tool.Reply{UndoID: "a"})
+		trails.push(claim, host)
 	}
 	if own, _ := trails.find(claim); len(own.Hosts) != maxTrail || own.Hosts[0] != "new" {
 		t.Errorf("the trail has %d changes, from %s on", len(own.Hosts), own.Hosts[0])
 	}
 }
 
-// The quick look must never keep here a call that the full parse sends away.
-func TestAddressReadsArgumentsAsTheToolDoes(t *testing.T) {
-	for args, want := range map[string]string{
+type sessionArgs struct {
+	SessionID string `json:"session_id" is:"id"`
+	Command   string `json:"command"`
+}
+
+func TestAddressTakesTheHostOutOfTheArguments(t *testing.T) {
+	declared := tool.Define(tool.Spec[sessionArgs, tool.None]{})
+	for text, want := range map[string]string{
 		`{"\u0068ost":"build","command":"a"}`:      `build {"command":"a"}`,
 		`{"session\u005fid":"build\u003awork"}`:    `build {"session_id":"work"}`,
 		` {"host":"build", "host":"test"} `:        `test {}`,
-		`{"host":null,"command":"a"}`:              ` {"command":"a"}`,
-		`{"env":{"host":"build"}, "command": "a"}`: ` {"env":{"host":"build"}, "command": "a"}`,
+		`{"host":null,"command":"a:b"}`:            ` {"command":"a:b"}`,
+		`{"env":{"host":"build"}, "command": "a"}`: ` {"command":"a","env":{"host":"build"}}`,
 	} {
-		to, err := address(tool.Info{Schema: &tool.Schema{}}, []byte(args), nil)
-		if got := to.host + " " + string(to.args); err != nil || got != want {
-			t.Errorf("%s gave %s, %v", args, got, err)
+		args, _ := tool.ParseArgs([]byte(text))
+		to, err := address(&declared, args, nil)
+		if got := to.Host + " " + string(args.JSON()); err != nil || got != want {
+			t.Errorf("%s gave %s, %v", text, got, err)
 		}
 	}
 }
 
-func FuzzAddress(f *testing.F) {
-	f.Add("a", "session_id", "build:work")
-	f.Add(`_id"`, "undo_id", `a":b`)
-	f.Fuzz(func(t *testing.T, text, field, id string) {
-		var sent, arrived map[string]string
-		args, _ := json.Marshal(map[string]string{"command": text, field: id})
-		to, err := address(tool.Info{Schema: &tool.Schema{}}, args, nil)
-		if err != nil || json.Unmarshal(args, &sent) != nil || json.Unmarshal(to.args, &arrived) != nil || arrived["command"] != sent["command"] {
-			t.Fatalf("%s arrives as %s, %v", args, to.args, err)
-		}
-		if to.host != sent["host"] && to.host+":"+arrived[field] != sent[field] {
-			t.Errorf("%s goes to %s", args, to.host)
-		}
-	})
+func TestOnlyIDsGetTheirHostsName(t *testing.T) {
+	out := &struct {
+		Env      map[string]string `json:"env"`
+		Sessions []sessionArgs     `json:"sessions"`
+	}{map[string]string{"session_id": "abc"}, []sessionArgs{{SessionID: "a"}, {Command: `"session_id":"b"`}}}
+	reply := tool.ReplyOf(out, nil)
+	reply.UndoID = "u"
+	qualifier{host: "box", idNames: []string{"session_id"}}.reply(&reply)
+	const want = `{"ok":true,"env":{"session_id":"abc"},"sessions":[{"session_id":"box:a","command":""},` +
+		`{"session_id":"","command":"\"session_id\":\"b\""}],"undo_id":"box:u","host":"box"}`
+	if got := reply.Text(); got != want {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestTrailsOf256CallersAreKept(t *testing.T) {
 	trails := &Trails{Path: filepath.Join(t.TempDir(), "trails.json"), Log: slog.Default()}
 	caller := func(i int) *tool.Claim { return &tool.Claim{ID: strconv.Itoa(i)} }
 	for i := range 257 {
-		trails.note(caller(i), "build", "file_write", &tool.Reply{UndoID: "a"})
+		trails.push(caller(i), "build")
 	}
 	for i, want := range []int{0, 1} {
 		if own, _ := trails.find(caller(i)); len(own.Hosts) != want {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/pipeline"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -21,103 +20,125 @@ import (
 
 // Router is a tool.Service over this machine and the configured hosts.
 type Router struct {
-	Local  *pipeline.Pipeline
-	Config *config.File
+	local  *pipeline.Pipeline
+	config *config.File
+	env    func() spawn.Env
+	trails *Trails
 
-	// Env is the account's environment, in which ssh runs.
-	Env func() spawn.Env
-
-	Trails Trails
+	// idNames waits for the first call, when the pipeline has all its tools.
+	idNames func() []string
 
 	mu    sync.Mutex
 	hosts map[string]*host
 }
 
-// travels reports whether a tool can run on another host.
-func travels(info tool.Info) bool {
-	return slices.Contains([]string{"terminal", "files", "process", "system", tool.Internal}, info.Toolset)
+// NewRouter returns a router whose ssh runs in env.
+func NewRouter(local *pipeline.Pipeline, file *config.File, env func() spawn.Env, trails *Trails) *Router {
+	return &Router{
+		local: local, config: file, env: env, trails: trails, hosts: map[string]*host{},
+		idNames: sync.OnceValue(func() []string { return idNames(local.Tools()) }),
+	}
+}
+
+// Open returns a caller's handle.
+func (r *Router) Open(claim tool.Claim) tool.Conn {
+	return &caller{Router: r, claim: &claim, here: r.local.Open(claim)}
+}
+
+// caller is one caller's handle on the router.
+type caller struct {
+	*Router
+	claim *tool.Claim
+	here  *pipeline.Conn
 }
 
 // List adds the host argument to the tools that take it, once there are hosts.
-func (r *Router) List(ctx context.Context, claim *tool.Claim) ([]tool.Info, error) {
-	tools, err := r.Local.List(ctx, claim)
-	cfg, _ := r.Config.Get()
+func (c *caller) List(ctx context.Context) ([]tool.Info, error) {
+	tools, err := c.here.List(ctx)
+	cfg := c.config.Last()
 	if len(cfg.Hosts) == 0 {
 		return tools, err
 	}
 	for i, info := range tools {
-		if !travels(info) {
+		declared := c.local.Tool(info.Name)
+		if !declared.Set.Remote {
 			continue
 		}
 		schema := *info.Schema
 		schema.Properties = map[string]*tool.Schema{"host": {Type: "string"}}
 		maps.Copy(schema.Properties, info.Schema.Properties)
 		// The names stand once: on every tool they would swell the list.
-		if info.Name == fanOutTool {
+		if declared.FanOut != nil && declared.FanOut.Listed {
 			schema.Properties["host"].Description = "Another machine, for this and other tools: " + names(cfg)
-			schema.Properties["hosts"] = &tool.Schema{Type: "array", Items: &tool.Schema{Type: "string"}, Description: `Run on all these at once; "*" is every one`}
+			schema.Properties["hosts"] = &tool.Schema{
+				Type: "array", Items: &tool.Schema{Type: "string"}, Description: `Run on all these at once; "*" is every one`,
+			}
 		}
 		tools[i].Schema = &schema
 	}
 	return tools, err
 }
 
+// routed is a call whose destination has been taken out of its arguments.
+type routed struct {
+	tool    *tool.Tool
+	request tool.Request
+	args    tool.Args
+	cfg     *config.Config
+}
+
 // Call runs a tool where its arguments say.
-func (r *Router) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	info, known := r.Local.Info(request.Tool)
-	if !known || !travels(info) {
-		return r.callOn(ctx, claim, request, nil, here)
+func (c *caller) Call(ctx context.Context, request tool.Request) tool.Reply {
+	declared := c.local.Tool(request.Tool)
+	if declared == nil || !declared.Set.Remote {
+		return c.here.Call(ctx, request)
 	}
-	to, err := address(info, request.Args, func() string { return r.Trails.last(claim) })
+	args, err := tool.ParseArgs(request.Args)
 	if err != nil {
 		return tool.Failure(err)
 	}
-	if request.Args = to.args; to.host == "" && to.hosts == nil {
-		return r.callOn(ctx, claim, request, nil, here)
+	to, err := address(declared, args, func() string { return c.trails.last(c.claim) })
+	if err != nil {
+		return tool.Failure(err)
 	}
-	cfg, broken := r.Config.Get()
+	call := routed{tool: declared, request: request, args: args}
+	if to.Host == "" && to.Hosts == nil {
+		return c.callOn(ctx, call, here)
+	}
+	cfg, configErr := c.config.Get()
 	if err := to.resolve(cfg); err != nil {
-		return tool.Failure(cmp.Or(broken, err))
+		return tool.Failure(cmp.Or(configErr, err))
 	}
-	switch {
-	case to.hosts != nil && info.Name == listTool:
-		return r.listEverywhere(ctx, claim, request, cfg, to.hosts)
-	case to.hosts != nil:
-		return r.fanOut(ctx, claim, request, cfg, to.hosts)
+	call.cfg = cfg
+	if to.Hosts != nil {
+		return c.fanOut(ctx, call, to.Hosts)
 	}
-	return r.callOn(ctx, claim, request, cfg, to.host)
+	return c.callOn(ctx, call, to.Host)
 }
 
-func (r *Router) callOn(ctx context.Context, claim *tool.Claim, request tool.Request, cfg *config.Config, name string) (reply tool.Reply) {
-	defer r.Trails.note(claim, name, request.Tool, &reply)
+func (c *caller) callOn(ctx context.Context, call routed, name string) tool.Reply {
+	var reply tool.Reply
 	if name == here {
-		return r.Local.Call(ctx, claim, request)
+		reply = c.here.Run(ctx, call.request, call.args)
+	} else {
+		reply = c.here.Forward(ctx, call.request, call.args, name, c.sender(call, name))
 	}
-	info, _ := r.Local.Info(request.Tool)
-	h, deadline := r.host(name, cfg), time.Now().Add(claim.LongestWait())
-	return r.Local.Forward(ctx, claim, request, name, func(ctx context.Context, caller *tool.Caller, policy tool.Forwarded, request tool.Request) tool.Reply {
-		if err := r.checkSelection(ctx, claim, request); err != nil {
-			return tool.Failure(err)
-		}
-		return h.call(ctx, caller, policy, request, info.ReadOnly, deadline)
-	})
+	if call.tool.TakesBack && reply.Error == nil {
+		c.trails.pop(c.claim, name)
+	} else if reply.UndoID != "" {
+		c.trails.push(c.claim, name)
+	}
+	return reply
 }
 
-// checkSelection keeps session_create from standing in for session_execute. The
-// host cannot, since it is not told which tools the caller has.
-func (r *Router) checkSelection(ctx context.Context, claim *tool.Claim, request tool.Request) error {
-	if request.Tool != "session_create" {
-		return nil
+func (c *caller) sender(call routed, name string) pipeline.Send {
+	to := c.host(name, call.cfg)
+	deadline := time.Now().Add(c.claim.LongestWait())
+	return func(ctx context.Context, from *tool.Caller, policy tool.Forwarded, request tool.Request, bound tool.Call) tool.Reply {
+		reply := to.call(ctx, forwarded{tool: call.tool, call: bound, request: request, caller: from, policy: policy, deadline: deadline})
+		qualifier{host: name, idNames: c.idNames()}.reply(&reply)
+		return reply
 	}
-	members, _ := rawjson.Members(request.Args)
-	if command, _ := rawjson.Unquote(members["command"]); command == "" {
-		return nil
-	}
-	offered, err := r.Local.List(ctx, claim)
-	if err == nil && !slices.ContainsFunc(offered, func(info tool.Info) bool { return info.Name == "session_execute" }) {
-		return fault.New(fault.PolicyDenied, "This client does not have session_execute, so it cannot give a session a command. Leave command out.")
-	}
-	return err
 }
 
 // host returns the link to a configured host, dropping those whose settings
@@ -129,16 +150,14 @@ func (r *Router) host(name string, cfg *config.Config) *host {
 		return h
 	}
 	for other, h := range r.hosts {
-		if h.config = cfg; !sameSettings(h.settings, cfg.Hosts[other]) {
+		h.config = cfg
+		if !sameSettings(h.settings, cfg.Hosts[other]) {
 			h.close()
 			delete(r.hosts, other)
 		}
 	}
-	if r.hosts == nil {
-		r.hosts = map[string]*host{}
-	}
 	if r.hosts[name] == nil {
-		r.hosts[name] = newHost(name, cfg.Hosts[name], r.Env())
+		r.hosts[name] = newHost(name, cfg.Hosts[name], r.env())
 		r.hosts[name].config = cfg
 	}
 	return r.hosts[name]
@@ -146,7 +165,7 @@ func (r *Router) host(name string, cfg *config.Config) *host {
 
 // Reach checks that a host, configured or not, answers, and returns its version.
 func (r *Router) Reach(ctx context.Context, caller *tool.Caller, name string, settings config.Host) (string, error) {
-	conn, greeting, err := dial(ctx, name, settings, transportEnv(r.Env(), caller))
+	conn, greeting, err := dial(ctx, name, settings, transportEnv(r.env(), caller))
 	if err != nil {
 		return "", err
 	}
@@ -163,12 +182,13 @@ func (r *Router) Close() {
 		closing.Go(h.close)
 	}
 	closing.Wait()
-	r.Trails.close()
+	r.trails.close()
 }
 
 func unknownHost(name string, cfg *config.Config) error {
 	if len(cfg.Hosts) == 0 {
 		return fault.New(fault.NotFound, "No host is configured. A person can add one with deskrig host add.")
 	}
-	return fault.New(fault.NotFound, "There is no host %.80q. %s A person can add one with deskrig host add.", name, fault.Suggest(name, slices.Sorted(maps.Keys(cfg.Hosts))))
+	suggestion := fault.Suggest(name, slices.Sorted(maps.Keys(cfg.Hosts)))
+	return fault.New(fault.NotFound, "There is no host %.80q. %s A person can add one with deskrig host add.", name, suggestion)
 }

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	undoTool = "undo"
-
 	trailsVersion = 1
 	maxTrails     = 256
 	maxTrail      = 1000
@@ -74,32 +72,40 @@ func (t *Trails) last(claim *tool.Claim) string {
 	return own.last()
 }
 
-// note follows a reply from a host.
-func (t *Trails) note(claim *tool.Claim, host, name string, reply *tool.Reply) {
-	if name == undoTool && reply.Failed || name != undoTool && reply.UndoID == "" {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	own, i := t.find(claim)
-	if i < 0 && host == here {
-		return
-	}
-	before, all := own.last(), t.stored.Trails
-	if name != undoTool {
-		own.Hosts = append(own.Hosts[max(0, len(own.Hosts)+1-maxTrail):], host)
-	} else {
-		for at, made := range slices.Backward(own.Hosts) {
+// push notes that a caller has made a change on a host.
+func (t *Trails) push(claim *tool.Claim, host string) {
+	t.update(claim, host, func(hosts []string) []string {
+		return append(hosts[max(0, len(hosts)+1-maxTrail):], host)
+	})
+}
+
+// pop notes that a caller has taken back a change on a host.
+func (t *Trails) pop(claim *tool.Claim, host string) {
+	t.update(claim, host, func(hosts []string) []string {
+		for at, made := range slices.Backward(hosts) {
 			if made == host {
-				own.Hosts = slices.Delete(own.Hosts, at, at+1)
-				break
+				return slices.Delete(hosts, at, at+1)
 			}
 		}
+		return hosts
+	})
+}
+
+func (t *Trails) update(claim *tool.Claim, host string, change func(hosts []string) []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	own, at := t.find(claim)
+	if at < 0 && host == here {
+		return
 	}
-	if i >= 0 {
-		all = slices.Delete(all, i, i+1)
+	before := own.last()
+	own.Hosts = change(own.Hosts)
+	others := t.stored.Trails
+	if at >= 0 {
+		others = slices.Delete(others, at, at+1)
 	}
-	if t.stored.Trails = append(all[max(0, len(all)+1-maxTrails):], own); own.last() != before {
+	t.stored.Trails = append(others[max(0, len(others)+1-maxTrails):], own)
+	if own.last() != before {
 		t.save()
 	}
 }

@@ -14,12 +14,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"sync"
 	"time"
 	"unsafe"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -30,8 +29,13 @@ const Marker = "\x00deskrig-wire-1\n"
 // MaxFrame leaves room for the largest request that any interface accepts.
 const MaxFrame = tool.MaxRequest + 8<<20
 
-// smallPart is the most that is quicker to copy than to write by itself.
-const smallPart = 16 << 10
+const (
+	// lengthSize is the bytes of the length before a frame and before each part.
+	lengthSize = 4
+
+	bufferSize = 16 << 10
+	maxParts   = 1024
+)
 
 // Slots is how many claims one connection holds at a time.
 const Slots = 256
@@ -97,8 +101,8 @@ func (f *Frame) Part(i int) []byte {
 // ReplyFrame carries a reply to the request with this id.
 func ReplyFrame(id uint64, reply tool.Reply) Frame {
 	frame := Frame{
-		Header: Header{Op: OpReply, ID: id, Failed: reply.Failed, Question: reply.Question, Stream: reply.Stream != nil},
-		Parts:  [][]byte{reply.Head, unsafe.Slice(unsafe.StringData(reply.Body), len(reply.Body))},
+		Header: Header{Op: OpReply, ID: id, Failed: reply.Error != nil, Question: reply.Question, Stream: reply.Stream != nil},
+		Parts:  [][]byte{reply.Head(), unsafe.Slice(unsafe.StringData(reply.Body), len(reply.Body))},
 	}
 	for _, image := range reply.Images {
 		frame.Images = append(frame.Images, image.MIME)
@@ -110,7 +114,9 @@ func ReplyFrame(id uint64, reply tool.Reply) Frame {
 // Reply is the inverse of ReplyFrame, but for the stream.
 func (f *Frame) Reply() tool.Reply {
 	body := f.Part(1)
-	reply := tool.Reply{Head: f.Part(0), Body: unsafe.String(unsafe.SliceData(body), len(body)), Failed: f.Failed, Question: f.Question}
+	reply := tool.Received(f.Part(0), f.Failed)
+	reply.Body = unsafe.String(unsafe.SliceData(body), len(body))
+	reply.Question = f.Question
 	for i, mime := range f.Images {
 		reply.Images = append(reply.Images, tool.Image{MIME: mime, Data: f.Part(2 + i)})
 	}
@@ -124,49 +130,46 @@ type Conn struct {
 	io.WriteCloser
 
 	sending sync.Mutex
-	buffer  []byte
+	out     *bufio.Writer
 }
 
 // NewConn frames a byte stream.
 func NewConn(stream io.ReadWriteCloser) *Conn {
-	return &Conn{Reader: bufio.NewReaderSize(stream, 16<<10), WriteCloser: stream}
+	return &Conn{Reader: bufio.NewReaderSize(stream, bufferSize), WriteCloser: stream, out: bufio.NewWriterSize(stream, bufferSize)}
 }
 
 // Send writes one frame, whole.
 func (c *Conn) Send(frame Frame) error {
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	out, err := json.Append(append(c.buffer[:0], make([]byte, 8)...), &frame.Header, 0)
+	header, err := json.Marshal(&frame.Header)
 	if err != nil {
 		return err
 	}
-	binary.BigEndian.PutUint32(out[4:], uint32(len(out)-8))
-	// Small parts are gathered into one write; large ones go from where they are.
-	var pieces net.Buffers
-	size, gathered := len(out)-4, 0
-	for _, part := range frame.Parts {
-		size += 4 + len(part)
+	parts := append([][]byte{header}, frame.Parts...)
+	size := 0
+	for _, part := range parts {
+		size += lengthSize + len(part)
 	}
-	binary.BigEndian.PutUint32(out, uint32(size))
-	for _, part := range frame.Parts {
-		if out = binary.BigEndian.AppendUint32(out, uint32(len(part))); len(part) <= smallPart {
-			out = append(out, part...)
-		} else {
-			pieces, gathered = append(pieces, out[gathered:], part), len(out)
-		}
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	// The writer gathers small parts into one write, and passes large ones on as
+	// they are. Its first error stays, for Flush to return.
+	c.writeLength(size)
+	for _, part := range parts {
+		c.writeLength(len(part))
+		_, _ = c.out.Write(part)
 	}
-	if c.buffer = out; gathered < len(out) {
-		pieces = append(pieces, out[gathered:])
-	}
-	_, err = pieces.WriteTo(c.WriteCloser)
-	return err
+	return c.out.Flush()
+}
+
+func (c *Conn) writeLength(length int) {
+	_, _ = c.out.Write(binary.BigEndian.AppendUint32(c.out.AvailableBuffer(), uint32(length)))
 }
 
 var errMalformed = errors.New("malformed frame")
 
 // Receive reads one frame.
 func (c *Conn) Receive() (Frame, error) {
-	var length [4]byte
+	var length [lengthSize]byte
 	if _, err := io.ReadFull(c.Reader, length[:]); err != nil {
 		return Frame{}, err
 	}
@@ -180,11 +183,16 @@ func (c *Conn) Receive() (Frame, error) {
 	}
 	parts := make([][]byte, 0, 3)
 	for len(data) > 0 {
-		if len(data) < 4 || uint64(binary.BigEndian.Uint32(data)) > uint64(len(data)-4) || len(parts) > 1024 {
+		if len(data) < lengthSize || len(parts) > maxParts {
 			return Frame{}, errMalformed
 		}
-		end := 4 + int(binary.BigEndian.Uint32(data))
-		parts, data = append(parts, data[4:end:end]), data[end:]
+		length := int(binary.BigEndian.Uint32(data))
+		data = data[lengthSize:]
+		if length < 0 || length > len(data) {
+			return Frame{}, errMalformed
+		}
+		parts = append(parts, data[:length:length])
+		data = data[length:]
 	}
 	if len(parts) == 0 {
 		return Frame{}, errMalformed

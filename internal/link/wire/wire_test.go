@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"fmt"
 	"reflect"
 	"testing"
 
@@ -17,10 +18,12 @@ func (*loop) Close() error { return nil }
 func TestRepliesArriveWholeAfterAnyNoise(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := rapid.SliceOfN(rapid.Byte(), 1, 100)
-		want := tool.Reply{
-			Head: data.Draw(t, "head"), Body: string(data.Draw(t, "body")), Failed: rapid.Bool().Draw(t, "failed"),
-			Images: []tool.Image{{MIME: "image/png", Data: data.Draw(t, "image")}},
+		want := tool.Received(fmt.Appendf(nil, `{"ok":true,"n":"%x"}`, data.Draw(t, "head")), false)
+		if rapid.Bool().Draw(t, "failed") {
+			want = tool.Received([]byte(`{"ok":false,"error":{"code":"BUSY","message":"Wait."}}`), true)
 		}
+		want.Body = string(data.Draw(t, "body"))
+		want.Images = []tool.Image{{MIME: "image/png", Data: data.Draw(t, "image")}}
 		stream := &loop{}
 		stream.Write(data.Draw(t, "noise"))
 		stream.WriteString(Marker[:rapid.IntRange(0, len(Marker)-1).Draw(t, "false start")])
@@ -39,11 +42,11 @@ func TestRepliesArriveWholeAfterAnyNoise(t *testing.T) {
 
 func FuzzReceive(f *testing.F) {
 	seed := &loop{}
-	_ = NewConn(seed).Send(ReplyFrame(1, tool.Reply{Body: "x", Images: []tool.Image{{MIME: "a"}}}))
+	_ = NewConn(seed).Send(ReplyFrame(1, tool.Reply{Content: tool.Content{Body: "x", Images: []tool.Image{{MIME: "a"}}}}))
 	f.Add(seed.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		frame, err := NewConn(&loop{*bytes.NewBuffer(data)}).Receive()
-		if reply := frame.Reply(); err == nil && len(reply.Head)+len(reply.Body) > len(data) {
+		if reply := frame.Reply(); err == nil && len(frame.Part(0))+len(reply.Body) > len(data) {
 			t.Errorf("%d bytes became %+v", len(data), reply)
 		}
 	})

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/serve/loopback"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -21,8 +20,6 @@ const maxConnections = 1024
 // Server is the bridge's port.
 type Server struct {
 	Service tool.Service
-	Queue   *tasks.Queue
-	Mouth   *tasks.Mouth
 
 	// Authenticate returns a token's claim, or nil. Allow counts a request
 	// against its rate.
@@ -100,11 +97,10 @@ func (s *Server) accept(ctx context.Context, listener net.Listener) {
 
 // forRelay returns the claim with which a token uses the relay. These ports
 // exist for the relay, so a token has it unless its tools were chosen.
-func forRelay(token *tool.Claim) *tool.Claim {
-	claim := *token
+func forRelay(claim tool.Claim) tool.Claim {
 	claim.Via = tool.ViaBridge
 	if len(claim.Tools) == 0 {
 		claim.Tools = []string{"companion", "desktop"}
 	}
-	return &claim
+	return claim
 }

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -29,9 +31,9 @@ const (
 	maxQueued  = 8192
 	stallLimit = 10 * time.Second
 
-	// lastWords is how long replies are still awaited once the input has ended,
+	// drainTime is how long replies are still awaited once the input has ended,
 	// for scripts that write their requests and close it.
-	lastWords = time.Second
+	drainTime = time.Second
 )
 
 // event is a line to the program.
@@ -52,8 +54,10 @@ type connection struct {
 	drop context.CancelFunc
 	id   string
 
-	// tools is the token's own claim, and relay the one for tasks and speech.
-	tools, relay *tool.Claim
+	token *tool.Claim
+
+	// tools has the token's own tools, and relay those for tasks and speech.
+	tools, relay tool.Conn
 
 	outbox   chan []byte
 	backlog  atomic.Int64
@@ -78,10 +82,11 @@ func (s *Server) serve(life context.Context, conn net.Conn) {
 		return
 	}
 	_ = conn.SetDeadline(time.Time{})
-	tools := *token
-	tools.Disconnected = ctx.Done()
+	claim := *token
+	claim.Disconnected = ctx.Done()
 	c := &connection{
-		Server: s, ctx: ctx, drop: drop, id: "bridge_" + strings.ToLower(rand.Text()[:10]), tools: &tools, relay: forRelay(&tools),
+		Server: s, ctx: ctx, drop: drop, id: "bridge_" + strings.ToLower(rand.Text()[:10]),
+		token: token, tools: s.Service.Open(claim), relay: s.Service.Open(forRelay(claim)),
 		outbox: make(chan []byte, maxQueued), requests: make(chan struct{}, maxRequests),
 	}
 	c.send(event{"type": "auth.ok", "session_id": c.id})
@@ -95,9 +100,9 @@ func (s *Server) serve(life context.Context, conn net.Conn) {
 	c.tasks.Wait()
 }
 
-// flush returns when what is owed has been written, or after lastWords.
+// flush returns when the replies that are due have been written, or after drainTime.
 func (c *connection) flush() {
-	defer time.AfterFunc(lastWords, c.drop).Stop()
+	defer time.AfterFunc(drainTime, c.drop).Stop()
 	for range maxRequests {
 		if !c.admit() {
 			return
@@ -161,7 +166,7 @@ func (c *connection) read(in io.Reader) error {
 		switch {
 		case err != nil:
 			err = fault.New(fault.InvalidArgument, "That line was skipped (%w). Send one JSON object a line, each with a type.", err)
-		case !c.Allow(c.tools):
+		case !c.Allow(c.token):
 			err = fault.New(fault.Busy, "This token sends too many requests a second. Slow down.")
 		case len(c.requests) == maxRequests && slices.Contains([]string{"tool.invoke", "chat.send", "voice.stt.final", "frame.subscribe"}, m.Type):
 			err = fault.New(fault.Busy, "%d requests are under way on this connection. Let some finish first.", maxRequests)
@@ -177,7 +182,6 @@ func (c *connection) read(in io.Reader) error {
 			}
 			c.tasks.Go(func() {
 				defer func() { <-c.requests }()
-				tool.GrowStack()
 				rest()
 			})
 		}
@@ -219,7 +223,7 @@ func (c *connection) queue(line []byte) {
 	}
 }
 
-func failure(id json.RawMessage, err error) event {
+func failure(id jsontext.Value, err error) event {
 	known := fault.From(err)
 	e := event{"type": "error", "code": known.Code, "message": known.Message}
 	if id != nil {

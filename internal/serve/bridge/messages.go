@@ -3,62 +3,58 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	fast "github.com/segmentio/encoding/json"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/rawjson"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
 
 // message is a line from the program, or the body of a request to a route.
 type message struct {
-	Type string          `json:"type"`
-	ID   json.RawMessage `json:"id"`
-	Role string          `json:"role"`
+	Type string         `json:"type"`
+	ID   jsontext.Value `json:"id"`
+	Role string         `json:"role"`
 
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-	FPS       float64         `json:"fps"`
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	FPS       float64        `json:"fps"`
 
-	Text        string          `json:"text"`
-	TaskID      string          `json:"task_id"`
-	UtteranceID string          `json:"utterance_id"`
-	SessionID   string          `json:"session_id"`
-	SpeakID     string          `json:"speak_id"`
-	Step        json.RawMessage `json:"step"`
-	Message     string          `json:"message"`
-	Reply       string          `json:"reply"`
-	OK          *bool           `json:"ok"`
-	Final       bool            `json:"final"`
-	Interrupt   bool            `json:"interrupt"`
-	TimeoutSec  *float64        `json:"timeout_sec"`
+	Text        string         `json:"text"`
+	TaskID      string         `json:"task_id"`
+	UtteranceID string         `json:"utterance_id"`
+	SessionID   string         `json:"session_id"`
+	SpeakID     string         `json:"speak_id"`
+	Step        jsontext.Value `json:"step"`
+	Message     string         `json:"message"`
+	Reply       string         `json:"reply"`
+	OK          *bool          `json:"ok"`
+	Final       bool           `json:"final"`
+	Interrupt   bool           `json:"interrupt"`
+	TimeoutSec  *float64       `json:"timeout_sec"`
 }
 
-func (m *message) parse(line []byte) error {
-	if rawjson.TooDeep(line) {
-		return errors.New("it is nested too deeply")
-	}
-	return fast.Unmarshal(line, m)
-}
+func (m *message) parse(line []byte) error { return json.Unmarshal(line, m, tool.Lenient()) }
 
 func (m *message) task() string { return cmp.Or(m.TaskID, m.UtteranceID) }
 
-func (m *message) completion() event {
-	return event{"task_id": m.task(), "reply": m.Reply, "ok": m.OK, "auto_wait": false}
+func (m *message) completion() companion.CompleteInput {
+	return companion.CompleteInput{TaskRef: companion.TaskRef{TaskID: m.task()}, Reply: m.Reply, OK: m.OK, AutoWait: new(false)}
 }
 
-func (m *message) speech(wait *int) event {
-	return event{"text": m.Text, "task_id": m.task(), "final": m.Final, "interrupt": m.Interrupt, "wait": wait}
+func (m *message) speech() companion.SpeakInput {
+	return companion.SpeakInput{TaskRef: companion.TaskRef{TaskID: m.task()}, Text: m.Text, Final: m.Final, Interrupt: m.Interrupt, Wait: new(0)}
+}
+
+func (m *message) progress() companion.ProgressInput {
+	return companion.ProgressInput{TaskRef: companion.TaskRef{TaskID: m.task()}, Step: strings.Trim(string(m.Step), `"`), Message: m.Message}
 }
 
 // handle does at once what must stay in order, such as a task's progress and
@@ -73,7 +69,8 @@ func (c *connection) handle(m *message) (rest func(), err error) {
 		err = c.register(m.Role)
 	case "tools.list":
 		var tools []tool.Info
-		if tools, err = c.Service.List(c.ctx, c.tools); err == nil {
+		tools, err = c.tools.List(c.ctx)
+		if err == nil {
 			c.send(withID(event{"type": "tools.list", "tools": tools}, m))
 		}
 	case "tool.invoke":
@@ -87,15 +84,15 @@ func (c *connection) handle(m *message) (rest func(), err error) {
 	case "voice.stt.partial":
 		// Only the companion that hears it shows it; an agent gets whole utterances.
 	case "voice.speak.done":
-		c.Mouth.Confirm(m.SpeakID)
+		_, err = companion.ConfirmSpeech.Call(c.ctx, c.relay, companion.SpeechID{ID: m.SpeakID})
 	case "task.cancel":
-		err = c.call("task_cancel", event{"task_id": m.task()}, nil)
+		_, err = companion.Cancel.Call(c.ctx, c.relay, companion.CancelInput{TaskID: m.task()})
 	case "task.progress":
-		err = c.call("companion_task_progress", event{"task_id": m.task(), "step": strings.Trim(string(m.Step), `"`), "message": m.Message}, nil)
+		_, err = companion.ReportProgress.Call(c.ctx, c.relay, m.progress())
 	case "task.result", "voice.turn.complete":
-		err = c.call("companion_task_complete", m.completion(), nil)
+		_, err = companion.Complete.Call(c.ctx, c.relay, m.completion())
 	case "voice.speak":
-		err = c.call("companion_speak", m.speech(new(0)), nil)
+		_, err = companion.Speak.Call(c.ctx, c.relay, m.speech())
 	default:
 		err = fault.New(fault.InvalidArgument, "There is no message type %.60q. %s", m.Type, fault.Suggest(m.Type, strings.Fields(
 			`ping agent.register tools.list tool.invoke frame.subscribe frame.unsubscribe chat.send task.cancel task.progress
@@ -111,47 +108,56 @@ func withID(e event, m *message) event {
 	return e
 }
 
-func (c *connection) call(name string, args, fields any) error {
-	_, err := tool.Invoke(c.ctx, c.Service, c.relay, name, args, fields)
-	return err
+// toolResult is the answer to tool.invoke.
+type toolResult struct {
+	Type   string         `json:"type"`
+	ID     jsontext.Value `json:"id,omitzero"`
+	OK     bool           `json:"ok"`
+	Error  *fault.Error   `json:"error,omitzero"`
+	Result *wholeReply    `json:"result,omitzero"`
+}
+
+// wholeReply is a reply as one JSON object.
+type wholeReply struct {
+	Fields jsontext.Value `json:",embed"`
+	Text   string         `json:"text,omitzero"`
+	Images []image        `json:"images,omitzero"`
+}
+
+type image struct {
+	MIME string `json:"mime_type"`
+	Data []byte `json:"data"`
+}
+
+func whole(reply tool.Reply) *wholeReply {
+	joined := &wholeReply{Fields: reply.Head(), Text: reply.Body}
+	for _, each := range reply.Images {
+		joined.Images = append(joined.Images, image(each))
+	}
+	return joined
 }
 
 func (c *connection) invoke(m *message) {
-	reply := c.Service.Call(c.ctx, c.tools, tool.Request{Tool: cmp.Or(m.Name, "(none)"), Args: m.Arguments})
-	out := withID(event{"type": "tool.result", "ok": !reply.Failed}, m)
-	if reply.Failed {
-		out["error"] = fault.From(reply.Err())
+	reply := c.tools.Call(c.ctx, tool.Request{Tool: cmp.Or(m.Name, "(none)"), Args: m.Arguments})
+	result := toolResult{Type: "tool.result", ID: m.ID, OK: reply.Error == nil, Error: reply.Error}
+	if result.OK || reply.Body != "" {
+		result.Result = whole(reply)
 	}
-	line := out.line()
-	if !reply.Failed || reply.Body != "" {
-		line = append(appendWhole(append(line[:len(line)-len("}\n")], `,"result":`...), reply), "}\n"...)
-	}
-	c.queue(line)
+	c.queue(append(encode(result), '\n'))
 }
 
-// appendWhole adds a reply as one JSON object, with its body as "text". The body
-// is scanned once.
-func appendWhole(to []byte, reply tool.Reply) []byte {
-	to = append(slices.Grow(to, len(reply.Head)+len(reply.Body)*5/4+64), reply.Head[:len(reply.Head)-1]...)
-	if reply.Body != "" {
-		to = fast.AppendEscape(append(to, `,"text":`...), reply.Body, 0)
-	}
-	var images []event
-	for _, image := range reply.Images {
-		images = append(images, event{"mime_type": image.MIME, "data": image.Data})
-	}
-	if images != nil {
-		to, _ = fast.Append(append(to, `,"images":`...), images, 0)
-	}
-	return append(to, '}')
+// encode cannot fail: it gets Go values, or JSON that has been parsed.
+func encode(value any) jsontext.Value {
+	text, _ := json.Marshal(value, tool.Lenient())
+	return text
 }
 
 // submit returns the function that gives a task once it is sent. The edge tier
 // may wait for consent, so only a plain task is queued in the order of its line.
 func (c *connection) submit(in companion.SendInput) (sent func() (tasks.Task, error), err error) {
-	sent = sync.OnceValues(func() (task tasks.Task, err error) {
-		err = c.call("task_send", in, &task)
-		return task, err
+	sent = sync.OnceValues(func() (tasks.Task, error) {
+		task, err := companion.Send.Call(c.ctx, c.relay, in)
+		return *task, err
 	})
 	if companion.Instant(in.Text) {
 		_, err = sent()
@@ -168,7 +174,7 @@ func (c *connection) chat(m *message) (rest func(), err error) {
 	return func() {
 		task, err := sent()
 		if err == nil {
-			task, err = companion.Follow(c.ctx, c.Service, c.relay, task, func(step tasks.Step) {
+			task, err = companion.Follow(c.ctx, c.relay, task, func(step tasks.Step) {
 				e := event{"type": "task.progress", "task_id": task.ID, "step": step.Kind, "message": step.Message}
 				if number, err := strconv.Atoi(step.Kind); err == nil {
 					e["step"] = number
@@ -200,7 +206,7 @@ func (c *connection) utter(m *message) (rest func(), err error) {
 		e["type"] = "voice.utterance.accepted"
 		c.send(withID(e, m))
 		// Said here, so that it never overtakes the acceptance.
-		if task, err := companion.Follow(c.ctx, c.Service, c.relay, task, func(tasks.Step) {}); err == nil {
+		if task, err := companion.Follow(c.ctx, c.relay, task, func(tasks.Step) {}); err == nil {
 			c.send(turnDone(&task))
 		}
 	}, nil
@@ -225,11 +231,12 @@ func (c *connection) subscribe(m *message) (rest func()) {
 	ctx, stop := context.WithCancel(c.ctx)
 	c.stopFrames = stop
 	return func() {
-		args, _ := json.Marshal(event{"fps": int(min(max(cmp.Or(m.FPS, 10), 1), 10))})
-		reply := c.Service.Call(ctx, c.relay, tool.Request{Tool: "frame_follow", Args: args, Stream: true})
-		err := reply.Err()
+		frames, err := companion.FollowFrames.Open(ctx, c.relay, companion.FollowFramesInput{FPS: int(min(max(cmp.Or(m.FPS, 10), 1), 10))})
 		if err == nil {
-			err = reply.Stream(ctx, frameSink{c: c})
+			err = frames.Stream(ctx, sink[event](func(frame event) {
+				frame["type"] = "frame.push"
+				c.send(frame)
+			}))
 		}
 		if err != nil && ctx.Err() == nil {
 			c.send(failure(m.ID, err))
@@ -237,15 +244,16 @@ func (c *connection) subscribe(m *message) (rest func()) {
 	}
 }
 
-// frameSink takes the frames of a stream, one JSON object a write.
-type frameSink struct {
-	io.Reader
-	c *connection
-}
+// sink is the peer of a stream that writes one JSON object at a time, and reads nothing.
+type sink[T any] func(T)
 
-func (s frameSink) Write(frame []byte) (int, error) {
-	e := event{"type": "frame.push"}
-	err := json.Unmarshal(frame, &e)
-	s.c.send(e)
-	return len(frame), err
+func (sink[T]) Read([]byte) (int, error) { return 0, io.EOF }
+
+func (each sink[T]) Write(object []byte) (int, error) {
+	var value T
+	if err := json.Unmarshal(object, &value, tool.Lenient()); err != nil {
+		return 0, err
+	}
+	each(value)
+	return len(object), nil
 }

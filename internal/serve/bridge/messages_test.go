@@ -19,7 +19,7 @@ func FuzzALineInGivesALineOfJSONOut(f *testing.F) {
 			Text   string
 			Images []struct{ Data []byte }
 		}
-		out := appendWhole(nil, tool.Render(tool.Result{Body: body, Images: []tool.Image{{Data: []byte(body)}}}, nil))
+		out := encode(whole(tool.ReplyOf(&tool.Content{Body: body, Images: []tool.Image{{Data: []byte(body)}}}, nil)))
 		if json.Unmarshal(out, &got) != nil || !got.OK || got.Text != string([]rune(body)) || string(got.Images[0].Data) != body {
 			t.Errorf("%q was written as %s", body, out)
 		}

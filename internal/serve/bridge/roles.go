@@ -1,12 +1,11 @@
 package bridge
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 )
 
@@ -21,96 +20,92 @@ func (c *connection) register(role string) error {
 	if c.role != "" && c.role != role {
 		return fault.New(fault.Conflict, "This connection is the %s already. Open another for the other role.", c.role)
 	}
-	if err := c.call("companion_connection_status", nil, nil); err != nil {
+	registered := event{"type": "agent.registered", "role": role}
+	if c.role != "" {
+		c.send(registered)
+		return nil
+	}
+	begin := c.beginAsCompanion
+	if role == "cursor" {
+		begin = c.beginAsAgent
+	}
+	push, err := begin()
+	if err != nil {
 		return err
 	}
-	registered := event{"type": "agent.registered", "role": role}
-	switch first := c.role == ""; {
-	case !first:
-		c.send(registered)
-	case role == "cursor":
-		c.Queue.Watch(tasks.Agent{ID: c.relay.ID, Gone: c.ctx.Done()}, tasks.DefaultWatch)
-		c.send(registered)
-		c.tasks.Go(c.takeTasks)
-	default:
-		// Nothing is pushed before the answer, and nothing after it is missed.
-		answer := sync.OnceFunc(func() { c.send(registered) })
-		c.accompany(func(e event) { answer(); c.send(e) })
-		answer()
-	}
+	// Nothing is pushed before the answer, and nothing after it is missed.
 	c.role = role
+	c.send(registered)
+	c.tasks.Go(push)
 	return nil
 }
 
-// takeTasks waits for tasks as any agent does, and pushes each.
-func (c *connection) takeTasks() {
-	// The queue's lock is held during a callback, so this is never taken around a call.
-	var mu sync.Mutex
-	pushed := map[string]bool{}
-	forget := func(task *tasks.Task) {
-		mu.Lock()
-		defer mu.Unlock()
-		if pushed[task.ID] && task.State == tasks.Cancelled {
-			c.send(event{"type": "task.cancelled", "task_id": task.ID})
+// beginAsAgent waits for tasks as any agent does. Its first wait ends at once.
+func (c *connection) beginAsAgent() (push func(), err error) {
+	first, err := companion.ConnectAndWait.Call(c.ctx, c.relay, companion.ConnectInput{WaitInput: companion.WaitInput{TimeoutSec: new(0.0)}})
+	return func() {
+		c.pushTask(first)
+		for c.ctx.Err() == nil {
+			c.awaitTask()
 		}
-		if task.State.Ended() {
-			delete(pushed, task.ID)
-		}
+	}, err
+}
+
+func (c *connection) awaitTask() {
+	got, err := companion.ConnectAndWait.Call(c.ctx, c.relay, companion.ConnectInput{})
+	if err == nil {
+		c.pushTask(got)
+		return
 	}
-	defer c.Queue.Observe(func(e tasks.Event) {
-		if e.Task != nil {
-			forget(e.Task)
-		}
-	})()
-	for c.ctx.Err() == nil {
-		var got companion.Waited
-		if err := c.call("companion_socket_connect_and_wait", nil, &got); err != nil {
-			c.send(failure(nil, err))
-			select {
-			case <-time.After(retryPause):
-			case <-c.ctx.Done():
-			}
-		}
-		var id string
-		if typed := got.Pending; typed != nil {
-			id = typed.TaskID
-			c.send(event{"type": "task.request", "task_id": id, "text": typed.Text, "duplex": typed.Duplex})
-		} else if spoken := got.VoicePending; spoken != nil {
-			id = spoken.UtteranceID
-			c.send(event{"type": "voice.user.message", "utterance_id": id, "text": spoken.Text, "session_id": spoken.SessionID, "duplex": spoken.Duplex})
-		} else {
-			continue
-		}
-		mu.Lock()
-		pushed[id] = true
-		mu.Unlock()
-		if task, err := c.Queue.Get(id); err == nil { // it may have been cancelled on the way
-			forget(&task)
-		}
+	c.send(failure(nil, err))
+	select {
+	case <-time.After(retryPause):
+	case <-c.ctx.Done():
 	}
 }
 
-// accompany pushes what a companion shows and says, until the connection ends.
-func (c *connection) accompany(push func(event)) {
-	leave := c.Mouth.Join(func(speech tasks.Speech) {
-		push(event{"type": "voice.speak", "speak_id": speech.ID, "text": speech.Text, "utterance_id": speech.Utterance, "final": speech.Final, "interrupt": speech.Interrupt})
-	})
-	stop := c.Queue.Observe(func(e tasks.Event) {
-		switch task := e.Task; {
-		case task == nil:
-			push(event{"type": "agent.wait.state", "waiting": e.Waiting})
-		case task.State == e.Was:
-		case task.State == tasks.Working:
-			push(event{"type": "agent.task.started", "task_id": task.ID, "text": task.Text, "agent": task.Agent})
-		case task.Voice && task.Call != c.id && (task.State.Ended() || task.State == tasks.Interrupted):
-			push(turnDone(task))
+// pushTask sends the task that a wait brought, if any, and later its cancellation.
+func (c *connection) pushTask(got *companion.Waited) {
+	var id string
+	if typed := got.Pending; typed != nil {
+		id = typed.TaskID
+		c.send(event{"type": "task.request", "task_id": id, "text": typed.Text, "duplex": typed.Duplex})
+	} else if spoken := got.VoicePending; spoken != nil {
+		id = spoken.UtteranceID
+		c.send(event{"type": "voice.user.message", "utterance_id": id, "text": spoken.Text, "session_id": spoken.SessionID, "duplex": spoken.Duplex})
+	} else {
+		return
+	}
+	c.tasks.Go(func() {
+		ended, _ := companion.Follow(c.ctx, c.relay, tasks.Task{ID: id}, func(tasks.Step) {})
+		if ended.State == tasks.Cancelled {
+			c.send(event{"type": "task.cancelled", "task_id": id})
 		}
 	})
-	if c.Queue.Presence().Waiting {
-		push(event{"type": "agent.wait.state", "waiting": true})
+}
+
+// beginAsCompanion follows what a companion shows and says.
+func (c *connection) beginAsCompanion() (push func(), err error) {
+	updates, err := companion.Accompany.Open(c.ctx, c.relay, tool.None{})
+	return func() {
+		defer c.drop()
+		_ = updates.Stream(c.ctx, sink[companion.Update](c.pushUpdate)) // it ends when the program has gone, or lags
+	}, err
+}
+
+func (c *connection) pushUpdate(update companion.Update) {
+	speech, task := update.Speech, update.Task
+	switch {
+	case speech != nil:
+		c.send(event{
+			"type": "voice.speak", "speak_id": speech.ID, "text": speech.Text,
+			"utterance_id": speech.Utterance, "final": speech.Final, "interrupt": speech.Interrupt,
+		})
+	case task == nil:
+		c.send(event{"type": "agent.wait.state", "waiting": update.Waiting})
+	case task.State == tasks.Working:
+		c.send(event{"type": "agent.task.started", "task_id": task.ID, "text": task.Text, "agent": task.Agent})
+	case task.Voice && task.Call != c.id && (task.State.Ended() || task.State == tasks.Interrupted):
+		c.send(turnDone(task))
 	}
-	context.AfterFunc(c.ctx, func() {
-		leave()
-		stop()
-	})
 }

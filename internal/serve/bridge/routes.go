@@ -1,12 +1,12 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/deskrig/deskrig/internal/tools/voice"
 
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -19,21 +19,21 @@ import (
 const chatLimit = 10 * time.Minute
 
 // route answers a request with a JSON object.
-type route func(ctx context.Context, claim *tool.Claim, m *message) (any, error)
+type route func(ctx context.Context, conn tool.Conn, m *message) (any, error)
 
 // Mount adds the /agent and /voice routes to the HTTP port.
 func (s *Server) Mount(port *loopback.Server) {
-	var claims sync.Map // a token's id to its claim for the relay
-	for pattern, answer := range s.routes() {
+	var callers sync.Map // a token's id to its tool.Conn for the relay
+	for pattern, answer := range routes() {
 		port.HandleToken(pattern, func(w http.ResponseWriter, r *http.Request, token *tool.Claim) {
-			claim, known := claims.Load(token.ID)
+			conn, known := callers.Load(token.ID)
 			if !known {
-				claim, _ = claims.LoadOrStore(token.ID, forRelay(token))
+				conn, _ = callers.LoadOrStore(token.ID, s.Service.Open(forRelay(*token)))
 			}
 			m, err := readBody(r)
 			var out any
 			if err == nil {
-				out, err = answer(r.Context(), claim.(*tool.Claim), m)
+				out, err = answer(r.Context(), conn.(tool.Conn), m)
 			}
 			if err != nil {
 				loopback.Fail(w, statusOf(err), err)
@@ -44,52 +44,63 @@ func (s *Server) Mount(port *loopback.Server) {
 	}
 }
 
-func (s *Server) routes() map[string]route {
-	calling := func(name string, args func(*message) event) route {
-		return func(ctx context.Context, claim *tool.Claim, m *message) (any, error) {
-			reply, err := tool.Invoke(ctx, s.Service, claim, name, args(m), nil)
-			return json.RawMessage(appendWhole(nil, reply)), err
-		}
-	}
-	none := func(*message) event { return nil }
+func routes() map[string]route {
+	complete := calling(companion.Complete, (*message).completion)
+	wait := calling(companion.ConnectAndWait, func(m *message) companion.ConnectInput {
+		return companion.ConnectInput{WaitInput: companion.WaitInput{TimeoutSec: m.TimeoutSec}}
+	})
+	cancel := calling(companion.Cancel, func(m *message) companion.CancelInput { return companion.CancelInput{TaskID: m.task()} })
 	return map[string]route{
-		"POST /agent/chat":          s.chat,
-		"GET /agent/pending":        calling("companion_task_pending", none),
-		"POST /agent/wait":          calling("companion_socket_connect_and_wait", func(m *message) event { return event{"timeout_sec": m.TimeoutSec} }),
-		"POST /agent/complete":      calling("companion_task_complete", (*message).completion),
-		"POST /agent/cancel":        calling("task_cancel", func(m *message) event { return event{"task_id": m.task()} }),
-		"POST /voice/start":         calling("voice_call_start", none),
-		"POST /voice/stop":          calling("voice_call_stop", none),
-		"POST /voice/utterance":     s.utterance,
-		"POST /voice/speak":         calling("companion_speak", func(m *message) event { return m.speech(new(0)) }),
-		"POST /voice/turn/complete": calling("companion_task_complete", (*message).completion),
-		"POST /voice/stt/start":     calling("talk_start", none),
-		"POST /voice/stt/stop":      calling("talk_stop", none),
-		"POST /voice/tts/stop":      calling("speech_stop", none),
+		"POST /agent/chat":          chat,
+		"GET /agent/pending":        calling(companion.Peek, none),
+		"POST /agent/wait":          wait,
+		"POST /agent/complete":      complete,
+		"POST /agent/cancel":        cancel,
+		"POST /voice/start":         calling(voice.StartCall, none),
+		"POST /voice/stop":          calling(voice.StopCall, none),
+		"POST /voice/utterance":     utterance,
+		"POST /voice/speak":         calling(companion.Speak, (*message).speech),
+		"POST /voice/turn/complete": complete,
+		"POST /voice/stt/start":     calling(companion.StartTalk, none),
+		"POST /voice/stt/stop":      calling(companion.StopTalk, none),
+		"POST /voice/tts/stop":      calling(companion.StopSpeech, none),
 	}
 }
+
+// calling is the route that makes one call, and answers with its reply.
+func calling[In, Out any](name tool.Name[In, Out], input func(*message) In) route {
+	return func(ctx context.Context, conn tool.Conn, m *message) (any, error) {
+		reply := conn.Call(ctx, name.Request(input(m)))
+		return encode(whole(reply)), reply.Err()
+	}
+}
+
+func none(*message) tool.None { return tool.None{} }
 
 // chat waits for the reply. If the time runs out first, the task goes on, and
 // the same request with its task_id in place of text waits again.
-func (s *Server) chat(ctx context.Context, claim *tool.Claim, m *message) (any, error) {
-	name, args := "task_send", any(companion.SendInput{Text: m.Text})
+func chat(ctx context.Context, conn tool.Conn, m *message) (any, error) {
+	request := companion.Send.Request(companion.SendInput{Text: m.Text})
 	if m.Text == "" && m.TaskID != "" {
-		name, args = "task_follow", event{"task_id": m.TaskID, "after": -1}
+		request = companion.AwaitStep.Request(companion.FollowInput{TaskID: companion.TaskID{ID: m.TaskID}, After: -1})
 	}
-	var task tasks.Task
-	if _, err := tool.Invoke(ctx, s.Service, claim, name, args, &task); err != nil {
+	sent, err := companion.Send.Output(conn.Call(ctx, request))
+	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(*cmp.Or(m.TimeoutSec, new(chatLimit.Seconds())), 86400)*float64(time.Second)))
+	limit := chatLimit
+	if m.TimeoutSec != nil {
+		limit = time.Duration(min(*m.TimeoutSec, 86400) * float64(time.Second))
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	task, err := companion.Follow(ctx, s.Service, claim, task, func(tasks.Step) {})
+	task, err := companion.Follow(ctx, conn, *sent, func(tasks.Step) {})
 	return event{"ok": task.State == tasks.Done, "task_id": task.ID, "state": task.State, "reply": task.Reply, "duplex": task.Duplex}, err
 }
 
-func (s *Server) utterance(ctx context.Context, claim *tool.Claim, m *message) (any, error) {
-	var task tasks.Task
-	_, err := tool.Invoke(ctx, s.Service, claim, "task_send", companion.SendInput{Text: m.Text, Voice: true, SessionID: m.SessionID}, &task)
-	return accepted(task), err
+func utterance(ctx context.Context, conn tool.Conn, m *message) (any, error) {
+	task, err := companion.Send.Call(ctx, conn, companion.SendInput{Text: m.Text, Voice: true, SessionID: m.SessionID})
+	return accepted(*task), err
 }
 
 func readBody(r *http.Request) (*message, error) {

@@ -190,7 +190,7 @@ func ReadBody(r *http.Request) ([]byte, error) {
 
 // Fail writes an error in the form that tools use.
 func Fail(w http.ResponseWriter, status int, err error) {
-	JSON(w, status, json.RawMessage(tool.Failure(err).Head))
+	JSON(w, status, tool.Failure(err))
 }
 
 // JSON writes a value as the whole response.

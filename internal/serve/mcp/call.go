@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -10,61 +9,36 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
 // heartbeat is how often a long call tells a listening client that it lives.
 const heartbeat = 5 * time.Second
 
-// errNoSession says that a call has not run, because it has a question to ask.
-var errNoSession = errors.New("the call needs a session")
-
-// terms are what the SDK has accepted from a client: at initialize, or on the
-// stateless revision in the request itself.
-type terms struct {
-	// Session is nil where the server cannot send requests of its own.
-	Session      *sdk.ServerSession
-	notify       func(context.Context, *sdk.ProgressNotificationParams) error
-	revision     string
-	capabilities *sdk.ClientCapabilities
-}
-
-func termsOf(request *sdk.CallToolRequest) *terms {
-	return &terms{request.Session, request.Session.NotifyProgress, request.ProtocolVersion(), request.ClientCapabilities()}
-}
-
-// toolCall is a tools/call request.
-type toolCall struct {
-	*terms
-	Params *sdk.CallToolParamsRaw
-}
-
-func (f *front) call(ctx context.Context, request *toolCall) (*callResult, error) {
+// call is the one way from a tools/call request to the service, on every transport.
+func (f *front) call(ctx context.Context, request *sdk.CallToolRequest) (*callResult, error) {
+	f.caller.introduce(request.ClientInfo)
 	if needed := f.caller.learnRoots(ctx, request); needed != nil {
 		return needed, nil
 	}
 	if token := request.Params.GetProgressToken(); token != nil {
 		var stop func()
-		ctx, stop = reportProgress(ctx, request.terms, token)
+		ctx, stop = reportProgress(ctx, request.Session, token)
 		defer stop()
 	}
 	reply, needed := f.callWithConsent(ctx, request)
 	if needed != nil {
 		return needed, nil
 	}
-	if reply.Question != nil && request.Session == nil {
-		return nil, errNoSession
+	if reply.Error != nil && reply.Error.Details[tool.UnknownTool] != nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: reply.Error.Message}
 	}
-	if err := reply.Err(); err != nil && fault.From(err).Details[tool.UnknownTool] != nil {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
-	}
-	return render(reply, request.revision), nil
+	return render(reply, request.ProtocolVersion()), nil
 }
 
 // reportProgress passes a tool's progress on, and sends a heartbeat between,
 // which keeps some clients from giving up. Nothing is sent after stop returns.
-func reportProgress(ctx context.Context, client *terms, token any) (_ context.Context, stop func()) {
+func reportProgress(ctx context.Context, session *sdk.ServerSession, token any) (_ context.Context, stop func()) {
 	var (
 		mu      sync.Mutex
 		count   float64
@@ -77,7 +51,7 @@ func reportProgress(ctx context.Context, client *terms, token any) (_ context.Co
 		defer mu.Unlock()
 		if !stopped && ctx.Err() == nil {
 			count++
-			_ = client.notify(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message})
+			_ = session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message})
 			timer.Reset(heartbeat)
 		}
 	}
@@ -117,7 +91,7 @@ type content struct {
 }
 
 func render(reply tool.Reply, revision string) *callResult {
-	result := &callResult{Content: []content{{Type: "text", Text: reply.Text()}}, IsError: reply.Failed}
+	result := &callResult{Content: []content{{Type: "text", Text: reply.Text()}}, IsError: reply.Error != nil}
 	for _, image := range reply.Images {
 		result.Content = append(result.Content, content{Type: "image", MIME: image.MIME, Data: image.Data})
 	}

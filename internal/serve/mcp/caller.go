@@ -30,7 +30,8 @@ const (
 
 // caller is a claim that follows the roots which its client declares.
 type caller struct {
-	current    atomic.Pointer[tool.Claim]
+	service    tool.Service
+	current    atomic.Pointer[opened]
 	changing   sync.Mutex
 	introduced sync.Once
 
@@ -43,21 +44,29 @@ type caller struct {
 	asked, answered time.Time
 }
 
-func newCaller(claim *tool.Claim, followsRoots bool) *caller {
-	c := &caller{followsRoots: followsRoots, folder: claim.Dir}
-	c.current.Store(claim)
+// opened is a claim and its handle on the service.
+type opened struct {
+	claim tool.Claim
+	conn  tool.Conn
+}
+
+func newCaller(service tool.Service, claim tool.Claim, followsRoots bool) *caller {
+	c := &caller{service: service, followsRoots: followsRoots, folder: claim.Dir}
+	c.current.Store(&opened{claim, service.Open(claim)})
 	c.stale.Store(true)
 	return c
 }
 
-func (c *caller) claim() *tool.Claim { return c.current.Load() }
+func (c *caller) claim() *tool.Claim { return &c.current.Load().claim }
+
+func (c *caller) conn() tool.Conn { return c.current.Load().conn }
 
 func (c *caller) change(edit func(*tool.Claim)) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	claim := *c.claim()
 	edit(&claim)
-	c.current.Store(&claim)
+	c.current.Store(&opened{claim, c.service.Open(claim)})
 }
 
 // introduce notes the client's own name, from its first request.
@@ -75,13 +84,14 @@ func (c *caller) rootsChanged(context.Context, *sdk.RootsListChangedRequest) { c
 // they change. On the stateless revision it returns the request for them.
 //
 //nolint:staticcheck // roots are deprecated, but every revision has them
-func (c *caller) learnRoots(ctx context.Context, request *toolCall) *callResult {
-	if !c.followsRoots || request.capabilities == nil || request.capabilities.RootsV2 == nil {
+func (c *caller) learnRoots(ctx context.Context, request *sdk.CallToolRequest) *callResult {
+	capabilities := request.ClientCapabilities()
+	if !c.followsRoots || capabilities == nil || capabilities.RootsV2 == nil {
 		return nil
 	}
 	c.asking.Lock()
 	defer c.asking.Unlock()
-	if request.revision >= stateless {
+	if request.ProtocolVersion() >= stateless {
 		return c.askInResult(request.Params)
 	}
 	if !c.stale.Swap(false) {
@@ -111,7 +121,8 @@ func (c *caller) learnRoots(ctx context.Context, request *toolCall) *callResult 
 func (c *caller) askInResult(params *sdk.CallToolParamsRaw) *callResult {
 	if listed, ok := params.InputResponses[rootsInput].(*sdk.ListRootsResult); ok {
 		c.declare(listed.Roots)
-		c.asked, c.answered = time.Time{}, time.Now()
+		c.asked = time.Time{}
+		c.answered = time.Now()
 	}
 	if params.RequestState != "" || time.Since(c.answered) < rootsLife {
 		return nil
@@ -139,7 +150,8 @@ func (c *caller) declare(roots []*sdk.Root) {
 		return
 	}
 	c.change(func(claim *tool.Claim) {
-		claim.ClientRoots, claim.Dir = paths, c.folder
+		claim.ClientRoots = paths
+		claim.Dir = c.folder
 		// Editors start a user's servers in the home folder or in /, and name the
 		// open project only here.
 		if len(paths) > 0 && (c.folder == claim.Env.Home() || c.folder == filepath.Dir(c.folder)) {

@@ -16,13 +16,15 @@ func TestNoCallRunsBeforeTheRootsAreKnown(t *testing.T) {
 	project := t.TempDir()
 	top := filepath.VolumeName(project) + string(filepath.Separator)
 	synctest.Test(t, func(t *testing.T) {
-		c := newCaller(&tool.Claim{Dir: top}, true)
+		c := newCaller(echo{}, tool.Claim{Dir: top}, true)
 		asks := func(answer *sdk.ListRootsResult) bool {
-			params := &sdk.CallToolParamsRaw{}
+			params := &sdk.CallToolParamsRaw{Meta: sdk.Meta{
+				sdk.MetaKeyProtocolVersion: stateless, sdk.MetaKeyClientCapabilities: map[string]any{"roots": map[string]any{}},
+			}}
 			if answer != nil {
 				params.RequestState, params.InputResponses = rootsInput, sdk.InputResponseMap{rootsInput: answer}
 			}
-			return c.learnRoots(t.Context(), &toolCall{&terms{revision: stateless, capabilities: &sdk.ClientCapabilities{RootsV2: &sdk.RootCapabilities{}}}, params}) != nil
+			return c.learnRoots(t.Context(), &sdk.CallToolRequest{Params: params}) != nil
 		}
 		for i := range 2 {
 			if !asks(nil) {

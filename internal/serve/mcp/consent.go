@@ -15,32 +15,29 @@ const consentInput = "consent"
 // callWithConsent makes a call, putting any question to the client's person.
 // On the stateless revision it returns the question, and the client repeats
 // the call with the answer.
-func (f *front) callWithConsent(ctx context.Context, mcp *toolCall) (tool.Reply, *callResult) {
-	request := tool.Request{Tool: mcp.Params.Name, Args: mcp.Params.Arguments, CanAsk: showsForms(mcp.capabilities)}
+func (f *front) callWithConsent(ctx context.Context, mcp *sdk.CallToolRequest) (tool.Reply, *callResult) {
+	request := tool.Request{Tool: mcp.Params.Name, Args: mcp.Params.Arguments, CanAsk: showsForms(mcp.ClientCapabilities())}
 	if result, ok := mcp.Params.InputResponses[consentInput].(*sdk.ElicitResult); ok {
 		request.Answer = &tool.Answer{ID: mcp.Params.RequestState, Choice: choiceIn(result)}
 	}
-	claim := f.caller.claim()
+	conn := f.caller.conn()
 	if request.Answer != nil && request.Answer.Choice == "" {
-		f.service.Call(ctx, claim, tool.Request{Answer: request.Answer}) // says that the dialog is gone
+		conn.Call(ctx, tool.Request{Answer: request.Answer}) // says that the dialog is gone
 	}
-	reply := f.service.Call(ctx, claim, request)
+	reply := conn.Call(ctx, request)
 	if reply.Question == nil {
 		return reply, nil
 	}
-	if mcp.revision >= stateless {
+	if mcp.ProtocolVersion() >= stateless {
 		return reply, needInput(consentInput, form(reply.Question), reply.Question.ID)
 	}
-	if mcp.Session == nil {
-		return reply, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, claim.LongestWait())
+	ctx, cancel := context.WithTimeout(ctx, f.caller.claim().LongestWait())
 	defer cancel()
 	for reply.Question != nil && ctx.Err() == nil {
 		id := reply.Question.ID
-		f.showDialog(ctx, mcp.Session, claim, reply.Question)
+		f.showDialog(ctx, mcp.Session, conn, reply.Question)
 		request.Answer = &tool.Answer{ID: id}
-		reply = f.service.Call(ctx, claim, request)
+		reply = conn.Call(ctx, request)
 		// While the question is open its dialog stays, for the retry to use.
 		if !fault.Is(reply.Err(), fault.ConsentPending) || reply.Question != nil {
 			f.closeDialog(id)
@@ -51,7 +48,7 @@ func (f *front) callWithConsent(ctx context.Context, mcp *toolCall) (tool.Reply,
 
 // showDialog opens the client's dialog, unless it is open already, and
 // delivers the answer whenever it comes.
-func (f *front) showDialog(ctx context.Context, session *sdk.ServerSession, claim *tool.Claim, question *tool.Question) {
+func (f *front) showDialog(ctx context.Context, session *sdk.ServerSession, conn tool.Conn, question *tool.Question) {
 	ctx = context.WithoutCancel(ctx)
 	open, closeDialog := context.WithDeadline(ctx, question.Expires)
 	if _, shown := f.dialogs.LoadOrStore(question.ID, closeDialog); shown {
@@ -65,7 +62,7 @@ func (f *front) showDialog(ctx context.Context, session *sdk.ServerSession, clai
 			answer.Choice = choiceIn(result)
 		}
 		if open.Err() == nil {
-			f.service.Call(ctx, claim, tool.Request{Answer: &answer})
+			conn.Call(ctx, tool.Request{Answer: &answer})
 		}
 	}()
 }

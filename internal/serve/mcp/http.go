@@ -2,7 +2,7 @@ package mcp
 
 import (
 	"context"
-	stdjson "encoding/json"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/segmentio/encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -28,13 +27,13 @@ const (
 const sessionMethods = `initialize ping tools/list tools/call prompts/list prompts/get completion/complete logging/setLevel
 	resources/list resources/templates/list resources/read resources/subscribe resources/unsubscribe`
 
-// HTTP speaks MCP to callers that are already authenticated. Each claim has
+// HTTP speaks MCP to callers that are already authenticated. Each token has
 // its own sessions, so that one token cannot use another's.
 type HTTP struct {
 	Service tool.Service
 
 	mu        sync.Mutex
-	endpoints map[*tool.Claim]*endpoint
+	endpoints map[string]*endpoint // by the claim's ID
 }
 
 // Streamable serves the streamable transport. Revisions before the stateless
@@ -61,34 +60,41 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, nil, jsonrpc.CodeInvalidRequest, fault.From(err).Message)
 		return
 	}
-	p := &posted{body: body}
-	p.plainCall, p.id, p.plain = parsePlainCall(body)
-	_, properID := parseID(p.ID)
+	message := readIncoming(body)
 	switch {
-	case !p.plain && !stdjson.Valid(body):
+	case !message.whole && !json.Valid(body):
 		refuse(w, http.StatusBadRequest, nil, jsonrpc.CodeParseError, "The body is not JSON. Send one JSON-RPC 2.0 message.")
-	case p.Method != "" && p.ID != nil && !properID:
+	case !message.hasProperID():
 		refuse(w, http.StatusBadRequest, nil, jsonrpc.CodeInvalidRequest, improperID)
-	case r.Header.Get(revisionHeader) >= stateless || p.Params.Meta.Revision != nil:
+	case r.Header.Get(revisionHeader) >= stateless || message.Params.Meta.Revision != nil:
 		r.Header.Del("Last-Event-Id")
-		e.stateless.post(w, r, p)
+		e.stateless.post(w, r, message)
 	case r.Header.Get(sessionHeader) != "":
-		s := e.find(w, r)
-		if s != nil && p.ID != nil && p.Method != "" && !p.plain && !slices.Contains(strings.Fields(sessionMethods), p.Method) {
-			refuse(w, http.StatusOK, p.ID, jsonrpc.CodeMethodNotFound, "There is no such method in this revision.")
-		} else if s != nil {
-			s.post(w, r, p)
-		}
-	case p.Method == "initialize":
-		e.open(w, r, p)
-	case p.Method == "ping":
-		e.stateless.post(w, r, p)
+		e.postToSession(w, r, message)
+	case message.Method == "initialize":
+		e.open(w, r, message)
+	case message.Method == "ping":
+		e.stateless.post(w, r, message)
 	default:
-		refuse(w, http.StatusBadRequest, p.ID, jsonrpc.CodeInvalidRequest, "Send initialize first, and then its "+sessionHeader+" header with each request.")
+		refuse(w, http.StatusBadRequest, message.ID, jsonrpc.CodeInvalidRequest,
+			"Send initialize first, and then its "+sessionHeader+" header with each request.")
 	}
 }
 
-func refuse(w http.ResponseWriter, status int, id json.RawMessage, code int64, message string) {
+func (e *endpoint) postToSession(w http.ResponseWriter, r *http.Request, message *incoming) {
+	s := e.find(w, r)
+	if s == nil {
+		return
+	}
+	isRequest := message.ID != nil && message.Method != ""
+	if isRequest && !slices.Contains(strings.Fields(sessionMethods), message.Method) {
+		refuse(w, http.StatusOK, message.ID, jsonrpc.CodeMethodNotFound, "There is no such method in this revision.")
+		return
+	}
+	s.post(w, r, message)
+}
+
+func refuse(w http.ResponseWriter, status int, id []byte, code int64, message string) {
 	loopback.JSON(w, status, json.RawMessage(refusal(id, code, message)))
 }
 
@@ -125,18 +131,18 @@ func (h *HTTP) Close() {
 func (h *HTTP) endpoint(token *tool.Claim) *endpoint {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if known := h.endpoints[token]; known != nil {
+	if known := h.endpoints[token.ID]; known != nil {
 		return known
 	}
-	for old, e := range h.endpoints {
-		if event.Closed(old.Disconnected) {
+	for id, e := range h.endpoints {
+		if event.Closed(e.token.Disconnected) {
 			e.close()
-			delete(h.endpoints, old)
+			delete(h.endpoints, id)
 		}
 	}
 	if h.endpoints == nil {
-		h.endpoints = map[*tool.Claim]*endpoint{}
+		h.endpoints = map[string]*endpoint{}
 	}
-	h.endpoints[token] = newEndpoint(h.Service, token)
-	return h.endpoints[token]
+	h.endpoints[token.ID] = newEndpoint(h.Service, token)
+	return h.endpoints[token.ID]
 }

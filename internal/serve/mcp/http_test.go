@@ -15,15 +15,15 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// witness is echo that keeps the claim of the last call.
+// witness is echo that keeps the last claim.
 type witness struct {
 	echo
 	claim *tool.Claim
 }
 
-func (w *witness) Call(ctx context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	w.claim = claim
-	return w.echo.Call(ctx, claim, request)
+func (w *witness) Open(claim tool.Claim) tool.Conn {
+	w.claim = &claim
+	return w.echo
 }
 
 type port struct {
@@ -64,8 +64,8 @@ func mirrored(name string, more ...string) []string {
 	return append([]string{revisionHeader, stateless, "Mcp-Method", "tools/call", "Mcp-Name", name}, more...)
 }
 
-func TestHTTPShortcutAnswersAsTheSDKDoes(t *testing.T) {
-	for _, text := range []string{"<é>", strings.Repeat("é", bulky)} {
+func TestHTTPCallsAreAnsweredInEitherKindOfRevision(t *testing.T) {
+	for _, text := range []string{"<é>", strings.Repeat("é", 4096)} {
 		p := newPort(t)
 		for meta, headers := range map[string][]string{"": p.initialize(), statelessMeta(stateless): mirrored("echo")} {
 			line := strings.Replace(callLine("0", "echo", meta), "<é", text, 1)
@@ -109,24 +109,19 @@ func TestHTTPRefusesAsTheSpecificationSays(t *testing.T) {
 }
 
 func TestHTTPCallReportsProgressAndGetsNoReplyOnceCancelled(t *testing.T) {
-	for _, warm := range []bool{false, true} {
-		synctest.Test(t, func(t *testing.T) {
-			p := newPort(t)
-			session := p.initialize()
-			if warm {
-				p.ask(callLine("1", "echo", ""), session...)
-			}
-			go func() {
-				time.Sleep(time.Second)
-				p.ask(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`, session...)
-			}()
-			w := p.do(t.Context(), "POST", callLine("2", "wait", `"progressToken":7`), session...)
-			<-p.cancelled
-			if got := w.Body.String(); w.Header().Get("Content-Type") != "text/event-stream" || !strings.Contains(got, `"progressToken":7`) || warm && strings.Contains(got, `"id"`) {
-				t.Errorf("got %v %s", w.Header(), got)
-			}
-		})
-	}
+	synctest.Test(t, func(t *testing.T) {
+		p := newPort(t)
+		session := p.initialize()
+		go func() {
+			time.Sleep(time.Second)
+			p.ask(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`, session...)
+		}()
+		w := p.do(t.Context(), "POST", callLine("2", "wait", `"progressToken":7`), session...)
+		<-p.cancelled
+		if got := w.Body.String(); w.Header().Get("Content-Type") != "text/event-stream" || !strings.Contains(got, `"progressToken":7`) || strings.Contains(got, `"id"`) {
+			t.Errorf("got %v %s", w.Header(), got)
+		}
+	})
 }
 
 func TestAHeartbeatComesEvery5Seconds(t *testing.T) {
@@ -147,10 +142,11 @@ func TestCallerIsGoneWhenItsStreamStaysClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPort(t)
 		session := p.initialize()
+		claim := p.claim
 		gone := func() bool {
 			synctest.Wait()
 			select {
-			case <-p.claim.Disconnected:
+			case <-claim.Disconnected:
 				return true
 			default:
 				return false
@@ -168,6 +164,7 @@ func TestCallerIsGoneWhenItsStreamStaysClosed(t *testing.T) {
 		if time.Sleep(2 * time.Second); !gone() {
 			t.Fatal("it still counts as there")
 		}
+		claim = p.claim
 		if status, _ := p.ask(callLine("2", "echo", ""), session...); status != 200 || gone() {
 			t.Errorf("on its return it got %d", status)
 		}

@@ -1,14 +1,17 @@
 package mcp
 
 import (
-	"context"
-	"sync"
+	stdjson "encoding/json"
+	"math"
+	"slices"
+	"strconv"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/segmentio/encoding/json"
 
-	"github.com/deskrig/deskrig/internal/base/rawjson"
+	"github.com/deskrig/deskrig/internal/tool"
 )
 
 const (
@@ -16,90 +19,91 @@ const (
 	improperID = "A request's id must be a string or an integer. A notification has none."
 )
 
-// plainCall is what is read of a message without the SDK: all of a tool call
-// that may take the shortcut, and the start of anything else.
-type plainCall struct {
-	Version string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
-	Method  string          `json:"method"`
-	Params  struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
+// incoming is a client's message, as far as the transports read it before the SDK does.
+//
+// Every message goes through the SDK, but a tool's arguments go round it: it
+// would scan and copy them several times, which takes a write of 1 MB from 8 ms
+// to 30. So both transports give it forSDK, and restore the arguments once it has
+// accepted the call.
+type incoming struct {
+	ID     jsontext.Value `json:"id"`
+	Method string         `json:"method"`
+	Params struct {
+		Arguments span           `json:"arguments"`
+		Cancelled jsontext.Value `json:"requestId"`
 		Meta      struct {
-			Progress     any             `json:"progressToken"`
-			Revision     json.RawMessage `json:"io.modelcontextprotocol/protocolVersion"`
-			Capabilities json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
+			Revision jsontext.Value `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
-		Answers   json.RawMessage `json:"inputResponses"`
-		State     json.RawMessage `json:"requestState"`
-		Cancelled json.RawMessage `json:"requestId"`
 	} `json:"params"`
+
+	text []byte
+
+	// whole says that the text is a JSON object, and was read to its end.
+	whole bool
 }
 
-func parsePlainCall(line []byte) (call plainCall, id jsonrpc.ID, ok bool) {
-	if rawjson.TooDeep(line) {
-		return call, id, false
-	}
-	rest, err := json.Parse(line, &call, json.DontMatchCaseInsensitiveStructFields|json.UseNumber|json.DontCopyRawMessage)
-	if err != nil || len(rest) > 0 || call.Version != "2.0" || call.Method != "tools/call" || call.Params.Answers != nil || call.Params.State != nil {
-		return call, id, false
-	}
-	id, ok = parseID(call.ID)
-	return call, id, ok
+// span is where a value stands in a message.
+type span struct{ start, end int64 }
+
+func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	s.end = decoder.InputOffset()
+	s.start = s.end - int64(len(value))
+	return err
 }
 
-// stated is the terms that the call states for itself.
-func (c *plainCall) stated() string {
-	return string(c.Params.Meta.Revision) + "\n" + string(c.Params.Meta.Capabilities)
+// readIncoming leaves it to the SDK to say what is wrong with a message.
+func readIncoming(text []byte) *incoming {
+	message := &incoming{text: text}
+	message.whole = json.Unmarshal(text, message, tool.Lenient()) == nil
+	return message
 }
 
-// cancels returns the request that the message cancels, if it does.
-func (c *plainCall) cancels() (jsonrpc.ID, bool) {
-	if c.Method != "notifications/cancelled" {
-		return jsonrpc.ID{}, false
+func (m *incoming) isToolCall() bool { return m.whole && m.Method == "tools/call" }
+
+func (m *incoming) hasArguments() bool { return m.isToolCall() && m.Params.Arguments.end > 0 }
+
+// forSDK returns the message without a tool's arguments.
+func (m *incoming) forSDK() []byte {
+	if !m.hasArguments() {
+		return m.text
 	}
-	return parseID(c.Params.Cancelled)
+	arguments := m.Params.Arguments
+	return slices.Concat(m.text[:arguments.start], []byte("{}"), m.text[arguments.end:])
 }
 
-// callPlainly does for a call on known terms all that the SDK would.
-func (f *front) callPlainly(ctx context.Context, terms *terms, call *plainCall) (*callResult, error) {
-	params := &sdk.CallToolParamsRaw{Name: call.Params.Name, Arguments: call.Params.Arguments}
-	if token := call.Params.Meta.Progress; token != nil {
-		params.Meta = sdk.Meta{"progressToken": token}
+// restore gives a call the arguments that forSDK left out.
+func (m *incoming) restore(call *sdk.CallToolRequest) {
+	if m.hasArguments() {
+		call.Params.Arguments = m.text[m.Params.Arguments.start:m.Params.Arguments.end]
 	}
-	result, err := f.call(ctx, &toolCall{terms, params})
-	if err == nil && terms.revision >= stateless {
-		result.SetMeta(sdk.Meta{sdk.MetaKeyServerInfo: identity()})
-	}
-	return result, err
 }
 
-// message is a reply or a notification.
-type message struct {
-	Version string `json:"jsonrpc"`
-	ID      any    `json:"id,omitempty"`
-	Result  any    `json:"result,omitempty"`
-	Error   any    `json:"error,omitempty"`
-	Method  string `json:"method,omitempty"`
-	Params  any    `json:"params,omitempty"`
+// hasProperID is for ids that the SDK would change: it takes 1.5 for 1, which
+// may be another request's, and null for none.
+func (m *incoming) hasProperID() bool {
+	_, ok := parseID(m.ID)
+	return ok || m.ID == nil || m.Method == ""
 }
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// encode passes a message to write, which must not keep it. A part that is
-// marshalled already is not scanned again.
-func encode(m message, write func(line []byte) error) (err error) {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	m.Version = "2.0"
-	if *buffer, err = json.Append((*buffer)[:0], &m, json.TrustRawMessage); err != nil {
-		return err
+// parseID accepts a string or an integer.
+func parseID(raw []byte) (id jsonrpc.ID, ok bool) {
+	var value any
+	if _, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
+		value = stdjson.Number(raw)
+	} else if json.Unmarshal(raw, &value, tool.Lenient()) != nil {
+		return id, false
 	}
-	return write(*buffer)
+	if number, ok := value.(float64); ok && (number != math.Trunc(number) || math.Abs(number) > 1<<53) {
+		return id, false
+	}
+	id, err := jsonrpc.MakeID(value)
+	return id, err == nil && id.IsValid()
 }
 
 // refusal is the error for a request whose id may be unknown.
-func refusal(id json.RawMessage, code int64, text string) []byte {
-	line, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": &jsonrpc.Error{Code: code, Message: text}})
+func refusal(id []byte, code int64, text string) []byte {
+	failure := &jsonrpc.Error{Code: code, Message: text}
+	line, _ := stdjson.Marshal(map[string]any{"jsonrpc": "2.0", "id": stdjson.RawMessage(id), "error": failure})
 	return line
 }

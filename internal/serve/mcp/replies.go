@@ -4,32 +4,32 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
+	"encoding/json"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/segmentio/encoding/json"
 )
 
-// lastWords is how long replies are still awaited once the input has ended,
+// drainTime is how long replies are still awaited once the input has ended,
 // for scripts that write their requests and close it.
-const lastWords = time.Second
+const drainTime = time.Second
 
 // replies is the output of stdio, and the account of what the client waits for.
 type replies struct {
 	mu      sync.Mutex
 	out     io.Writer
-	open    map[jsonrpc.ID]*owed
+	open    map[jsonrpc.ID]*pendingReply
 	settled chan struct{}
 }
 
-// owed is a reply that the client waits for.
-type owed struct {
+// pendingReply is a reply that the client waits for.
+type pendingReply struct {
+	request   *incoming
 	batch     *batch
 	cancelled bool
-
-	// cancel ends the wait of a call that the SDK does not know of.
-	cancel context.CancelFunc
 }
 
 // batch gathers the replies to an array of requests, which revision 2025-03-26
@@ -40,11 +40,11 @@ type batch struct {
 }
 
 func newReplies(out io.Writer) *replies {
-	return &replies{out: out, open: map[jsonrpc.ID]*owed{}, settled: make(chan struct{}, 1)}
+	return &replies{out: out, open: map[jsonrpc.ID]*pendingReply{}, settled: make(chan struct{}, 1)}
 }
 
 // expect notes a request, or refuses it if its id is in use.
-func (r *replies) expect(id jsonrpc.ID, reply *owed) bool {
+func (r *replies) expect(id jsonrpc.ID, reply *pendingReply) bool {
 	r.mu.Lock()
 	free := r.open[id] == nil
 	if free {
@@ -60,8 +60,15 @@ func (r *replies) expect(id jsonrpc.ID, reply *owed) bool {
 	return free
 }
 
+// requestWith returns the request that has this id, and no reply yet.
+func (r *replies) requestWith(id jsonrpc.ID) *incoming {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.open[id].request
+}
+
 func (r *replies) await() {
-	timeout := time.After(lastWords)
+	timeout := time.After(drainTime)
 	for {
 		r.mu.Lock()
 		done := len(r.open) == 0
@@ -83,35 +90,31 @@ func (r *replies) DropResponse(id jsonrpc.ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if reply := r.open[id]; reply != nil {
-		if reply.cancelled = true; reply.cancel != nil {
-			reply.cancel()
-		}
+		reply.cancelled = true
 	}
 }
 
 func (r *replies) Write(_ context.Context, message jsonrpc.Message) error {
-	response, isResponse := message.(*jsonrpc.Response)
-	if isResponse && response.Error == nil {
-		return r.answer(response.ID, response.Result)
-	}
-	line, err := jsonrpc.EncodeMessage(message)
+	line, err := encode(message)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if isResponse {
+	if response, ok := message.(*jsonrpc.Response); ok {
 		line = r.settle(response.ID, line)
 	}
 	return r.writeLine(line)
 }
 
-func (r *replies) answer(id jsonrpc.ID, result any) error {
-	return encode(message{ID: id.Raw(), Result: result}, func(line []byte) error {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.writeLine(r.settle(id, line))
-	})
+// encode does not scan a result again, which the SDK has just encoded.
+func encode(message jsonrpc.Message) ([]byte, error) {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok || response.Error != nil {
+		return jsonrpc.EncodeMessage(message)
+	}
+	id, err := json.Marshal(response.ID.Raw())
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}")), err
 }
 
 // settle returns what is to be written now that a request has its reply.
@@ -135,13 +138,14 @@ func (r *replies) settle(id jsonrpc.ID, line []byte) []byte {
 	if line != nil {
 		group.replies = append(group.replies, bytes.Clone(line))
 	}
-	if group.missing--; group.missing > 0 || len(group.replies) == 0 {
+	group.missing--
+	if group.missing > 0 || len(group.replies) == 0 {
 		return nil
 	}
 	return append(append([]byte{'['}, bytes.Join(group.replies, []byte{','})...), ']')
 }
 
-func (r *replies) refuse(id json.RawMessage, code int64, message string) {
+func (r *replies) refuse(id []byte, code int64, message string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	_ = r.writeLine(refusal(id, code, message)) // the next reply fails too, and ends the session

@@ -11,7 +11,6 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/version"
-	"github.com/deskrig/deskrig/internal/tool"
 )
 
 const instructions = `Deskrig is the person's workbench: terminals that outlive you, files with undo, services and ports.
@@ -27,7 +26,6 @@ const stateless = "2026-07-28"
 
 // front answers one caller's MCP requests.
 type front struct {
-	service tool.Service
 	caller  *caller
 	dialogs sync.Map // ids of the questions on show in the client
 }
@@ -51,8 +49,7 @@ func (f *front) server(sessionID string) *sdk.Server {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if call, ok := request.(*sdk.CallToolRequest); ok {
-				caller.introduce(call.ClientInfo)
-				result, err := f.call(ctx, &toolCall{termsOf(call), call.Params})
+				result, err := f.call(ctx, call)
 				if err != nil {
 					return nil, err
 				}
@@ -71,7 +68,7 @@ func (f *front) server(sessionID string) *sdk.Server {
 }
 
 func (f *front) list(ctx context.Context) ([]*sdk.Tool, error) {
-	infos, err := f.service.List(ctx, f.caller.claim())
+	infos, err := f.caller.conn().List(ctx)
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fault.From(err).Message}
 	}

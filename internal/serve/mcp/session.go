@@ -50,9 +50,8 @@ type session struct {
 	used     atomic.Int64 // in Unix nanoseconds
 	streams  atomic.Int32
 
-	accepted atomic.Pointer[acceptance]
-	carried  sync.Map // a requestHeader's value to its *posted
-	calls    sync.Map // a call's id to its context.CancelFunc
+	posts sync.Map // a requestHeader's value to its posted
+	calls sync.Map // a call's id to its context.CancelFunc
 
 	mu    sync.Mutex
 	leave context.CancelFunc
@@ -69,30 +68,31 @@ func newEndpoint(service tool.Service, token *tool.Claim) *endpoint {
 func (e *endpoint) front(gone <-chan struct{}) *front {
 	claim := *e.token
 	claim.Disconnected = gone
-	return &front{service: e.service, caller: newCaller(&claim, false)}
+	return &front{caller: newCaller(e.service, claim, false)}
 }
 
 func (e *endpoint) newSession(id string) *session {
 	s := &session{id: id, endpoint: e, front: e.front(e.token.Disconnected), leave: func() {}}
 	s.used.Store(time.Now().UnixNano())
 	s.server = s.front.server(id)
-	s.server.AddReceivingMiddleware(s.carry)
+	s.server.AddReceivingMiddleware(s.joinPost)
 	s.handler = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.server },
 		&sdk.StreamableHTTPOptions{Stateless: id == "", PropagateRequestCancellation: id == "", MaxRequestBodyBytes: maxDecoded})
 	return s
 }
 
 // open answers initialize with a new session.
-func (e *endpoint) open(w http.ResponseWriter, r *http.Request, p *posted) {
+func (e *endpoint) open(w http.ResponseWriter, r *http.Request, message *incoming) {
 	s := e.newSession(rand.Text())
 	s.renew()
 	e.mu.Lock()
 	if len(e.sessions) >= maxSessions {
-		e.end(slices.MinFunc(slices.Collect(maps.Values(e.sessions)), func(a, b *session) int { return cmp.Compare(a.used.Load(), b.used.Load()) }))
+		byUse := func(a, b *session) int { return cmp.Compare(a.used.Load(), b.used.Load()) }
+		e.end(slices.MinFunc(slices.Collect(maps.Values(e.sessions)), byUse))
 	}
 	e.sessions[s.id] = s
 	e.mu.Unlock()
-	s.post(w, r, p)
+	s.post(w, r, message)
 	e.sweep(s)
 }
 

@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math"
-	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,14 +15,13 @@ import (
 )
 
 // ServeStdio speaks MCP on a pair of streams until the input or ctx ends.
-func ServeStdio(ctx context.Context, service tool.Service, claim *tool.Claim, in io.Reader, out io.Writer) error {
+func ServeStdio(ctx context.Context, service tool.Service, claim tool.Claim, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &front{service: service, caller: newCaller(claim, true)}
+	f := &front{caller: newCaller(service, claim, true)}
 	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), replies: newReplies(out)}
-	conn.shortcut = &shortcut{ctx: ctx, front: f, replies: conn.replies}
 	server := f.server("")
-	server.AddReceivingMiddleware(conn.shortcut.learn)
+	server.AddReceivingMiddleware(conn.restoreArguments)
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -45,9 +42,8 @@ func ServeStdio(ctx context.Context, service tool.Service, claim *tool.Claim, in
 // oversize line with an error and goes on.
 type lineConn struct {
 	*replies
-	in       *bufio.Reader
-	queue    []jsonrpc.Message
-	shortcut *shortcut
+	in    *bufio.Reader
+	queue []jsonrpc.Message
 }
 
 func (c *lineConn) Connect(context.Context) (sdk.Connection, error) { return c, nil }
@@ -61,83 +57,60 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 			c.refuse(oversize.id(), jsonrpc.CodeInvalidRequest, oversize.Error())
 			continue
 		}
-		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
-		case len(line) == 0 && err != nil:
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) > 0 {
+			c.acceptLine(line)
+		} else if err != nil {
 			c.await()
 			return nil, err
-		case len(line) > 0 && !c.shortcut.take(line):
-			c.accept(line)
 		}
 	}
 	message := c.queue[0]
-	c.queue[0], c.queue = nil, c.queue[1:]
+	c.queue[0] = nil
+	c.queue = c.queue[1:]
 	return message, nil
 }
 
-// accept queues the messages on one line for the SDK.
-func (c *lineConn) accept(line []byte) {
-	items, group := []json.RawMessage{line}, (*batch)(nil)
-	if line[0] == '[' {
-		var members []json.RawMessage
-		if json.Unmarshal(line, &members) == nil && len(members) > 0 {
-			items, group = members, &batch{}
-		}
+// acceptLine queues the message on a line, or the batch of them, for the SDK.
+func (c *lineConn) acceptLine(line []byte) {
+	var members []json.RawMessage
+	if line[0] != '[' || json.Unmarshal(line, &members) != nil || len(members) == 0 {
+		c.accept(line, nil)
+		return
 	}
-	for _, item := range items {
-		message, err := jsonrpc.DecodeMessage(item)
-		if err != nil {
-			code := int64(jsonrpc.CodeInvalidRequest)
-			if !json.Valid(item) {
-				code = jsonrpc.CodeParseError
-			}
-			c.refuse(leadingID(item), code, "That line is not a JSON-RPC 2.0 message, and was skipped. Send one JSON object a line.")
-			continue
-		}
-		if request, ok := message.(*jsonrpc.Request); ok {
-			if !hasProperID(item) {
-				c.refuse(nil, jsonrpc.CodeInvalidRequest, improperID)
-				continue
-			}
-			if request.IsCall() && !c.expect(request.ID, &owed{batch: group}) {
-				continue
-			}
-			if request.Method == "notifications/cancelled" {
-				c.cancel(request.Params)
-			}
-		}
-		c.queue = append(c.queue, message)
+	group := &batch{}
+	for _, member := range members {
+		c.accept(member, group)
 	}
 }
 
-// cancel does for the shortcut's calls what the SDK does for its own.
-func (c *lineConn) cancel(params []byte) {
-	var cancelled struct {
-		ID json.RawMessage `json:"requestId"`
+func (c *lineConn) accept(text []byte, group *batch) {
+	read := readIncoming(text)
+	message, err := jsonrpc.DecodeMessage(read.forSDK())
+	if err != nil {
+		code := int64(jsonrpc.CodeInvalidRequest)
+		if !json.Valid(text) {
+			code = jsonrpc.CodeParseError
+		}
+		c.refuse(leadingID(text), code, "That line is not a JSON-RPC 2.0 message, and was skipped. Send one JSON object a line.")
+		return
 	}
-	_ = json.Unmarshal(params, &cancelled) // then there is no id
-	if id, ok := parseID(cancelled.ID); ok {
-		c.DropResponse(id)
+	if !read.hasProperID() {
+		c.refuse(nil, jsonrpc.CodeInvalidRequest, improperID)
+		return
 	}
+	request, isRequest := message.(*jsonrpc.Request)
+	if isRequest && request.IsCall() && !c.expect(request.ID, &pendingReply{request: read, batch: group}) {
+		return
+	}
+	c.queue = append(c.queue, message)
 }
 
-// hasProperID is for ids that the SDK would change: it takes 1.5 for 1, which
-// may be another request's, and null for none.
-func hasProperID(request []byte) bool {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(request, &members) // it has been decoded once
-	_, ok := parseID(members["id"])
-	return ok || members["id"] == nil
-}
-
-// parseID accepts a string or an integer.
-func parseID(raw []byte) (id jsonrpc.ID, ok bool) {
-	var value any = json.Number(raw)
-	if _, err := strconv.ParseInt(string(raw), 10, 64); err != nil && json.Unmarshal(raw, &value) != nil {
-		return id, false
+func (c *lineConn) restoreArguments(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		if call, ok := request.(*sdk.CallToolRequest); ok {
+			c.requestWith(call.ID).restore(call)
+		}
+		return next(ctx, method, request)
 	}
-	if number, ok := value.(float64); ok && (number != math.Trunc(number) || math.Abs(number) > 1<<53) {
-		return id, false
-	}
-	id, err := jsonrpc.MakeID(value)
-	return id, err == nil && id.IsValid()
 }

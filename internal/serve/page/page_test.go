@@ -21,10 +21,15 @@ import (
 )
 
 // tools answers "flood" and "echo" with streams, and anything else with its claim.
-type tools struct{ tool.Service }
+type tools struct {
+	tool.Conn
+	claim tool.Claim
+}
 
-func (tools) Call(_ context.Context, claim *tool.Claim, request tool.Request) tool.Reply {
-	result := tool.Fields(map[string]any{"via": claim.Via, "dir": claim.Dir})
+func (tools) Open(claim tool.Claim) tool.Conn { return tools{claim: claim} }
+
+func (s tools) Call(_ context.Context, request tool.Request) tool.Reply {
+	result := tool.Reply{Fields: map[string]any{"via": s.claim.Via, "dir": s.claim.Dir}}
 	switch request.Tool {
 	case "flood":
 		result.Stream = func(_ context.Context, peer io.ReadWriter) error {
@@ -34,7 +39,7 @@ func (tools) Call(_ context.Context, claim *tool.Claim, request tool.Request) to
 	case "echo":
 		result.Stream = func(_ context.Context, peer io.ReadWriter) error { _, err := io.Copy(peer, peer); return err }
 	}
-	return tool.Render(result, nil)
+	return result
 }
 
 type site struct {

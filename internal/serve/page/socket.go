@@ -74,9 +74,9 @@ type page struct {
 
 	// life ends with the connection. Writes use it rather than a call's own
 	// context, because a cancelled write closes the whole socket.
-	life   context.Context
-	work   sync.WaitGroup
-	claims map[string]*tool.Claim
+	life    context.Context
+	work    sync.WaitGroup
+	callers map[string]tool.Conn // by folder
 
 	// unpaired covers the time that a closing handshake takes.
 	unpaired atomic.Bool
@@ -118,7 +118,7 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 	defer s.Attend()()
 	s.paired.Add(1)
 	defer s.paired.Add(-1)
-	p := &page{conn: conn, tools: s.Tools, env: env, life: life, claims: map[string]*tool.Claim{}, calls: map[uint32]*stream{}}
+	p := &page{conn: conn, tools: s.Tools, env: env, life: life, callers: map[string]tool.Conn{}, calls: map[uint32]*stream{}}
 	p.work.Go(func() {
 		select {
 		case <-revoked:
@@ -189,7 +189,8 @@ func (p *page) serve() {
 		case call != nil:
 			call.receive(input, req.Drawn)
 		case req.Tool != "" && busy:
-			p.send(message{ID: req.ID, Ended: true, Head: tool.Failure(fault.New(fault.Busy, "The page has %d calls under way. Try again in a moment.", maxCalls)).Head})
+			refusal := tool.Failure(fault.New(fault.Busy, "The page has %d calls under way. Try again in a moment.", maxCalls))
+			p.send(message{ID: req.ID, Ended: true, Head: refusal.Head()})
 		case req.Tool != "":
 			p.start(req)
 		}
@@ -197,14 +198,15 @@ func (p *page) serve() {
 }
 
 func (p *page) start(req request) {
-	claim, call := p.claim(req.Dir), newStream(p, req.ID)
+	caller := p.caller(req.Dir)
+	call := newStream(p, req.ID)
 	p.mu.Lock()
 	p.calls[req.ID] = call
 	p.mu.Unlock()
 	p.work.Go(func() {
 		ctx := tool.WithProgress(call.ctx, func(text string) { p.send(message{ID: req.ID, Progress: text}) })
-		reply := p.tools.Call(ctx, claim, tool.Request{Tool: req.Tool, Args: req.Args, Stream: true})
-		last := message{ID: req.ID, Head: reply.Head, Body: reply.Body}
+		reply := caller.Call(ctx, tool.Request{Tool: req.Tool, Args: req.Args, Stream: true})
+		last := message{ID: req.ID, Head: reply.Head(), Body: reply.Body}
 		if reply.Stream != nil {
 			p.send(last)
 			// The page learns why a stream ended from the state that it watches.
@@ -220,16 +222,18 @@ func (p *page) start(req request) {
 	})
 }
 
-// claim makes the page a caller in one workspace, or with no folder, at home.
-func (p *page) claim(dir string) *tool.Claim {
-	if p.claims[dir] == nil {
-		if len(p.claims) >= maxFolders {
-			clear(p.claims)
+// caller returns the page's handle in one workspace, or with no folder, at home.
+func (p *page) caller(dir string) tool.Conn {
+	if p.callers[dir] == nil {
+		if len(p.callers) >= maxFolders {
+			clear(p.callers)
 		}
-		claim := &tool.Claim{ID: "page:" + dir, Via: tool.ViaPage, Client: "page", Dir: cmp.Or(dir, p.env.Home()), Env: p.env, Tools: []string{"all"}, Disconnected: p.life.Done()}
-		p.claims[dir] = claim
+		p.callers[dir] = p.tools.Open(tool.Claim{
+			ID: "page:" + dir, Via: tool.ViaPage, Client: "page", Dir: cmp.Or(dir, p.env.Home()), Env: p.env,
+			Tools: []string{"all"}, Disconnected: p.life.Done(),
+		})
 	}
-	return p.claims[dir]
+	return p.callers[dir]
 }
 
 // send drops its error: a failed write closes the connection, which ends serve.

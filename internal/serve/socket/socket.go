@@ -7,7 +7,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/segmentio/encoding/json"
+	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/link/wire"
@@ -52,11 +52,11 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 }
 
 type connection struct {
-	server *Server
-	wire   *wire.Conn
-	pid    int
-	claims [wire.Slots]*tool.Claim
-	calls  sync.WaitGroup
+	server  *Server
+	wire    *wire.Conn
+	pid     int
+	callers [wire.Slots]tool.Conn
+	calls   sync.WaitGroup
 
 	mu      sync.Mutex
 	waiting map[uint64]context.CancelFunc
@@ -69,35 +69,46 @@ func (c *connection) read(ctx context.Context) {
 		if err != nil || frame.Slot < 0 || frame.Slot >= wire.Slots {
 			return
 		}
-		if claim := frame.Claim; claim != nil {
-			claim.PID, claim.Disconnected = c.pid, ctx.Done()
-			c.claims[frame.Slot] = claim
+		if frame.Claim != nil {
+			c.callers[frame.Slot] = c.open(ctx, *frame.Claim)
 		}
-		claim := c.claims[frame.Slot]
+		caller := c.callers[frame.Slot]
+		isCall := frame.Op == wire.OpCall && frame.Request != nil
 		switch {
 		case frame.Op == wire.OpPing:
-			c.reply(frame.ID, tool.Reply{})
+			c.send(wire.Header{Op: wire.OpReply, ID: frame.ID})
 		case frame.Op == wire.OpRetire:
-			c.reply(frame.ID, tool.Reply{Failed: !c.server.Retire()})
+			c.send(wire.Header{Op: wire.OpReply, ID: frame.ID, Failed: !c.server.Retire()})
 		case frame.Op == wire.OpCancel:
 			c.release(frame.ID)
-		case claim == nil || (claim.Via != tool.ViaStdio && claim.Via != tool.ViaCLI):
+		case caller == nil:
 			c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
 		case frame.Op == wire.OpList:
-			c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, c.list(ctx, claim)) })
-		case frame.Op == wire.OpCall && frame.Request != nil && frame.Request.Stream:
-			c.stream(ctx, claim, &frame)
+			c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, list(ctx, caller)) })
+		case isCall && frame.Request.Stream:
+			c.stream(ctx, caller, &frame)
 			return
-		case frame.Op == wire.OpCall && frame.Request != nil:
+		case isCall:
 			c.start(ctx, frame.ID, func(ctx context.Context) {
-				reply := c.call(ctx, claim, &frame)
+				reply := c.call(ctx, caller, &frame)
 				reply.Stream = nil
 				c.reply(frame.ID, reply)
 			})
 		default:
-			c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable, "The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
+			c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable,
+				"The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
 		}
 	}
+}
+
+// open returns nil for a claim to be the page or a token, which are not its to make.
+func (c *connection) open(ctx context.Context, claim tool.Claim) tool.Conn {
+	if claim.Via != tool.ViaStdio && claim.Via != tool.ViaCLI {
+		return nil
+	}
+	claim.PID = c.pid
+	claim.Disconnected = ctx.Done()
+	return c.server.Service.Open(claim)
 }
 
 // start runs a request beside the others, so that it can be cancelled.
@@ -112,7 +123,6 @@ func (c *connection) start(ctx context.Context, id uint64, run func(context.Cont
 	default:
 		ctx, c.waiting[id] = context.WithCancel(ctx)
 		c.calls.Go(func() {
-			tool.GrowStack()
 			defer c.release(id)
 			run(ctx)
 		})
@@ -132,18 +142,18 @@ func (c *connection) release(id uint64) {
 	}
 }
 
-func (c *connection) list(ctx context.Context, claim *tool.Claim) tool.Reply {
-	tools, err := c.server.Service.List(ctx, claim)
+func list(ctx context.Context, caller tool.Conn) tool.Reply {
+	tools, err := caller.List(ctx)
 	if err != nil {
 		return tool.Failure(err)
 	}
 	encoded, err := json.Marshal(tools)
-	return tool.Render(tool.Result{Body: string(encoded)}, err)
+	return tool.ReplyOf(&tool.Content{Body: string(encoded)}, err)
 }
 
-func (c *connection) call(ctx context.Context, claim *tool.Claim, frame *wire.Frame) tool.Reply {
+func (c *connection) call(ctx context.Context, caller tool.Conn, frame *wire.Frame) tool.Reply {
 	ctx = tool.WithProgress(ctx, func(message string) {
-		_ = c.wire.Send(wire.Frame{Header: wire.Header{Op: wire.OpProgress, ID: frame.ID, Progress: message}})
+		c.send(wire.Header{Op: wire.OpProgress, ID: frame.ID, Progress: message})
 	})
 	if within := frame.Request.Within; within > 0 {
 		var cancel context.CancelFunc
@@ -151,12 +161,12 @@ func (c *connection) call(ctx context.Context, claim *tool.Claim, frame *wire.Fr
 		defer cancel()
 	}
 	frame.Request.Args = frame.Part(0)
-	return c.server.Service.Call(ctx, claim, *frame.Request)
+	return caller.Call(ctx, *frame.Request)
 }
 
 // stream gives the rest of the connection to one call.
-func (c *connection) stream(ctx context.Context, claim *tool.Claim, frame *wire.Frame) {
-	reply := c.call(ctx, claim, frame)
+func (c *connection) stream(ctx context.Context, caller tool.Conn, frame *wire.Frame) {
+	reply := c.call(ctx, caller, frame)
 	c.reply(frame.ID, reply)
 	if reply.Stream != nil {
 		_ = reply.Stream(ctx, c.wire) // the peer sees the connection end
@@ -165,4 +175,8 @@ func (c *connection) stream(ctx context.Context, claim *tool.Claim, frame *wire.
 
 func (c *connection) reply(id uint64, reply tool.Reply) {
 	_ = c.wire.Send(wire.ReplyFrame(id, reply)) // read sees a broken connection too
+}
+
+func (c *connection) send(header wire.Header) {
+	_ = c.wire.Send(wire.Frame{Header: header}) // as above
 }

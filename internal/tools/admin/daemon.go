@@ -33,6 +33,11 @@ type Client struct {
 	Since time.Time `json:"since"`
 }
 
+// Clients is the result of client_list.
+type Clients struct {
+	Clients []Client `json:"clients"`
+}
+
 // Daemon is what these tools need of it.
 type Daemon interface {
 	Health() Health
@@ -41,44 +46,41 @@ type Daemon interface {
 	Stop()
 }
 
-type noInput struct{}
-
 // DaemonTools returns daemon_status, client_list, daemon_listen and daemon_stop.
 func DaemonTools(daemon Daemon) []tool.Tool {
-	personOnly := tool.Always[noInput](tool.Effects{PersonOnly: true})
 	return []tool.Tool{
-		tool.Define(tool.Spec[noInput]{
-			Name:        "daemon_status",
+		tool.Define(tool.Spec[tool.None, Health]{
+			Name:        Status,
 			Description: "Tell how the daemon is doing.",
 			ReadOnly:    true,
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
-				return tool.Fields(daemon.Health()), nil
+			Run: func(context.Context, *tool.Caller, *tool.None) (*Health, error) {
+				return new(daemon.Health()), nil
 			},
 		}),
-		tool.Define(tool.Spec[noInput]{
+		tool.Define(tool.Spec[tool.None, Clients]{
 			Name:        "client_list",
 			Description: "List the agents that are connected over stdio.",
 			ReadOnly:    true,
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
-				return tool.Fields(map[string]any{"clients": daemon.Clients()}), nil
+			Run: func(context.Context, *tool.Caller, *tool.None) (*Clients, error) {
+				return &Clients{daemon.Clients()}, nil
 			},
 		}),
-		tool.Define(tool.Spec[noInput]{
-			Name:        "daemon_listen",
+		tool.Define(tool.Spec[tool.None, Health]{
+			Name:        Listen,
 			Description: "Turn on the loopback ports.",
-			Effects:     personOnly,
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
+			Effects:     tool.PersonOnly[tool.None],
+			Run: func(context.Context, *tool.Caller, *tool.None) (*Health, error) {
 				err := daemon.OpenPorts()
-				return tool.Fields(daemon.Health()), err
+				return new(daemon.Health()), err
 			},
 		}),
-		tool.Define(tool.Spec[noInput]{
-			Name:        "daemon_stop",
+		tool.Define(tool.Spec[tool.None, tool.None]{
+			Name:        Stop,
 			Description: "End the daemon and all that it runs.",
-			Effects:     personOnly,
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
+			Effects:     tool.PersonOnly[tool.None],
+			Run: func(context.Context, *tool.Caller, *tool.None) (*tool.None, error) {
 				daemon.Stop()
-				return tool.Result{}, nil
+				return nil, nil
 			},
 		}),
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// taskRef names a task by either of its names.
-type taskRef struct {
+// TaskRef names a task by either of its names.
+type TaskRef struct {
 	TaskID      string `json:"task_id" desc:"Default: the one that you work on"`
 	UtteranceID string `json:"utterance_id"`
 }
 
-func (t *Toolset) resolve(c *tool.Caller, ref taskRef) (string, error) {
+func (t *Toolset) resolve(c *tool.Caller, ref TaskRef) (string, error) {
 	if id := cmp.Or(ref.TaskID, ref.UtteranceID); id != "" {
 		return id, nil
 	}
@@ -31,87 +31,93 @@ func (t *Toolset) resolve(c *tool.Caller, ref taskRef) (string, error) {
 	}
 }
 
-type completeInput struct {
+type CompleteInput struct {
 	Reply string `json:"reply" required:"true" desc:"For the person, in their language; Markdown"`
-	taskRef
+	TaskRef
 	OK       *bool `json:"ok" desc:"false if it failed"`
 	AutoWait *bool `json:"auto_wait" desc:"Default true: then wait for the next task"`
-	waitInput
+	WaitInput
 }
 
-type completed struct {
+// Completed is a task that has ended, and the wait after it if there was one.
+type Completed struct {
 	ID    string      `json:"completed"`
 	State tasks.State `json:"state"`
+	*Waited
 }
 
 func (t *Toolset) complete() tool.Tool {
-	return tool.Define(tool.Spec[completeInput]{
-		Name:        "companion_task_complete",
+	return tool.Define(tool.Spec[CompleteInput, Completed]{
+		Name:        Complete,
 		Description: "Give the person your reply to a task, then wait for the next as companion_socket_wait does. The reply to an utterance is spoken, unless you have used companion_speak.",
-		Run: func(ctx context.Context, c *tool.Caller, in *completeInput) (tool.Result, error) {
-			id, err := t.resolve(c, in.taskRef)
+		Run: func(ctx context.Context, c *tool.Caller, in *CompleteInput) (*Completed, error) {
+			id, err := t.resolve(c, in.TaskRef)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			task, err := t.Queue.Complete(id, agentOf(c), in.Reply, in.OK == nil || *in.OK)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			t.Finished(c.ID)
-			done := completed{ID: id, State: task.State}
+			done := &Completed{ID: id, State: task.State}
 			if in.AutoWait != nil && !*in.AutoWait {
-				return tool.Fields(done), nil
+				return done, nil
 			}
-			waited, err := t.next(ctx, c, in.waitInput)
+			waited, err := t.next(ctx, c, in.WaitInput)
 			if err != nil { // the completion stands, and the next wait says what is wrong
 				waited = pollTimeout()
 			}
-			return tool.Fields(struct {
-				completed
-				Waited
-			}{done, waited}), nil
+			done.Waited = &waited
+			return done, nil
 		},
 	})
 }
 
-type progressInput struct {
+type ProgressInput struct {
 	Message string `json:"message" required:"true"`
 	Step    string `json:"step" desc:"A short name for this stage"`
-	taskRef
+	TaskRef
 }
 
 func (t *Toolset) progress() tool.Tool {
-	return tool.Define(tool.Spec[progressInput]{
-		Name:        "companion_task_progress",
+	return tool.Define(tool.Spec[ProgressInput, tool.None]{
+		Name:        ReportProgress,
 		Description: "Show the person one line about how a task is going, without speaking.",
-		Run: func(_ context.Context, c *tool.Caller, in *progressInput) (tool.Result, error) {
-			id, err := t.resolve(c, in.taskRef)
+		Run: func(_ context.Context, c *tool.Caller, in *ProgressInput) (*tool.None, error) {
+			id, err := t.resolve(c, in.TaskRef)
 			if err == nil {
 				_, err = t.Queue.Report(id, agentOf(c), cmp.Or(in.Step, tasks.StepProgress), in.Message)
 			}
-			return tool.Result{}, err
+			return nil, err
 		},
 	})
 }
 
-type speakInput struct {
+type SpeakInput struct {
 	Text string `json:"text" required:"true" desc:"A few sentences, up to 16 KiB"`
-	taskRef
+	TaskRef
 	Final     bool `json:"final" desc:"This is the last part of the answer"`
 	Interrupt bool `json:"interrupt" desc:"Drop what is being said"`
 	Wait      *int `json:"wait" desc:"ms to wait for playback; default until it ends, 0 to go on at once" min:"0" max:"2147483647"`
 }
 
+// Spoken is the result of companion_speak.
+type Spoken struct {
+	PlaybackDone bool   `json:"playback_done"`
+	SpeakID      string `json:"speak_id"`
+}
+
 func (t *Toolset) speak() tool.Tool {
-	return tool.Define(tool.Spec[speakInput]{
-		Name:        "companion_speak",
+	return tool.Define(tool.Spec[SpeakInput, Spoken]{
+		Name:        Speak,
 		Description: "Say something to the person, after what is already queued. Speak a long answer in segments, and never repeat duplex.ack_text. playback_done is false if it was not heard to its end.",
-		Run: func(ctx context.Context, c *tool.Caller, in *speakInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *SpeakInput) (*Spoken, error) {
 			id, err := t.noteSpeech(c, in)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
-			speakID, played := t.Mouth.Say(tasks.Speech{Text: in.Text, Utterance: id, Final: in.Final, Interrupt: in.Interrupt})
+			speakID, played := t.Speech.Say(tasks.Speech{Text: in.Text, Utterance: id, Final: in.Final, Interrupt: in.Interrupt})
 			if in.Wait != nil {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, time.Duration(*in.Wait)*time.Millisecond)
@@ -122,21 +128,21 @@ func (t *Toolset) speak() tool.Tool {
 			case done = <-played:
 			case <-ctx.Done():
 			}
-			return tool.Fields(map[string]any{"speak_id": speakID, "playback_done": done}), nil
+			return &Spoken{PlaybackDone: done, SpeakID: speakID}, nil
 		},
 	})
 }
 
 // noteSpeech shows a speech as its task's progress, and returns that task's id,
 // if it has one.
-func (t *Toolset) noteSpeech(c *tool.Caller, in *speakInput) (string, error) {
+func (t *Toolset) noteSpeech(c *tool.Caller, in *SpeakInput) (string, error) {
 	switch {
 	case strings.TrimSpace(in.Text) == "":
 		return "", fault.New(fault.InvalidArgument, "The text is empty. Give what to say.")
 	case len(in.Text) > tasks.MaxMessage:
 		return "", fault.New(fault.TooLarge, "One speech may have %d KiB. Speak in segments.", tasks.MaxMessage>>10)
 	}
-	id := cmp.Or(in.TaskID, in.UtteranceID, t.TaskOf(c))
+	id := cmp.Or(in.TaskID, in.UtteranceID, TaskOf(t.Queue, c))
 	if id == "" {
 		return "", nil
 	}
@@ -152,7 +158,7 @@ func (t *Toolset) noteSpeech(c *tool.Caller, in *speakInput) (string, error) {
 func (t *Toolset) SpeakReplies() {
 	ended := make(chan tasks.Task, 64)
 	defer t.Queue.Observe(func(e tasks.Event) {
-		if e.Task == nil || e.Task.State == e.Was || !e.Task.Aloud && !e.Task.Spoken {
+		if e.Task == nil || e.Task.State == e.Was || (!e.Task.Aloud && !e.Task.Spoken) {
 			return
 		}
 		select {
@@ -164,9 +170,9 @@ func (t *Toolset) SpeakReplies() {
 		select {
 		case task := <-ended:
 			if task.State == tasks.Cancelled {
-				t.Mouth.Stop()
+				t.Speech.Stop()
 			} else if task.Aloud && task.Reply != "" && task.Duplex.Deferred && (!task.Spoken || task.State == tasks.Interrupted) {
-				t.Mouth.Say(tasks.Speech{Text: task.Reply, Utterance: task.ID, Final: true})
+				t.Speech.Say(tasks.Speech{Text: task.Reply, Utterance: task.ID, Final: true})
 			}
 		case <-t.Life.Done():
 			return

@@ -13,17 +13,23 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
+// Unlisted is the toolset behind the bridge and the /agent and /voice routes. A
+// token may use it if it may use the companion toolset.
+func Unlisted() tool.Toolset {
+	return tool.Toolset{Name: "bridge", Via: []tool.Via{tool.ViaCLI, tool.ViaPage, tool.ViaBridge}, SelectedAs: Name}
+}
+
+// Name is the toolset's.
+const Name = "companion"
+
 // Toolset is the tools over one queue.
 type Toolset struct {
 	// Life ends when the daemon stops.
 	Life   context.Context
 	Queue  *tasks.Queue
-	Mouth  *tasks.Mouth
+	Speech *tasks.SpeechRouter
 	Model  *edge.Model
 	Config *config.File
-
-	// Service is the pipeline, through which the edge tier and the reader act.
-	Service tool.Service
 
 	// Available reports whether a task would start without a waiting agent.
 	Available func(tasks.Task) bool
@@ -50,27 +56,28 @@ func (t *Toolset) Tools() []tool.Tool {
 // Bridge returns the tools behind deskrig ask, the page, the overlay, the
 // bridge and the HTTP routes.
 func (t *Toolset) Bridge() []tool.Tool {
-	return []tool.Tool{t.send(), t.resend(), t.follow(), t.cancel(), t.list()}
+	return []tool.Tool{t.send(), t.resend(), t.follow(), t.cancel(), t.list(), t.accompany(), t.confirmSpeech()}
 }
 
 // Wait returns when the background work has stopped, after Life has ended.
 func (t *Toolset) Wait() { t.background.Wait() }
 
 // TaskOf names the latest task that a caller works on, or returns "".
-func (t *Toolset) TaskOf(c *tool.Caller) string {
-	if held := t.Queue.Held(c.ID); len(held) > 0 {
+func TaskOf(queue *tasks.Queue, c *tool.Caller) string {
+	if held := queue.Held(c.ID); len(held) > 0 {
 		return held[len(held)-1].ID
 	}
 	return ""
 }
 
 // Annotate tells an agent, in the reply to any call, of its cancelled tasks.
-func (t *Toolset) Annotate(c *tool.Caller, reply *tool.Reply) {
+func Annotate(queue *tasks.Queue, c *tool.Caller, reply *tool.Reply) {
 	if reply.Question != nil { // the agent never sees this reply
 		return
 	}
-	if ids := t.Queue.Heard(agentOf(c)); len(ids) > 0 {
-		_ = reply.AddFields(map[string]any{"task_cancelled": ids, "notice": "The person cancelled that task. Stop working on it, and call companion_socket_wait."})
+	if ids := queue.Heard(agentOf(c)); len(ids) > 0 {
+		reply.TaskCancelled = ids
+		reply.Tell("The person cancelled that task. Stop working on it, and call companion_socket_wait.")
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/tools/desktop"
+
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/companion/edge"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -40,13 +42,14 @@ func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (tas
 		if intent.AboutScreen() {
 			glance, cancel := context.WithTimeout(ctx, glanceLimit)
 			defer cancel()
-			_ = t.act(glance, c, &duplex, "get_screenshot", map[string]bool{"save": true}, nil) // duplex tells the agent
+			_, _ = act(glance, c, &duplex, desktop.TakeScreenshot, desktop.ScreenshotInput{Save: true}) // duplex tells the agent
 		}
 		return t.Queue.Release(task.ID, duplex, t.Available(task))
 	}
 	detail, err := t.perform(ctx, c, intent, &duplex)
 	t.Finished(c.ID)
-	if duplex.Ack = edge.Stock(intent).For(in.Text); err != nil {
+	duplex.Ack = edge.Stock(intent).For(in.Text)
+	if err != nil {
 		duplex.Ack, detail = edge.Sorry().For(in.Text), err.Error()
 	}
 	if intent != edge.Stop {
@@ -71,30 +74,23 @@ func (t *Toolset) acknowledge(intent edge.Intent, task *tasks.Task) {
 
 func (t *Toolset) say(task tasks.Task, text string, final bool) {
 	if task.Aloud {
-		t.Mouth.Say(tasks.Speech{Text: text, Utterance: task.ID, Final: final})
+		t.Speech.Say(tasks.Speech{Text: text, Utterance: task.ID, Final: final})
 	}
 }
 
 // perform does a request that needs no agent, and returns what to add to the
 // stock answer.
 func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Intent, duplex *tasks.Duplex) (string, error) {
-	var got struct {
-		Path        string
-		Permissions []struct {
-			Name, Hint string
-			OK         bool
-		}
-	}
 	switch intent {
 	case edge.Screenshot:
-		err := t.act(ctx, c, duplex, "get_screenshot", map[string]bool{"save": true}, &got)
+		got, err := act(ctx, c, duplex, desktop.TakeScreenshot, desktop.ScreenshotInput{Save: true})
 		return "`" + got.Path + "`", err
 	case edge.ScrollDown:
 		return "", t.scroll(ctx, c, duplex, "", -scrollStep)
 	case edge.ScrollUp:
 		return "", t.scroll(ctx, c, duplex, "", scrollStep)
 	case edge.Permissions:
-		err := t.act(ctx, c, duplex, "check_permissions", nil, &got)
+		got, err := act(ctx, c, duplex, desktop.CheckPermissions, tool.None{})
 		var list strings.Builder
 		for _, permission := range got.Permissions {
 			mark := "✓"
@@ -105,7 +101,7 @@ func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Inten
 		}
 		return list.String(), err
 	case edge.Stop:
-		t.Mouth.Stop()
+		t.Speech.Stop()
 		if id := t.latestOpen(); id != "" {
 			_, err := t.Queue.Cancel(id)
 			return "", err
@@ -118,26 +114,23 @@ func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Inten
 // one. The pointer may be on the overlay, so it aims at a point that is left of
 // the middle, where text usually is and sidebars are not.
 func (t *Toolset) scroll(ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, window string, dy int) error {
-	var listed struct {
-		Windows []struct {
-			ID                           string
-			Focused                      bool
-			Monitor, X, Y, Width, Height int
-		}
-	}
-	_, _ = tool.Invoke(ctx, t.Service, &c.Claim, "window_list", nil, &listed) // without it, the pointer's place must do
-	args := map[string]int{"dy": dy}
+	listed, _ := desktop.ListWindows.Call(ctx, c.Conn, desktop.OnMonitor{}) // without it, the pointer's place must do
+	in := desktop.ScrollInput{DY: dy}
 	for _, w := range listed.Windows {
-		if (w.ID == window || window == "" && w.Focused) && w.Width > 0 {
-			args["monitor"], args["x"], args["y"] = w.Monitor, max(0, w.X+w.Width*32/100), max(0, w.Y+w.Height*42/100)
+		wanted := w.ID == window || (window == "" && w.Focused)
+		if wanted && w.Width > 0 {
+			in.Monitor = *w.Monitor
+			in.X = new(max(0, *w.X+w.Width*32/100))
+			in.Y = new(max(0, *w.Y+w.Height*42/100))
 		}
 	}
-	return t.act(ctx, c, duplex, "mouse_scroll", args, nil)
+	_, err := act(ctx, c, duplex, desktop.Scroll, in)
+	return err
 }
 
 // act calls a tool through the pipeline, and notes it for the agent.
-func (t *Toolset) act(ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, name string, args, fields any) error {
-	reply, err := tool.Invoke(ctx, t.Service, &c.Claim, name, args, fields)
-	duplex.Actions = append(duplex.Actions, tasks.Action{Tool: name, OK: !reply.Failed, Result: reply.Head})
-	return err
+func act[In, Out any](ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, name tool.Name[In, Out], in In) (*Out, error) {
+	reply := c.Conn.Call(ctx, name.Request(in))
+	duplex.Actions = append(duplex.Actions, tasks.Action{Tool: string(name), OK: reply.Error == nil, Result: reply.Head()})
+	return name.Output(reply)
 }

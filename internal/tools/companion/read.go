@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/tools/desktop"
+
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -55,25 +57,25 @@ type readStartInput struct {
 }
 
 func (t *Toolset) readStart() tool.Tool {
-	return tool.Define(tool.Spec[readStartInput]{
+	return tool.Define(tool.Spec[readStartInput, readState]{
 		Name:        "companion_doc_read_start",
 		Description: "Read a document's window in the background: through accessibility, or else by scrolling with OCR, which takes seconds a page. Needs the desktop toolset. Get the text with companion_doc_read_status.",
 		Effects:     tool.Always[readStartInput](tool.Effects{Screen: true}),
-		Run: func(_ context.Context, c *tool.Caller, in *readStartInput) (tool.Result, error) {
-			id := cmp.Or(in.TaskID, t.TaskOf(c), "read_"+strings.ToLower(rand.Text()[:10]))
+		Run: func(_ context.Context, c *tool.Caller, in *readStartInput) (*readState, error) {
+			id := cmp.Or(in.TaskID, TaskOf(t.Queue, c), "read_"+strings.ToLower(rand.Text()[:10]))
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			if i := slices.IndexFunc(t.reads, func(r *read) bool { return r.state.Status == running }); i >= 0 {
 				if r := t.reads[i]; r.owner == c.ID && r.state.TaskID == id {
-					return tool.Fields(r.state), nil
+					return new(r.state), nil
 				}
-				return tool.Result{}, fault.New(fault.Busy, "The reader is at work for %s. Wait for it, or cancel it, with companion_doc_read_status.", t.reads[i].state.TaskID)
+				return nil, fault.New(fault.Busy, "The reader is at work for %s. Wait for it, or cancel it, with companion_doc_read_status.", t.reads[i].state.TaskID)
 			}
 			ctx, cancel := context.WithCancel(t.Life)
 			r := &read{owner: c.ID, cancel: cancel, state: readState{TaskID: id, Status: running, Progress: "Starting"}}
 			t.reads = append(t.reads[max(0, len(t.reads)+1-keptReads):], r)
 			t.background.Go(func() { t.runReader(ctx, c, r, *in) })
-			return tool.Fields(r.state), nil
+			return new(r.state), nil
 		},
 	})
 }
@@ -87,13 +89,13 @@ type readStatusInput struct {
 }
 
 func (t *Toolset) readStatus() tool.Tool {
-	return tool.Define(tool.Spec[readStatusInput]{
+	return tool.Define(tool.Spec[readStatusInput, readStatus]{
 		Name:        "companion_doc_read_status",
 		Description: "How a background read stands (running, done, failed or cancelled), with an outline and the text so far.",
-		Run: func(ctx context.Context, c *tool.Caller, in *readStatusInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *readStatusInput) (*readStatus, error) {
 			r := t.findRead(c, in.TaskID)
 			if r == nil {
-				return tool.Result{}, fault.New(fault.NotFound, "You have no such read. Start one with companion_doc_read_start.")
+				return nil, fault.New(fault.NotFound, "You have no such read. Start one with companion_doc_read_start.")
 			}
 			if in.Cancel {
 				r.cancel()
@@ -130,14 +132,17 @@ func (t *Toolset) findRead(c *tool.Caller, id string) *read {
 	return nil
 }
 
-func readResult(state readState, text string, in *readStatusInput) tool.Result {
+type readStatus struct {
+	tool.Content
+	readState
+	Offset    int  `json:"offset"`
+	Truncated bool `json:"truncated,omitempty"`
+	Remaining int  `json:"remaining,omitempty"`
+}
+
+func readResult(state readState, text string, in *readStatusInput) *readStatus {
 	body, to := tool.Page(text, in.Offset, in.Limit)
-	return tool.Result{Body: body, Fields: struct {
-		readState
-		Offset    int  `json:"offset"`
-		Truncated bool `json:"truncated,omitempty"`
-		Remaining int  `json:"remaining,omitempty"`
-	}{state, to, to < len(text), len(text) - to}}
+	return &readStatus{Content: tool.Content{Body: body}, readState: state, Offset: to, Truncated: to < len(text), Remaining: len(text) - to}
 }
 
 func (t *Toolset) runReader(ctx context.Context, c *tool.Caller, r *read, in readStartInput) {
@@ -169,7 +174,7 @@ func (t *Toolset) runReader(ctx context.Context, c *tool.Caller, r *read, in rea
 			r.state.Progress = fmt.Sprintf("Read page %d", r.state.Pages)
 			progress = r.state.Progress
 		})
-		if t.TaskOf(c) == id {
+		if TaskOf(t.Queue, c) == id {
 			_, _ = t.Queue.Report(id, agentOf(c), "read", progress)
 		}
 	})
@@ -194,26 +199,22 @@ func (t *Toolset) readWindow(ctx context.Context, c *tool.Caller, in readStartIn
 	lastView, stalls := "", 0
 	window, source, section := in.Window, in.Source, cmp.Or(in.Until, document.SectionIn(in.Text))
 	for range cfg.DocRead.MaxPages {
-		var seen struct {
-			Window, Source string
-			Truncated      bool
-		}
-		args := map[string]any{"window": window, "limit": tool.MaxLimit}
-		if source != "" {
-			args["source"] = source
-		}
-		reply, err := tool.Invoke(ctx, t.Service, &c.Claim, "screen_read_text", args, &seen)
+		seen, err := desktop.ReadText.Call(ctx, c.Conn, desktop.ReadTextInput{
+			ReadInput: desktop.ReadInput{Window: window, Limit: tool.MaxLimit}, Source: source,
+		})
 		if err != nil {
 			return "", err
 		}
-		text, more := reply.Body, false
-		if window, source = seen.Window, seen.Source; source == "ocr" {
-			if stalls++; pages.Add(reply.Body) {
+		text, more := seen.Body, false
+		window, source = seen.Window, string(seen.Source)
+		if source == "ocr" {
+			stalls++
+			if pages.Add(seen.Body) {
 				stalls = 0
 			}
 			// The end shows the same text twice; a picture may show none.
-			more = stalls <= maxStalls && (reply.Body != lastView || strings.TrimSpace(reply.Body) == "")
-			text, lastView = pages.Text(), reply.Body
+			more = stalls <= maxStalls && (seen.Body != lastView || strings.TrimSpace(seen.Body) == "")
+			text, lastView = pages.Text(), seen.Body
 		}
 		text, reached := document.Before(text, section)
 		show(source, text)
@@ -236,7 +237,7 @@ func (t *Toolset) turnPage(ctx context.Context, c *tool.Caller, window string) e
 	for {
 		err := t.scroll(ctx, c, &tasks.Duplex{}, window, -scrollStep)
 		if err == nil {
-			_, err = tool.Invoke(ctx, t.Service, &c.Claim, "screen_wait", map[string]any{"until": "settled", "wait": 3000}, nil)
+			_, err = desktop.WaitForScreen.Call(ctx, c.Conn, desktop.ScreenWaitInput{Until: "settled", Wait: 3000})
 		}
 		if !fault.Is(err, fault.ConsentPending) || ctx.Err() != nil {
 			return err

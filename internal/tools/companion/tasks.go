@@ -18,66 +18,65 @@ func asPerson[In any](_ context.Context, c *tool.Caller, _ *In) (tool.Effects, e
 
 // SendInput is the arguments of task_send.
 type SendInput struct {
-	Text      string `json:"text" required:"true"`
+	Text      string `json:"text" required:"true" is:"secret"`
 	Voice     bool   `json:"voice,omitempty" desc:"It was spoken"`
 	SessionID string `json:"session_id,omitempty" desc:"The call that it was spoken in"`
 	Aloud     bool   `json:"aloud,omitempty" desc:"Speak the reply, though it was typed"`
 }
 
 func (t *Toolset) send() tool.Tool {
-	return tool.Define(tool.Spec[SendInput]{
-		Name:        "task_send",
+	return tool.Define(tool.Spec[SendInput, tasks.Task]{
+		Name:        Send,
 		Description: "Give a task to the edge tier and then, unless that does it, to an agent. Returns the task.",
 		Effects: func(ctx context.Context, c *tool.Caller, in *SendInput) (tool.Effects, error) {
 			effects, err := asPerson(ctx, c, in)
-			if in.Voice { // an open microphone hears more than tasks
-				effects.Secret = []string{"text"}
-			}
+			effects.Secret = in.Voice // an open microphone hears more than tasks
 			return effects, err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *SendInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *SendInput) (*tasks.Task, error) {
 			task, err := t.accept(ctx, c, *in)
-			return tool.Fields(task), err
+			return &task, err
 		},
 	})
 }
 
-type idInput struct {
-	TaskID string `json:"task_id" required:"true"`
+// TaskID names a task.
+type TaskID struct {
+	ID string `json:"task_id" required:"true"`
 }
 
 func (t *Toolset) resend() tool.Tool {
-	return tool.Define(tool.Spec[idInput]{
-		Name:        "task_resend",
+	return tool.Define(tool.Spec[TaskID, tasks.Task]{
+		Name:        Resend,
 		Description: "Send an interrupted or ended task again. Returns the new task.",
-		Effects:     asPerson[idInput],
-		Run: func(ctx context.Context, c *tool.Caller, in *idInput) (tool.Result, error) {
-			old, err := t.Queue.Supersede(in.TaskID)
+		Effects:     asPerson[TaskID],
+		Run: func(ctx context.Context, c *tool.Caller, in *TaskID) (*tasks.Task, error) {
+			old, err := t.Queue.Supersede(in.ID)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			task, err := t.accept(ctx, c, SendInput{Text: old.Text, Voice: old.Voice, SessionID: old.Call, Aloud: old.Aloud})
-			return tool.Fields(task), err
+			return &task, err
 		},
 	})
 }
 
-type cancelInput struct {
+type CancelInput struct {
 	TaskID string `json:"task_id" desc:"Default: the latest open task"`
 }
 
 func (t *Toolset) cancel() tool.Tool {
-	return tool.Define(tool.Spec[cancelInput]{
-		Name:        "task_cancel",
+	return tool.Define(tool.Spec[CancelInput, tasks.Task]{
+		Name:        Cancel,
 		Description: "Cancel a task. Its agent is told at its next call. Returns the task.",
-		Effects:     asPerson[cancelInput],
-		Run: func(_ context.Context, _ *tool.Caller, in *cancelInput) (tool.Result, error) {
+		Effects:     asPerson[CancelInput],
+		Run: func(_ context.Context, _ *tool.Caller, in *CancelInput) (*tasks.Task, error) {
 			id := cmp.Or(in.TaskID, t.latestOpen())
 			if id == "" {
-				return tool.Result{}, fault.New(fault.NotFound, "No task is open, so there is nothing to cancel.")
+				return nil, fault.New(fault.NotFound, "No task is open, so there is nothing to cancel.")
 			}
 			task, err := t.Queue.Cancel(id)
-			return tool.Fields(task), err
+			return &task, err
 		},
 	})
 }
@@ -89,22 +88,22 @@ func (t *Toolset) latestOpen() string {
 	return ""
 }
 
-type followInput struct {
-	idInput
+type FollowInput struct {
+	TaskID
 	After int `json:"after" desc:"The number of the last step seen"`
 }
 
 func (t *Toolset) follow() tool.Tool {
-	return tool.Define(tool.Spec[followInput]{
-		Name:        "task_follow",
+	return tool.Define(tool.Spec[FollowInput, tasks.Task]{
+		Name:        AwaitStep,
 		Description: "Wait until a task has a new step, has ended or is interrupted. Returns the task.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, _ *tool.Caller, in *followInput) (tool.Result, error) {
+		Run: func(ctx context.Context, _ *tool.Caller, in *FollowInput) (*tasks.Task, error) {
 			for {
 				changed := t.Queue.Changed()
-				task, err := t.Queue.Get(in.TaskID)
+				task, err := t.Queue.Get(in.ID)
 				if err != nil || ctx.Err() != nil || settled(task) || task.LastStep() > in.After {
-					return tool.Fields(task), err
+					return &task, err
 				}
 				select {
 				case <-changed:
@@ -119,21 +118,22 @@ func settled(task tasks.Task) bool { return task.State.Ended() || task.State == 
 
 // Follow passes on each step of a task until it has ended or is interrupted,
 // and returns it as it then stands, or as it stood when ctx ended.
-func Follow(ctx context.Context, service tool.Service, claim *tool.Claim, task tasks.Task, each func(tasks.Step)) (tasks.Task, error) {
+func Follow(ctx context.Context, conn tool.Conn, task tasks.Task, each func(tasks.Step)) (tasks.Task, error) {
 	for seen := 0; ; {
 		for _, step := range task.Steps {
 			if step.Number > seen {
 				each(step)
 			}
 		}
-		if seen = task.LastStep(); settled(task) || ctx.Err() != nil {
+		seen = task.LastStep()
+		if settled(task) || ctx.Err() != nil {
 			return task, nil
 		}
-		var next tasks.Task
-		if _, err := tool.Invoke(ctx, service, claim, "task_follow", followInput{idInput{task.ID}, seen}, &next); err != nil {
+		next, err := AwaitStep.Call(ctx, conn, FollowInput{TaskID{task.ID}, seen})
+		if err != nil {
 			return task, err
 		}
-		task = next
+		task = *next
 	}
 }
 
@@ -143,19 +143,19 @@ type Listing struct {
 	Tasks []tasks.Task `json:"tasks"`
 }
 
-type listInput struct {
+type ListInput struct {
 	Count int `json:"count" desc:"How many of the latest; default 50" min:"1"`
 }
 
 func (t *Toolset) list() tool.Tool {
-	return tool.Define(tool.Spec[listInput]{
-		Name:        "task_list",
+	return tool.Define(tool.Spec[ListInput, Listing]{
+		Name:        List,
 		Description: "List the latest tasks, the newest first, and tell whether an agent listens.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, _ *tool.Caller, in *listInput) (tool.Result, error) {
+		Run: func(_ context.Context, _ *tool.Caller, in *ListInput) (*Listing, error) {
 			tasks := t.Queue.List()
 			slices.Reverse(tasks)
-			return tool.Fields(Listing{t.Queue.Presence(), tasks[:min(len(tasks), cmp.Or(in.Count, 50))]}), nil
+			return &Listing{t.Queue.Presence(), tasks[:min(len(tasks), cmp.Or(in.Count, 50))]}, nil
 		},
 	})
 }

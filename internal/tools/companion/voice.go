@@ -11,10 +11,10 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-// NewMouth returns the relay's way to speak, over this machine's voice. A
+// NewSpeechRouter returns the relay's way to speak, over this machine's voice. A
 // machine without sound fails no task: the voice's state names the problem.
-func NewMouth(speaker *voice.Service) *tasks.Mouth {
-	return &tasks.Mouth{Hush: speaker.StopSpeaking, Play: func(s tasks.Speech) <-chan bool {
+func NewSpeechRouter(speaker *voice.Service) *tasks.SpeechRouter {
+	return &tasks.SpeechRouter{Hush: speaker.StopSpeaking, Play: func(s tasks.Speech) <-chan bool {
 		played := make(chan bool, 1)
 		speech, err := speaker.Speak(nil, s.Text, s.Interrupt)
 		if err != nil {
@@ -32,10 +32,12 @@ func NewMouth(speaker *voice.Service) *tasks.Mouth {
 
 // Hear returns the sink that makes a task of each thing that the person says
 // into this machine's microphone.
-func (t *Toolset) Hear(speaker *voice.Service, env func() spawn.Env, log *slog.Logger) func(voice.Utterance) {
+func (t *Toolset) Hear(service tool.Service, speaker *voice.Service, env func() spawn.Env, log *slog.Logger) func(voice.Utterance) {
 	// It is the person at the machine, as on the page.
-	claim := sync.OnceValue(func() *tool.Claim {
-		return &tool.Claim{ID: "microphone", Via: tool.ViaPage, Client: "microphone", Dir: env().Home(), Env: env(), Tools: []string{"all"}}
+	person := sync.OnceValue(func() tool.Conn {
+		return service.Open(tool.Claim{
+			ID: "microphone", Via: tool.ViaPage, Client: "microphone", Dir: env().Home(), Env: env(), Tools: []string{"all"},
+		})
 	})
 	prepare := sync.OnceFunc(func() {
 		ack := edge.Stock(edge.Task)
@@ -46,9 +48,9 @@ func (t *Toolset) Hear(speaker *voice.Service, env func() spawn.Env, log *slog.L
 			prepare()
 			return
 		}
-		if _, err := tool.Invoke(t.Life, t.Service, claim(), "task_send", SendInput{Text: heard.Text, Voice: true, SessionID: heard.CallID}, nil); err != nil {
+		if _, err := Send.Call(t.Life, person(), SendInput{Text: heard.Text, Voice: true, SessionID: heard.CallID}); err != nil {
 			log.Warn("an utterance was not queued", "error", err)
-			t.Mouth.Say(tasks.Speech{Text: edge.Sorry().For(heard.Text), Final: true})
+			t.Speech.Say(tasks.Speech{Text: edge.Sorry().For(heard.Text), Final: true})
 		}
 	}
 }

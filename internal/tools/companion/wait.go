@@ -61,11 +61,11 @@ type unfinished struct {
 	Text   string `json:"text"`
 }
 
-type waitInput struct {
+type WaitInput struct {
 	TimeoutSec *float64 `json:"timeout_sec" desc:"Default: as long as the client allows" min:"0" max:"86400"`
 }
 
-func (t *Toolset) next(ctx context.Context, c *tool.Caller, in waitInput) (Waited, error) {
+func (t *Toolset) next(ctx context.Context, c *tool.Caller, in WaitInput) (Waited, error) {
 	if in.TimeoutSec != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(*in.TimeoutSec*float64(time.Second)))
@@ -95,54 +95,54 @@ func (t *Toolset) next(ctx context.Context, c *tool.Caller, in waitInput) (Waite
 const waitResult = "With task_received, do what pending or voice_pending says, then call companion_task_complete. " +
 	"Otherwise call companion_socket_wait at once while continue_waiting is true."
 
-type connectInput struct {
+type ConnectInput struct {
 	WatchMinutes float64 `json:"watch_minutes" desc:"How long to listen in all; default 720" min:"0.001" max:"10080"`
-	waitInput
+	WaitInput
 }
 
 func (t *Toolset) connectAndWait() tool.Tool {
-	return tool.Define(tool.Spec[connectInput]{
-		Name:        "companion_socket_connect_and_wait",
+	return tool.Define(tool.Spec[ConnectInput, Waited]{
+		Name:        ConnectAndWait,
 		Description: "Start listening for tasks that the person types or speaks, and wait for the first. " + waitResult,
-		Run: func(ctx context.Context, c *tool.Caller, in *connectInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *ConnectInput) (*Waited, error) {
 			t.Queue.Watch(agentOf(c), cmp.Or(time.Duration(in.WatchMinutes*float64(time.Minute)), tasks.DefaultWatch))
-			waited, err := t.next(ctx, c, in.waitInput)
-			return tool.Fields(waited), err
+			waited, err := t.next(ctx, c, in.WaitInput)
+			return &waited, err
 		},
 	})
 }
 
 func (t *Toolset) wait() tool.Tool {
-	return tool.Define(tool.Spec[waitInput]{
+	return tool.Define(tool.Spec[WaitInput, Waited]{
 		Name:        "companion_socket_wait",
 		Description: "Wait for the person's next task. " + waitResult + " unfinished lists tasks of yours that still need completing.",
-		Run: func(ctx context.Context, c *tool.Caller, in *waitInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *WaitInput) (*Waited, error) {
 			waited, err := t.next(ctx, c, *in)
-			return tool.Fields(waited), err
+			return &waited, err
 		},
 	})
 }
 
 func (t *Toolset) pending() tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
-		Name:        "companion_task_pending",
+	return tool.Define(tool.Spec[tool.None, Offer]{
+		Name:        Peek,
 		Description: "Look at the next typed and the next spoken task, without taking them.",
 		ReadOnly:    true,
-		Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
+		Run: func(context.Context, *tool.Caller, *tool.None) (*Offer, error) {
 			var offer Offer
 			for _, task := range t.Queue.List(tasks.Queued) {
 				offer.add(task)
 			}
-			return tool.Fields(offer), nil
+			return &offer, nil
 		},
 	})
 }
 
 func (t *Toolset) disconnect() tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, connection]{
 		Name:        "companion_socket_disconnect",
 		Description: "Stop listening for tasks. The person is told of any that you have not completed.",
-		Run: func(_ context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*connection, error) {
 			t.Queue.Leave(agentOf(c))
 			return t.connection(c), nil
 		},
@@ -150,20 +150,26 @@ func (t *Toolset) disconnect() tool.Tool {
 }
 
 func (t *Toolset) status() tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, connection]{
 		Name:        "companion_connection_status",
 		Description: "Whether any agent listens for tasks (cursor_online), whether the person has a companion open, and what is left of your watch.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*connection, error) {
 			return t.connection(c), nil
 		},
 	})
 }
 
-func (t *Toolset) connection(c *tool.Caller) tool.Result {
-	return tool.Fields(map[string]any{
-		"cursor_online":       t.Queue.Presence().Online,
-		"companion_online":    t.Mouth.Joined() || t.Shown(),
-		"watch_remaining_sec": int(t.Queue.Remaining(c.ID).Seconds()),
-	})
+type connection struct {
+	CompanionOnline bool `json:"companion_online"`
+	AgentOnline     bool `json:"cursor_online"`
+	WatchRemaining  int  `json:"watch_remaining_sec"`
+}
+
+func (t *Toolset) connection(c *tool.Caller) *connection {
+	return &connection{
+		CompanionOnline: t.Speech.Joined() || t.Shown(),
+		AgentOnline:     t.Queue.Presence().Online,
+		WatchRemaining:  int(t.Queue.Remaining(c.ID).Seconds()),
+	}
 }

@@ -1,8 +1,8 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/desktop"
@@ -15,7 +15,7 @@ const settleLimit = 2500 * time.Millisecond
 
 // input is what every tool that acts takes, and what is resolved for it.
 type input struct {
-	onMonitor
+	OnMonitor
 	Screenshot bool `json:"screenshot" desc:"Return the screen once it has settled"`
 
 	desk *desktop.Desk
@@ -25,31 +25,44 @@ type input struct {
 
 func (in *input) common() *input { return in }
 
+// Acted is the result of every tool that acts. Each fills in what it has to tell.
+type Acted struct {
+	tool.Content
+	Typed  int         `json:"typed,omitempty"`
+	DX     *int        `json:"dx,omitempty"`
+	DY     *int        `json:"dy,omitempty"`
+	Closed bool        `json:"closed,omitempty"`
+	Window *windowInfo `json:"window,omitempty"`
+
+	// These come with a screenshot.
+	Settled         *bool  `json:"settled,omitempty"`
+	Monitor         *int   `json:"monitor,omitempty"`
+	Width           int    `json:"width,omitempty"`
+	Height          int    `json:"height,omitempty"`
+	ScreenshotError string `json:"screenshot_error,omitempty"`
+}
+
 // action declares a tool that sends input.
 type action[In any] struct {
-	name, description string
-	// secret is an argument that stays out of every record.
-	secret string
+	name        tool.Name[In, Acted]
+	description string
 	// plan checks the arguments before anyone is asked to consent, and says
 	// what would be done.
 	plan func(context.Context, *In) (string, error)
-	run  func(context.Context, *desktop.Hands, *In) (fields, error)
+	run  func(context.Context, *desktop.Hands, *In) (*Acted, error)
 }
 
 func acting[In any, P interface {
 	*In
 	common() *input
 }](t toolset, a action[In]) tool.Tool {
-	return tool.Define(tool.Spec[In]{
+	return tool.Define(tool.Spec[In, Acted]{
 		Name:        a.name,
 		Description: a.description,
 		Destructive: true,
 		Effects: func(ctx context.Context, c *tool.Caller, in *In) (effects tool.Effects, err error) {
 			common := P(in).common()
-			effects = tool.Effects{Input: true, Screen: common.Screenshot}
-			if a.secret != "" {
-				effects.Secret = []string{a.secret}
-			}
+			effects = tool.Effects{Input: true, Screen: common.Screenshot, Secret: true}
 			// A stopped agent hears of it before it can ask for consent again.
 			if err = t.desks.Stopped(c.ID); err != nil {
 				return effects, err
@@ -64,17 +77,18 @@ func acting[In any, P interface {
 			effects.Detail = func() string { return detail }
 			return effects, err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *In) (tool.Result, error) {
-			common, out := P(in).common(), fields{}
+		Run: func(ctx context.Context, c *tool.Caller, in *In) (*Acted, error) {
+			common := P(in).common()
+			out := &Acted{}
 			agent := desktop.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
 			err := common.desk.Drive(ctx, agent, func(ctx context.Context, hands *desktop.Hands) error {
 				hands.Record(common.screen)
-				more, err := a.run(ctx, hands, in)
-				maps.Copy(out, more)
+				done, err := a.run(ctx, hands, in)
+				out = cmp.Or(done, out)
 				return err
 			})
 			if err != nil || !common.Screenshot {
-				return tool.Fields(out), err
+				return out, err
 			}
 			return common.afterwards(ctx, out), nil
 		},
@@ -83,7 +97,7 @@ func acting[In any, P interface {
 
 // afterwards adds the settled screen to a result. The input has been sent, so
 // a failure here must not make the agent send it again.
-func (in *input) afterwards(ctx context.Context, out fields) tool.Result {
+func (in *input) afterwards(ctx context.Context, out *Acted) *Acted {
 	waiting, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	settled, err := in.desk.WaitSettled(waiting, in.screen)
@@ -92,9 +106,12 @@ func (in *input) afterwards(ctx context.Context, out fields) tool.Result {
 		shot, err = in.desk.Shoot(ctx, in.screen)
 	}
 	if err != nil {
-		out["screenshot_error"] = err.Error()
-		return tool.Fields(out)
+		out.ScreenshotError = err.Error()
+		return out
 	}
-	out["settled"], out["monitor"], out["width"], out["height"] = settled, in.screen.Index, shot.Size.X, shot.Size.Y
-	return tool.Result{Fields: out, Images: images(shot.Encoded)}
+	out.Settled = &settled
+	out.Monitor = &in.screen.Index
+	out.Width, out.Height = shot.Size.X, shot.Size.Y
+	out.Images = images(shot.Encoded)
+	return out
 }

@@ -32,7 +32,7 @@ func (t toolset) keyboardPress() tool.Tool {
 		name:        "keyboard_press",
 		description: "Press one key in the focused window: enter, tab, escape, backspace, delete, space, up, down, left, right, home, end, pageup, pagedown, f1 to f20, or a character.",
 		plan:        func(_ context.Context, in *pressInput) (string, error) { return in.plan(in.Key) },
-		run: func(ctx context.Context, hands *desktop.Hands, in *pressInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *pressInput) (*Acted, error) {
 			return nil, hands.Press(ctx, in.chord...)
 		},
 	})
@@ -48,14 +48,14 @@ func (t toolset) keyboardHotkey() tool.Tool {
 		name:        "keyboard_hotkey",
 		description: `Press keys together, such as ["ctrl","s"]. Modifiers: ctrl, shift, alt, and cmd (the Windows or Super key elsewhere).`,
 		plan:        func(_ context.Context, in *hotkeyInput) (string, error) { return in.plan(in.Keys...) },
-		run: func(ctx context.Context, hands *desktop.Hands, in *hotkeyInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *hotkeyInput) (*Acted, error) {
 			return nil, hands.Press(ctx, in.chord...)
 		},
 	})
 }
 
 type typeInput struct {
-	Text string `json:"text" required:"true"`
+	Text string `json:"text" required:"true" is:"secret"`
 	input
 }
 
@@ -63,15 +63,14 @@ func (t toolset) keyboardType() tool.Tool {
 	return acting(t, action[typeInput]{
 		name:        "keyboard_type",
 		description: "Type text in any language, up to 50,000 characters, into the focused window. A line end presses Enter, and a tab Tab.",
-		secret:      "text",
 		plan: func(_ context.Context, in *typeInput) (string, error) {
 			if in.Text == "" {
 				return "", fault.New(fault.InvalidArgument, "The text is empty. Give what to type.")
 			}
 			return fmt.Sprintf("Type %d characters", utf8.RuneCountInString(in.Text)), desktop.CheckText(in.Text)
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *typeInput) (fields, error) {
-			return fields{"typed": utf8.RuneCountInString(in.Text)}, hands.Type(ctx, in.Text)
+		run: func(ctx context.Context, hands *desktop.Hands, in *typeInput) (*Acted, error) {
+			return &Acted{Typed: utf8.RuneCountInString(in.Text)}, hands.Type(ctx, in.Text)
 		},
 	})
 }

@@ -12,11 +12,17 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
+type pointerPlace struct {
+	Monitor int `json:"monitor"`
+	X       int `json:"x"`
+	Y       int `json:"y"`
+}
+
 func (t toolset) mousePosition() tool.Tool {
 	return looking(t, "mouse_get_position", "Where the pointer is: its monitor, x and y.",
-		func(ctx context.Context, desk *desktop.Desk, _ *onMonitor) (tool.Result, error) {
+		func(ctx context.Context, desk *desktop.Desk, _ *OnMonitor) (*pointerPlace, error) {
 			s, at, err := desk.Pointer(ctx)
-			return tool.Fields(fields{"x": at.X, "y": at.Y, "monitor": s.Index}), err
+			return &pointerPlace{Monitor: s.Index, X: at.X, Y: at.Y}, err
 		})
 }
 
@@ -38,7 +44,7 @@ func (t toolset) mouseMove() tool.Tool {
 		name:        "mouse_move",
 		description: "Move the pointer to x, y in screenshot pixels, as for hovering.",
 		plan:        func(_ context.Context, in *moveInput) (string, error) { return in.plan("Move the pointer to") },
-		run: func(ctx context.Context, hands *desktop.Hands, in *moveInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *moveInput) (*Acted, error) {
 			return nil, hands.Move(ctx, in.screen, in.point())
 		},
 	})
@@ -69,7 +75,7 @@ func (t toolset) mouseClick() tool.Tool {
 		name:        "mouse_click",
 		description: "Click at x, y in screenshot pixels.",
 		plan:        func(_ context.Context, in *clickInput) (string, error) { return in.plan("Click at") },
-		run: func(ctx context.Context, hands *desktop.Hands, in *clickInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *clickInput) (*Acted, error) {
 			return nil, hands.Click(ctx, in.screen, in.point(), in.button(), cmp.Or(in.Clicks, 1))
 		},
 	})
@@ -99,7 +105,7 @@ func (t toolset) mouseDrag() tool.Tool {
 			_, endErr := in.end.Locate(image.Pt(in.X2, in.Y2))
 			return fmt.Sprintf("Drag from %d, %d to %d, %d", in.X1, in.Y1, in.X2, in.Y2), cmp.Or(startErr, endErr)
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *dragInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *dragInput) (*Acted, error) {
 			return nil, hands.Drag(ctx, in.screen, image.Pt(in.X1, in.Y1), in.end, image.Pt(in.X2, in.Y2), in.button())
 		},
 	})
@@ -110,7 +116,7 @@ const (
 	pixelsPerScroll = 20
 )
 
-type scrollInput struct {
+type ScrollInput struct {
 	DX int  `json:"dx" desc:"Positive is right"`
 	DY int  `json:"dy" desc:"Negative is down"`
 	X  *int `json:"x" desc:"With y, where to scroll; default at the pointer"`
@@ -121,10 +127,10 @@ type scrollInput struct {
 }
 
 func (t toolset) mouseScroll() tool.Tool {
-	return acting(t, action[scrollInput]{
-		name:        "mouse_scroll",
+	return acting(t, action[ScrollInput]{
+		name:        Scroll,
 		description: "Scroll what is under the pointer. A unit is about 20 px; dx and dy are clamped to ±24, so that screenshots of a document overlap.",
-		plan: func(_ context.Context, in *scrollInput) (detail string, err error) {
+		plan: func(_ context.Context, in *ScrollInput) (detail string, err error) {
 			in.DX, in.DY = min(max(in.DX, -maxScroll), maxScroll), min(max(in.DY, -maxScroll), maxScroll)
 			switch {
 			case in.DX == 0 && in.DY == 0:
@@ -137,8 +143,8 @@ func (t toolset) mouseScroll() tool.Tool {
 			}
 			return "Scroll", err
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *scrollInput) (fields, error) {
-			return fields{"dx": in.DX, "dy": in.DY}, hands.Scroll(ctx, in.screen, in.at, image.Pt(in.DX, -in.DY).Mul(pixelsPerScroll))
+		run: func(ctx context.Context, hands *desktop.Hands, in *ScrollInput) (*Acted, error) {
+			return &Acted{DX: &in.DX, DY: &in.DY}, hands.Scroll(ctx, in.screen, in.at, image.Pt(in.DX, -in.DY).Mul(pixelsPerScroll))
 		},
 	})
 }

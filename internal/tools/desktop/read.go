@@ -12,53 +12,63 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type readInput struct {
+type ReadInput struct {
 	Window string `json:"window" desc:"Id, or part of a title or app name; default the active one"`
 	Offset int    `json:"offset" desc:"From a cut result, to read on" min:"0"`
 	Limit  int    `json:"limit" desc:"Bytes; default 12000, at most 1048576" min:"4" max:"1048576"`
-	onMonitor
+	OnMonitor
 }
 
-func (in *readInput) read(ctx context.Context, desk *desktop.Desk, from desktop.Source) (tool.Result, error) {
+type WindowText struct {
+	tool.Content
+	Window     string         `json:"window"`
+	Title      string         `json:"title"`
+	Source     desktop.Source `json:"source"`
+	Monitor    *int           `json:"monitor,omitempty"`
+	Size       int            `json:"size"`
+	Offset     int            `json:"offset"`
+	Truncated  bool           `json:"truncated,omitempty"`
+	Remaining  int            `json:"remaining,omitempty"`
+	Incomplete bool           `json:"incomplete,omitempty"`
+}
+
+func (in *ReadInput) read(ctx context.Context, desk *desktop.Desk, from desktop.Source) (*WindowText, error) {
 	w, err := desk.Window(ctx, in.Window)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	got, err := desk.Read(ctx, w, from, in.Offset > 0)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	if in.Offset > len(got.Text) {
-		return tool.Result{}, fault.New(fault.InvalidArgument, "Offset %d is past the end of the text, which has %d bytes. Start again from 0.", in.Offset, len(got.Text))
+		return nil, fault.New(fault.InvalidArgument, "Offset %d is past the end of the text, which has %d bytes. Start again from 0.", in.Offset, len(got.Text))
 	}
 	screens, err := desk.Screens(ctx)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	body, end := tool.Page(got.Text, in.Offset, in.Limit)
 	info := describe(w, screens)
-	out := fields{"window": info.ID, "title": info.Title, "source": got.Source, "size": len(got.Text), "offset": end}
-	if from == desktop.Outline && info.Monitor != nil {
-		out["monitor"] = info.Monitor
+	out := &WindowText{
+		Content: tool.Content{Body: body}, Window: info.ID, Title: info.Title, Source: got.Source, Size: len(got.Text), Offset: end,
+		Truncated: end < len(got.Text), Remaining: len(got.Text) - end, Incomplete: got.Incomplete,
 	}
-	if end < len(got.Text) {
-		out["truncated"], out["remaining"] = true, len(got.Text)-end
+	if from == desktop.Outline {
+		out.Monitor = info.Monitor
 	}
-	if got.Incomplete {
-		out["incomplete"] = true
-	}
-	return tool.Result{Fields: out, Body: body}, nil
+	return out, nil
 }
 
-type readTextInput struct {
-	readInput
+type ReadTextInput struct {
+	ReadInput
 	Source string `json:"source" desc:"Use only this" enum:"accessibility,ocr"`
 }
 
 func (t toolset) readText() tool.Tool {
-	return looking(t, "screen_read_text",
+	return looking(t, ReadText,
 		"A window's whole text, also what is scrolled away, through accessibility; failing that, the visible part by OCR, which takes seconds. If truncated, call again with the returned offset.",
-		func(ctx context.Context, desk *desktop.Desk, in *readTextInput) (tool.Result, error) {
+		func(ctx context.Context, desk *desktop.Desk, in *ReadTextInput) (*WindowText, error) {
 			return in.read(ctx, desk, desktop.Source(in.Source))
 		})
 }
@@ -66,7 +76,7 @@ func (t toolset) readText() tool.Tool {
 func (t toolset) uiSnapshot() tool.Tool {
 	return looking(t, "ui_snapshot",
 		"A window's accessibility tree, a node to a line: role, name, [ref] for ui_act, value, state, and @x,y if it is on screen. Password fields are never read. If truncated, call again with the returned offset.",
-		func(ctx context.Context, desk *desktop.Desk, in *readInput) (tool.Result, error) {
+		func(ctx context.Context, desk *desktop.Desk, in *ReadInput) (*WindowText, error) {
 			return in.read(ctx, desk, desktop.Outline)
 		})
 }
@@ -74,7 +84,7 @@ func (t toolset) uiSnapshot() tool.Tool {
 type actInput struct {
 	Ref    string  `json:"ref" desc:"From ui_snapshot" required:"true"`
 	Action string  `json:"action" required:"true" enum:"press,click,focus,set_text,scroll_to"`
-	Text   *string `json:"text" desc:"For set_text: replaces the value"`
+	Text   *string `json:"text" desc:"For set_text: replaces the value" is:"secret"`
 	input
 
 	target a11y.Target
@@ -84,7 +94,6 @@ func (t toolset) uiAct() tool.Tool {
 	return acting(t, action[actInput]{
 		name:        "ui_act",
 		description: "Operate an element by its ref. press, or click, does what a click would: it also toggles, selects and expands. A ref whose element has gone or changed is refused.",
-		secret:      "text",
 		plan: func(_ context.Context, in *actInput) (detail string, err error) {
 			if in.Action == "click" {
 				in.Action = string(a11y.Press)
@@ -96,7 +105,7 @@ func (t toolset) uiAct() tool.Tool {
 			in.target, err = in.desk.Element(strings.Trim(in.Ref, "[]"))
 			return fmt.Sprintf("The %s %.80q in %.80q: %s", in.target.Role, in.target.Name, in.target.Window.Title, in.Action), cmp.Or(err, desktop.CheckText(*in.Text))
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *actInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *actInput) (*Acted, error) {
 			return nil, hands.Act(ctx, in.target, a11y.Action(in.Action), *in.Text)
 		},
 	})

@@ -26,27 +26,27 @@ func Tools(desks *desktop.Desks) []tool.Tool {
 }
 
 // looking declares a tool that reads the desktop.
-func looking[In any](t toolset, name, description string, run func(context.Context, *desktop.Desk, *In) (tool.Result, error)) tool.Tool {
-	return tool.Define(tool.Spec[In]{
+func looking[In, Out any](
+	t toolset, name tool.Name[In, Out], description string, run func(context.Context, *desktop.Desk, *In) (*Out, error),
+) tool.Tool {
+	return tool.Define(tool.Spec[In, Out]{
 		Name:        name,
 		Description: description,
 		ReadOnly:    true,
 		Effects:     tool.Always[In](tool.Effects{Screen: true}),
-		Run: func(ctx context.Context, c *tool.Caller, in *In) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *In) (*Out, error) {
 			desk, err := t.desks.Open(ctx, c.Environ())
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			return run(ctx, desk, in)
 		},
 	})
 }
 
-type onMonitor struct {
+type OnMonitor struct {
 	Monitor int `json:"monitor" desc:"Index from get_screen_info; default 0, the primary" min:"0"`
 }
-
-type fields = map[string]any
 
 type box struct {
 	X      int `json:"x" required:"true" min:"0" max:"100000"`

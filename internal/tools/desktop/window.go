@@ -43,34 +43,39 @@ func describe(w driver.Window, screens []desktop.Screen) windowInfo {
 	return info
 }
 
+type WindowListing struct {
+	Total   int          `json:"total"`
+	Windows []windowInfo `json:"windows"`
+}
+
 func (t toolset) windowList() tool.Tool {
-	return looking(t, "window_list", "The open windows, front first: id, title, app, state, and place in their monitor's screenshot pixels.",
-		func(ctx context.Context, desk *desktop.Desk, _ *onMonitor) (tool.Result, error) {
+	return looking(t, ListWindows, "The open windows, front first: id, title, app, state, and place in their monitor's screenshot pixels.",
+		func(ctx context.Context, desk *desktop.Desk, _ *OnMonitor) (*WindowListing, error) {
 			screens, err := desk.Screens(ctx)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			windows, err := desk.Driver().Windows(ctx)
 			listed := []windowInfo{}
 			for _, w := range windows[:min(len(windows), maxListed)] {
 				listed = append(listed, describe(w, screens))
 			}
-			return tool.Fields(fields{"windows": listed, "total": len(windows)}), err
+			return &WindowListing{Windows: listed, Total: len(windows)}, err
 		})
 }
 
 // control changes a window, and turns the call's screenshot to where it ends up.
-func (in *input) control(ctx context.Context, hands *desktop.Hands, w driver.Window, act driver.Action, place desktop.Place) (fields, error) {
+func (in *input) control(ctx context.Context, hands *desktop.Hands, w driver.Window, act driver.Action, place desktop.Place) (*Acted, error) {
 	now, err := hands.Control(ctx, w, act, place)
 	if err != nil || now.ID == 0 {
-		return fields{"closed": true}, err
+		return &Acted{Closed: true}, err
 	}
 	screens, err := in.desk.Screens(ctx)
 	if err != nil {
 		return nil, err
 	}
 	in.screen = desktop.ScreenOf(screens, now.Bounds)
-	return fields{"window": describe(now, screens)}, nil
+	return &Acted{Window: new(describe(now, screens))}, nil
 }
 
 type controlInput struct {
@@ -101,7 +106,7 @@ func (t toolset) windowControl() tool.Tool {
 			}
 			return fmt.Sprintf("Window %.80q: %s", in.Window, in.Action), err
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *controlInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *controlInput) (*Acted, error) {
 			w, err := in.desk.Window(ctx, in.Window)
 			if err != nil {
 				return nil, err
@@ -123,7 +128,7 @@ func (t toolset) activateDocument() tool.Tool {
 		plan: func(context.Context, *activateInput) (string, error) {
 			return "Bring the document window to the front", nil
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *activateInput) (fields, error) {
+		run: func(ctx context.Context, hands *desktop.Hands, in *activateInput) (*Acted, error) {
 			w, err := in.desk.DocumentWindow(ctx, in.App)
 			if err != nil {
 				return nil, err

@@ -16,37 +16,42 @@ type deleteInput struct {
 	Path          string   `json:"path" desc:"A file or whole folder; with a filter, what matches in it"`
 	Glob          string   `json:"glob" desc:"Such as *.log, or build/ for folders"`
 	OlderThanDays *float64 `json:"older_than_days" min:"0" max:"36500"`
-	PlanID        string   `json:"plan_id" desc:"Carry out this plan"`
+	PlanID        string   `json:"plan_id" desc:"Carry out this plan" is:"id"`
 	Limit         int      `json:"limit" desc:"Bytes of list; default 12000" min:"1" max:"1048576"`
 
 	selection files.Selection
 	plan      *files.Plan
 }
 
-type planFields struct {
-	PlanID    string `json:"plan_id"`
-	Path      string `json:"path"`
-	Count     int    `json:"count"`
-	Folders   int    `json:"folders,omitempty"`
-	Bytes     int64  `json:"bytes"`
-	Undoable  bool   `json:"undoable"`
-	Unlisted  int    `json:"unlisted_folders,omitempty"`
-	Truncated bool   `json:"truncated,omitempty"`
-	Omitted   int    `json:"omitted_entries,omitempty"`
-	Hint      string `json:"hint"`
-}
-
-type deletedFields struct {
-	Deleted   int   `json:"deleted"`
+// deleteResult has Planned after the first call, and Deleted after the second.
+type deleteResult struct {
+	tool.Content
+	*Planned
+	*Deleted
 	Folders   int   `json:"folders,omitempty"`
 	Bytes     int64 `json:"bytes"`
-	Skipped   int   `json:"skipped"`
 	Truncated bool  `json:"truncated,omitempty"`
 	Omitted   int   `json:"omitted_entries,omitempty"`
 }
 
+// Planned is what a deletion would remove.
+type Planned struct {
+	PlanID   string `json:"plan_id"`
+	Path     string `json:"path"`
+	Count    int    `json:"count"`
+	Undoable bool   `json:"undoable"`
+	Unlisted int    `json:"unlisted_folders,omitempty"`
+	Hint     string `json:"hint"`
+}
+
+// Deleted counts the files of a plan that was carried out.
+type Deleted struct {
+	Files   int `json:"deleted"`
+	Skipped int `json:"skipped"`
+}
+
 func (t *Toolset) fileDelete() tool.Tool {
-	return tool.Define(tool.Spec[deleteInput]{
+	return tool.Define(tool.Spec[deleteInput, deleteResult]{
 		Name:        "file_delete",
 		Description: "Delete in two calls. With path, list what would go and return a plan_id. With plan_id, delete that, skipping files in use or changed since.",
 		Destructive: true,
@@ -64,22 +69,23 @@ func (t *Toolset) fileDelete() tool.Tool {
 			}
 			return t.planEffects(in.plan), nil
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *deleteInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *deleteInput) (*deleteResult, error) {
 			if in.plan == nil {
 				return t.makePlan(ctx, c, in)
 			}
 			done, err := t.Editor.Delete(ctx, in.plan, c.Env)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			list := page{limit: bodyLimit(in.Limit)}
 			for _, skip := range done.Skipped {
 				list.add("skipped " + charset.Printable(relativeTo(in.plan.Root, skip.Path)) + ": " + skip.Reason)
 			}
-			return tool.Result{Body: list.text.String(), UndoID: done.UndoID, Fields: deletedFields{
-				Deleted: done.Files, Folders: done.Folders, Bytes: done.Bytes, Skipped: len(done.Skipped),
-				Truncated: list.omitted > 0, Omitted: list.omitted,
-			}}, nil
+			return &deleteResult{
+				Content: tool.Content{Body: list.text.String(), UndoID: done.UndoID},
+				Deleted: &Deleted{Files: done.Files, Skipped: len(done.Skipped)},
+				Folders: done.Folders, Bytes: done.Bytes, Truncated: list.omitted > 0, Omitted: list.omitted,
+			}, nil
 		},
 	})
 }
@@ -104,18 +110,21 @@ func (in *deleteInput) resolve(c *tool.Caller) (err error) {
 	return err
 }
 
-func (t *Toolset) makePlan(ctx context.Context, c *tool.Caller, in *deleteInput) (tool.Result, error) {
+func (t *Toolset) makePlan(ctx context.Context, c *tool.Caller, in *deleteInput) (*deleteResult, error) {
 	in.selection.Guarded = t.guardedBelow(c, in.selection.Root)
 	plan, err := t.Editor.PlanDelete(ctx, in.selection)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	list := listPlan(plan, bodyLimit(in.Limit))
-	return tool.Result{Body: list.text.String(), Fields: planFields{
-		PlanID: plan.ID, Path: plan.Root, Count: plan.Files, Folders: plan.Folders, Bytes: plan.Bytes,
-		Undoable: t.Editor.CanKeep(plan.Bytes), Unlisted: plan.Unlisted, Truncated: list.omitted > 0, Omitted: list.omitted,
-		Hint: "Nothing is deleted yet. To delete these, call again with plan_id.",
-	}}, nil
+	return &deleteResult{
+		Content: tool.Content{Body: list.text.String()},
+		Planned: &Planned{
+			PlanID: plan.ID, Path: plan.Root, Count: plan.Files, Undoable: t.Editor.CanKeep(plan.Bytes), Unlisted: plan.Unlisted,
+			Hint: "Nothing is deleted yet. To delete these, call again with plan_id.",
+		},
+		Folders: plan.Folders, Bytes: plan.Bytes, Truncated: list.omitted > 0, Omitted: list.omitted,
+	}, nil
 }
 
 func listPlan(plan *files.Plan, limit int) *page {

@@ -20,17 +20,25 @@ type listInput struct {
 	real string
 }
 
-type listFields struct {
-	Path      string `json:"path"`
-	Total     int    `json:"total"`
-	Truncated bool   `json:"truncated,omitempty"`
-	Omitted   int    `json:"omitted_entries,omitempty"`
-	NextSkip  int    `json:"next_skip,omitempty"`
-	Unlisted  int    `json:"unlisted_folders,omitempty"`
+// listResult has FolderFacts or FileFacts.
+type listResult struct {
+	tool.Content
+	Path string `json:"path"`
+	*FolderFacts
+	*FileFacts
 }
 
-type factFields struct {
-	Path    string `json:"path"`
+// FolderFacts counts a listing.
+type FolderFacts struct {
+	Total     int  `json:"total"`
+	Truncated bool `json:"truncated,omitempty"`
+	Omitted   int  `json:"omitted_entries,omitempty"`
+	NextSkip  int  `json:"next_skip,omitempty"`
+	Unlisted  int  `json:"unlisted_folders,omitempty"`
+}
+
+// FileFacts describes one file.
+type FileFacts struct {
 	Type    string `json:"type"`
 	Size    int64  `json:"size"`
 	Mode    string `json:"mode"`
@@ -39,7 +47,7 @@ type factFields struct {
 }
 
 func (t *Toolset) dirList() tool.Tool {
-	return tool.Define(tool.Spec[listInput]{
+	return tool.Define(tool.Spec[listInput, listResult]{
 		Name:        "dir_list",
 		Description: "List a folder, one entry a line; folders end in /. On a file, give its size, mode, mtime and version.",
 		ReadOnly:    true,
@@ -47,26 +55,26 @@ func (t *Toolset) dirList() tool.Tool {
 			in.real, err = resolve(c, in.Path)
 			return reads(in.real), err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (*listResult, error) {
 			info, err := nofollow.Stat(in.real)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			if !info.IsDir() {
-				return tool.Fields(factFields{
-					Path: in.real, Type: files.Kind(info.Mode()), Size: info.Size(),
+				return &listResult{Path: in.real, FileFacts: &FileFacts{
+					Type: files.Kind(info.Mode()), Size: info.Size(),
 					Mode: fmt.Sprintf("%04o", info.Mode().Perm()), Mtime: timestamp(info.ModTime()), Version: files.Version(info),
-				}), nil
+				}}, nil
 			}
 			listed, err := files.List(ctx, files.Listing{
 				Root: in.real, Depth: in.Depth, Skip: in.Skip, Sort: in.Sort, Long: in.Long,
 				Guarded: t.guardedBelow(c, in.real), Limit: bodyLimit(in.Limit),
 			})
-			fields := listFields{Path: in.real, Total: listed.Total, Unlisted: listed.Unlisted}
+			fields := &FolderFacts{Total: listed.Total, Unlisted: listed.Unlisted}
 			if next := in.Skip + listed.Shown; next < listed.Total {
 				fields.Truncated, fields.Omitted, fields.NextSkip = true, listed.Total-next, next
 			}
-			return tool.Result{Fields: fields, Body: listed.Text}, err
+			return &listResult{Content: tool.Content{Body: listed.Text}, Path: in.real, FolderFacts: fields}, err
 		},
 	})
 }
@@ -77,8 +85,13 @@ type createInput struct {
 	real string
 }
 
+type createResult struct {
+	Path    string `json:"path,omitempty"`
+	Created bool   `json:"created"`
+}
+
 func dirCreate() tool.Tool {
-	return tool.Define(tool.Spec[createInput]{
+	return tool.Define(tool.Spec[createInput, createResult]{
 		Name:        "dir_create",
 		Description: "Make a folder and its parents. One that exists is no error.",
 		Effects: func(_ context.Context, c *tool.Caller, in *createInput) (_ tool.Effects, err error) {
@@ -86,12 +99,9 @@ func dirCreate() tool.Tool {
 			// It replaces nothing, so there is nothing to keep.
 			return tool.Effects{Writes: []tool.Write{{Path: in.real, Undoable: true}}}, err
 		},
-		Run: func(_ context.Context, c *tool.Caller, in *createInput) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, in *createInput) (*createResult, error) {
 			created, err := files.MakeDir(in.real)
-			return tool.Fields(struct {
-				Path    string `json:"path,omitempty"`
-				Created bool   `json:"created"`
-			}{ifElsewhere(c, in.Path, in.real), created}), err
+			return &createResult{Path: ifElsewhere(c, in.Path, in.real), Created: created}, err
 		},
 	})
 }

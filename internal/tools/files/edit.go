@@ -16,7 +16,7 @@ type editInput struct {
 		New  string `json:"new" required:"true"`
 		All  bool   `json:"all" desc:"Replace every occurrence"`
 		Path string `json:"path" desc:"If in another file"`
-	} `json:"edits" required:"true"`
+	} `json:"edits" required:"true" is:"secret"`
 	IfVersion string `json:"if_version" desc:"Fail unless path is at this version"`
 	DryRun    bool   `json:"dry_run"`
 	Encoding  string `json:"encoding" desc:"Default: detected"`
@@ -25,7 +25,8 @@ type editInput struct {
 	edits files.Edits
 }
 
-type editFields struct {
+type editResult struct {
+	tool.Content
 	Path      string `json:"path,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
 	Version   string `json:"version,omitempty"`
@@ -36,7 +37,7 @@ type editFields struct {
 }
 
 func (t *Toolset) fileEdit() tool.Tool {
-	return tool.Define(tool.Spec[editInput]{
+	return tool.Define(tool.Spec[editInput, editResult]{
 		Name:        "file_edit",
 		Description: "Replace exact text in one or more files and return the diff. Each old must occur once, unless all. Edits apply in order, all or none; \\n matches any line end, and other bytes stay as they are.",
 		Destructive: true,
@@ -46,7 +47,7 @@ func (t *Toolset) fileEdit() tool.Tool {
 			}
 			// The diff and the nearest text show what the files hold.
 			paths := in.edits.Paths()
-			effects := tool.Effects{Reads: paths, Secret: t.unrecorded(c, paths...)}
+			effects := tool.Effects{Reads: paths, Secret: t.holdsSecrets(c, paths...)}
 			if !in.DryRun {
 				for _, path := range paths {
 					effects.Writes = append(effects.Writes, tool.Write{Path: path, Undoable: true})
@@ -55,17 +56,18 @@ func (t *Toolset) fileEdit() tool.Tool {
 			}
 			return effects, nil
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *editInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *editInput) (*editResult, error) {
 			edited, err := t.Editor.Edit(ctx, in.edits)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
-			fields := editFields{Replaced: edited.Replaced, DryRun: in.DryRun, Truncated: edited.Omitted > 0, Omitted: edited.Omitted}
+			fields := editResult{Replaced: edited.Replaced, DryRun: in.DryRun, Truncated: edited.Omitted > 0, Omitted: edited.Omitted}
 			if edited.Info != nil {
 				fields.Path, fields.Encoding = ifElsewhere(c, in.Path, in.edits.Path), unlessUTF8(edited.Encoding)
 				fields.Version = files.Version(edited.Info)
 			}
-			return tool.Result{Fields: fields, Body: edited.Diff, UndoID: edited.UndoID}, nil
+			fields.Content = tool.Content{Body: edited.Diff, UndoID: edited.UndoID}
+			return &fields, nil
 		},
 	})
 }

@@ -22,8 +22,14 @@ type moveInput struct {
 	move files.Move
 }
 
+type moveResult struct {
+	tool.Content
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
 func (t *Toolset) fileMove() tool.Tool {
-	return tool.Define(tool.Spec[moveInput]{
+	return tool.Define(tool.Spec[moveInput, moveResult]{
 		Name:        "file_move",
 		Description: "Move, rename or copy a file or folder, making parent folders.",
 		Destructive: true,
@@ -33,12 +39,13 @@ func (t *Toolset) fileMove() tool.Tool {
 			}
 			return t.moveEffects(ctx, c, &in.move)
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *moveInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *moveInput) (*moveResult, error) {
 			id, err := t.Editor.Move(ctx, in.move)
-			return tool.Result{UndoID: id, Fields: struct {
-				From string `json:"from,omitempty"`
-				To   string `json:"to,omitempty"`
-			}{ifElsewhere(c, in.From, in.move.From), ifElsewhere(c, in.To, in.move.To)}}, err
+			return &moveResult{
+				Content: tool.Content{UndoID: id},
+				From:    ifElsewhere(c, in.From, in.move.From),
+				To:      ifElsewhere(c, in.To, in.move.To),
+			}, err
 		},
 	})
 }
@@ -86,7 +93,7 @@ func (t *Toolset) moveEffects(ctx context.Context, c *tool.Caller, m *files.Move
 		Reads:  append([]string{m.From}, hidden...),
 		Writes: []tool.Write{{Path: m.To, Removes: replaced > 0, Undoable: !m.Discard}},
 	}
-	for _, path := range t.Landings(c, m.From, m.To) {
+	for _, path := range t.SensitiveDestinations(c, m.From, m.To) {
 		effects.Writes = append(effects.Writes, tool.Write{Path: path, Undoable: !m.Discard})
 	}
 	verb := "Copy"

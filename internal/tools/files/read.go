@@ -30,7 +30,16 @@ type readInput struct {
 	real []string
 }
 
-type readFields struct {
+// readResult has ReadFacts, or with also SeveralFacts.
+type readResult struct {
+	tool.Content
+	*ReadFacts
+	*SeveralFacts
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// ReadFacts describes a file, and the part of it that was read.
+type ReadFacts struct {
 	Path      string `json:"path"`
 	Size      int64  `json:"size"`
 	Encoding  string `json:"encoding,omitempty"`
@@ -58,7 +67,7 @@ type readFields struct {
 }
 
 func (t *Toolset) fileRead() tool.Tool {
-	return tool.Define(tool.Spec[readInput]{
+	return tool.Define(tool.Spec[readInput, readResult]{
 		Name:        "file_read",
 		Description: "Read a file of any size and encoding as text with \\n line ends; images come as images. If there is more, go on from next_line or next_offset.",
 		ReadOnly:    true,
@@ -75,17 +84,17 @@ func (t *Toolset) fileRead() tool.Tool {
 			}
 			return tool.Effects{Reads: in.real}, nil
 		},
-		Run: func(ctx context.Context, _ *tool.Caller, in *readInput) (tool.Result, error) {
+		Run: func(ctx context.Context, _ *tool.Caller, in *readInput) (*readResult, error) {
 			limit := cmp.Or(in.Limit, readLimit)
 			if len(in.Also) > 0 {
 				return in.readSeveral(ctx, &t.reader, limit)
 			}
 			page, err := t.reader.Read(ctx, in.real[0], in.span(limit))
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			fields, images := in.describe(in.real[0], page)
-			return tool.Result{Fields: fields, Body: page.Text, Images: images}, nil
+			return &readResult{Content: tool.Content{Body: page.Text, Images: images}, ReadFacts: fields, Truncated: fields.Truncated}, nil
 		},
 	})
 }
@@ -114,8 +123,8 @@ func (in *readInput) check() error {
 	return nil
 }
 
-func (in *readInput) describe(path string, page *files.Page) (*readFields, []tool.Image) {
-	fields := &readFields{
+func (in *readInput) describe(path string, page *files.Page) (*ReadFacts, []tool.Image) {
+	fields := &ReadFacts{
 		Path: path, Size: page.Size, Encoding: page.Encoding, Uncertain: page.Uncertain, BOM: page.BOM,
 		Mtime: timestamp(page.Info.ModTime()), Version: files.Version(page.Info),
 		Binary: page.MIME != "" && page.Picture == nil, Type: page.MIME,

@@ -13,11 +13,11 @@ import (
 // headerRoom is the most that a file's header takes, besides its name.
 const headerRoom = 320
 
-type severalFields struct {
-	Files     int      `json:"files"`
-	Failed    int      `json:"failed,omitempty"`
-	Truncated bool     `json:"truncated,omitempty"`
-	Unread    []string `json:"unread,omitempty"`
+// SeveralFacts counts the files of a read with also.
+type SeveralFacts struct {
+	Files  int      `json:"files"`
+	Failed int      `json:"failed,omitempty"`
+	Unread []string `json:"unread,omitempty"`
 }
 
 type failedFields struct {
@@ -27,9 +27,10 @@ type failedFields struct {
 
 // readSeveral puts each file's text under a line of its facts, while there is
 // room. One that cannot be read does not keep the others from the caller.
-func (in *readInput) readSeveral(ctx context.Context, reader *files.Reader, limit int) (result tool.Result, err error) {
+func (in *readInput) readSeveral(ctx context.Context, reader *files.Reader, limit int) (*readResult, error) {
 	var body strings.Builder
-	var fields severalFields
+	fields := &SeveralFacts{}
+	result := &readResult{SeveralFacts: fields}
 	imageBytes, names := 0, in.names()
 	for i, name := range names {
 		page, err := reader.Read(ctx, in.real[i], in.span(max(1, limit-body.Len()-len(name)-headerRoom)))
@@ -39,7 +40,7 @@ func (in *readInput) readSeveral(ctx context.Context, reader *files.Reader, limi
 		}
 		// The first is shown whatever the limit, so that the caller gets on.
 		if i > 0 && (body.Len()+len(section) > limit || imageBytes > files.MaxPictureBytes || ctx.Err() != nil) {
-			fields.Truncated, fields.Unread = true, names[i:]
+			result.Truncated, fields.Unread = true, names[i:]
 			break
 		}
 		body.WriteString(section)
@@ -47,11 +48,11 @@ func (in *readInput) readSeveral(ctx context.Context, reader *files.Reader, limi
 		if err != nil {
 			fields.Failed++
 		} else if fields.Files++; page.Omitted > 0 {
-			fields.Truncated, fields.Unread = true, names[i+1:]
+			result.Truncated, fields.Unread = true, names[i+1:]
 			break
 		}
 	}
-	result.Fields, result.Body = fields, body.String()
+	result.Body = body.String()
 	return result, nil
 }
 

@@ -23,7 +23,8 @@ type searchInput struct {
 	query search.Query
 }
 
-type searchFields struct {
+type searchResult struct {
+	tool.Content
 	Matches    int    `json:"matches"`
 	Files      int    `json:"files"`
 	Truncated  bool   `json:"truncated,omitempty"`
@@ -35,7 +36,7 @@ type searchFields struct {
 }
 
 func (t *Toolset) fileSearch() tool.Tool {
-	return tool.Define(tool.Spec[searchInput]{
+	return tool.Define(tool.Spec[searchInput, searchResult]{
 		Name:        "file_search",
 		Description: "Find lines in files, as path:line:text, with the total. With glob alone, find files by name. Honours .gitignore; skips binaries, links and credentials.",
 		ReadOnly:    true,
@@ -43,14 +44,14 @@ func (t *Toolset) fileSearch() tool.Tool {
 			err := in.prepare(c)
 			return reads(in.query.Root), err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *searchInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *searchInput) (*searchResult, error) {
 			in.query.Guarded = t.guardedBelow(c, in.query.Root)
 			found, err := search.Run(ctx, in.query)
-			fields := searchFields{
+			return &searchResult{
+				Content: tool.Content{Body: found.Text},
 				Matches: found.Matches, Files: found.Files, Truncated: found.Shown < found.Matches, Omitted: found.Matches - found.Shown,
 				Guarded: found.Guarded, Unreadable: found.Unreadable, Unfinished: found.Unfinished, Hint: searchHint(found),
-			}
-			return tool.Result{Fields: fields, Body: found.Text}, err
+			}, err
 		},
 	})
 }

@@ -36,9 +36,9 @@ type Toolset struct {
 	// credentials and Deskrig's own state. Work on a folder leaves them out.
 	Guarded func(*tool.Caller) func(path string) bool
 
-	// Landings returns the paths below to that need a judgement of their own if
+	// SensitiveDestinations returns the paths below to that need a judgement of their own if
 	// the folder from goes there, such as a shell's rc file.
-	Landings func(c *tool.Caller, from, to string) []string
+	SensitiveDestinations func(c *tool.Caller, from, to string) []string
 
 	reader files.Reader
 }

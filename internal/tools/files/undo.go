@@ -13,8 +13,8 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type undoInput struct {
-	UndoID string `json:"undo_id" desc:"Default: your last change"`
+type UndoInput struct {
+	UndoID string `json:"undo_id" desc:"Default: your last change" is:"id"`
 
 	change *history.Change
 }
@@ -28,18 +28,19 @@ type Undone struct {
 }
 
 func (t *Toolset) undo() tool.Tool {
-	return tool.Define(tool.Spec[undoInput]{
-		Name:        "undo",
+	return tool.Define(tool.Spec[UndoInput, Undone]{
+		Name:        Undo,
 		Description: "Take back a write, edit, move or delete of the last 30 days. Fails with CONFLICT rather than overwrite later work.",
-		Effects: func(_ context.Context, c *tool.Caller, in *undoInput) (_ tool.Effects, err error) {
+		TakesBack:   true,
+		Effects: func(_ context.Context, c *tool.Caller, in *UndoInput) (_ tool.Effects, err error) {
 			if in.change, err = t.find(c, in.UndoID); err != nil {
 				return tool.Effects{}, err
 			}
 			return undoEffects(in.change), nil
 		},
-		Run: func(ctx context.Context, _ *tool.Caller, in *undoInput) (tool.Result, error) {
+		Run: func(ctx context.Context, _ *tool.Caller, in *UndoInput) (*Undone, error) {
 			restored, err := t.Editor.Undo(ctx, in.change)
-			return tool.Fields(Undone{ID: in.change.ID, Action: in.change.Action, Path: in.change.Path, Restored: restored}), err
+			return &Undone{ID: in.change.ID, Action: in.change.Action, Path: in.change.Path, Restored: restored}, err
 		},
 	})
 }
@@ -84,7 +85,7 @@ func undoEffects(change *history.Change) tool.Effects {
 	return effects
 }
 
-type undoListInput struct {
+type UndoListInput struct {
 	All   bool `json:"all" desc:"Also other projects' changes"`
 	Count int  `json:"count" desc:"Default 20" min:"1" max:"1000"`
 
@@ -103,12 +104,17 @@ type Change struct {
 	State string `json:"state"`
 }
 
+// Changes is the result of undo_list.
+type Changes struct {
+	Changes []Change `json:"changes"`
+}
+
 func (t *Toolset) undoList() tool.Tool {
-	return tool.Define(tool.Spec[undoListInput]{
-		Name:        "undo_list",
+	return tool.Define(tool.Spec[UndoListInput, Changes]{
+		Name:        ListChanges,
 		Description: "List the latest changes to this project's files by any caller, newest first.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, c *tool.Caller, in *undoListInput) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, in *UndoListInput) (*Changes, error) {
 			recent, err := t.History.Recent(cmp.Or(in.Count, 20), func(change *history.Change) bool {
 				mine := change.Caller == c.ID || realpath.Within(c.Project, change.Path)
 				return (in.All || mine) && (!in.Open || change.State != history.Undone)
@@ -118,7 +124,7 @@ func (t *Toolset) undoList() tool.Tool {
 			for i, change := range recent {
 				changes[i] = Change{ID: change.ID, Time: change.Time, Action: change.Action, Path: change.Path, State: states[change.State]}
 			}
-			return tool.Fields(map[string]any{"changes": changes}), err
+			return &Changes{changes}, err
 		},
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 type writeInput struct {
 	Path      string `json:"path" required:"true"`
-	Content   string `json:"content" required:"true" desc:"At most 10 MiB"`
+	Content   string `json:"content" required:"true" desc:"At most 10 MiB" is:"secret"`
 	Append    bool   `json:"append"`
 	Encoding  string `json:"encoding" desc:"A charset to convert to, or base64"`
 	Newline   string `json:"newline" desc:"Line ends to convert to" enum:"lf,crlf"`
@@ -20,7 +20,8 @@ type writeInput struct {
 	write files.Write
 }
 
-type writtenFields struct {
+type writeResult struct {
+	tool.Content
 	Path     string `json:"path,omitempty"`
 	Size     int64  `json:"size"`
 	Encoding string `json:"encoding,omitempty"`
@@ -29,7 +30,7 @@ type writtenFields struct {
 }
 
 func (t *Toolset) fileWrite() tool.Tool {
-	return tool.Define(tool.Spec[writeInput]{
+	return tool.Define(tool.Spec[writeInput, writeResult]{
 		Name:        "file_write",
 		Description: "Create, replace or append to a file, making parent folders. An existing file keeps its encoding, line ends, mode and links.",
 		Destructive: true,
@@ -47,31 +48,32 @@ func (t *Toolset) fileWrite() tool.Tool {
 			w.Discard = !t.Editor.CanKeep(replaced)
 			return tool.Effects{
 				Writes: []tool.Write{{Path: path, Undoable: !w.Discard}},
-				Secret: t.unrecorded(c, path),
+				Secret: t.holdsSecrets(c, path),
 				Detail: func() string { return w.Preview(detailLimit) },
 			}, err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *writeInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *writeInput) (*writeResult, error) {
 			written, err := t.Editor.Write(ctx, in.write)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
-			return tool.Result{UndoID: written.UndoID, Fields: writtenFields{
-				Path: ifElsewhere(c, in.Path, in.write.Path), Size: written.Info.Size(), Encoding: unlessUTF8(written.Encoding),
+			return &writeResult{
+				Content: tool.Content{UndoID: written.UndoID},
+				Path:    ifElsewhere(c, in.Path, in.write.Path), Size: written.Info.Size(), Encoding: unlessUTF8(written.Encoding),
 				Version: files.Version(written.Info), Created: written.Created,
-			}}, nil
+			}, nil
 		},
 	})
 }
 
-// unrecorded keeps the text for an env file or a credential out of the audit
+// holdsSecrets keeps the text for an env file or a credential out of the audit
 // log: an edit gives a value without the name that would mark it as a secret.
-func (t *Toolset) unrecorded(c *tool.Caller, paths ...string) []string {
+func (t *Toolset) holdsSecrets(c *tool.Caller, paths ...string) bool {
 	guarded := t.Guarded(c)
 	for _, path := range paths {
 		if strings.HasPrefix(filepath.Base(path), ".env") || filepath.Ext(path) == ".env" || guarded(path) {
-			return []string{"content", "edits"}
+			return true
 		}
 	}
-	return nil
+	return false
 }

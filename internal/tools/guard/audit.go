@@ -12,7 +12,8 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type queryInput struct {
+// QueryInput is the arguments of audit_query.
+type QueryInput struct {
 	Client      string `json:"client"`
 	Tool        string `json:"tool"`
 	Outcome     string `json:"outcome" desc:"ok, started, failed, refused or an error code"`
@@ -22,40 +23,51 @@ type queryInput struct {
 	Limit       int    `json:"limit" min:"0" max:"10000" desc:"Default 100"`
 }
 
+// Entries is the result of audit_query.
+type Entries struct {
+	Entries []audit.Entry `json:"entries"`
+}
+
 func auditQuery(log *audit.Log) tool.Tool {
-	return tool.Define(tool.Spec[queryInput]{
-		Name:        "audit_query",
+	return tool.Define(tool.Spec[QueryInput, Entries]{
+		Name:        AuditQuery,
 		Description: "List recorded commands, changes and refusals, newest first.",
 		ReadOnly:    true,
-		Effects:     personOnly[queryInput](),
-		Run: func(ctx context.Context, _ *tool.Caller, in *queryInput) (tool.Result, error) {
+		Effects:     tool.PersonOnly[QueryInput],
+		Run: func(ctx context.Context, _ *tool.Caller, in *QueryInput) (*Entries, error) {
 			since, err := parseSince(in.Since)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			filter := audit.Filter{Client: in.Client, Tool: in.Tool, Outcome: in.Outcome, Text: in.Text, Since: since, Destructive: in.Destructive}
 			entries, err := log.Query(ctx, filter, cmp.Or(in.Limit, 100))
-			return tool.Fields(map[string]any{"entries": entries}), err
+			return &Entries{entries}, err
 		},
 	})
 }
 
-type statsInput struct {
+// StatsInput is the arguments of audit_stats.
+type StatsInput struct {
 	Since string `json:"since" desc:"An age such as 2h or 3d, a date, or an RFC 3339 time"`
 }
 
+// Stats is the result of audit_stats.
+type Stats struct {
+	Tools []audit.ToolStats `json:"tools"`
+}
+
 func auditStats(log *audit.Log) tool.Tool {
-	return tool.Define(tool.Spec[statsInput]{
-		Name:        "audit_stats",
+	return tool.Define(tool.Spec[StatsInput, Stats]{
+		Name:        AuditStats,
 		Description: "Give each tool's calls, success rate and latency.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, _ *tool.Caller, in *statsInput) (tool.Result, error) {
+		Run: func(_ context.Context, _ *tool.Caller, in *StatsInput) (*Stats, error) {
 			since, err := parseSince(in.Since)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			stats, err := log.Stats(since)
-			return tool.Fields(map[string]any{"tools": stats}), err
+			return &Stats{stats}, err
 		},
 	})
 }

@@ -3,8 +3,6 @@
 package guard
 
 import (
-	"context"
-
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/guard/consent"
@@ -12,13 +10,7 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type noInput struct{}
-
 // Tools returns them all.
 func Tools(file *config.File, judge *policy.Policy, broker *consent.Broker, log *audit.Log) []tool.Tool {
 	return []tool.Tool{auditQuery(log), auditStats(log), policyCheck(file, judge), consentList(broker), consentAnswer(broker), doctorGuard(file)}
-}
-
-func personOnly[In any]() func(context.Context, *tool.Caller, *In) (tool.Effects, error) {
-	return tool.Always[In](tool.Effects{PersonOnly: true})
 }

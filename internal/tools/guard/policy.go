@@ -14,7 +14,8 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type checkInput struct {
+// CheckInput is the arguments of policy_check.
+type CheckInput struct {
 	Command string `json:"command" required:"true"`
 	Shell   string `json:"shell" desc:"Default bash, or on Windows the default of execute_command"`
 }
@@ -28,18 +29,18 @@ type Check struct {
 }
 
 func policyCheck(file *config.File, judge *policy.Policy) tool.Tool {
-	return tool.Define(tool.Spec[checkInput]{
-		Name:        "policy_check",
+	return tool.Define(tool.Spec[CheckInput, Check]{
+		Name:        PolicyCheck,
 		Description: "Give the verdict on a command in the caller's folder, without running it.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, c *tool.Caller, in *checkInput) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, in *CheckInput) (*Check, error) {
 			cfg, err := file.Get()
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			dir, err := realpath.Resolve(c.Dir)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			if in.Shell == "" && runtime.GOOS == "windows" {
 				in.Shell, _ = shell.Find(c.Environ(), dir, "")
@@ -53,17 +54,17 @@ func policyCheck(file *config.File, judge *policy.Policy) tool.Tool {
 			for _, concern := range verdict.Concerns {
 				check.Reasons = append(check.Reasons, concern.Reason)
 			}
-			return tool.Fields(check), nil
+			return &check, nil
 		},
 	})
 }
 
 func doctorGuard(file *config.File) tool.Tool {
-	return tool.Define(tool.Spec[noInput]{
+	return tool.Define(tool.Spec[tool.None, doctor.Report]{
 		Name:        doctor.ToolPrefix + "guard",
 		Description: "Check the policy and the sandbox.",
 		ReadOnly:    true,
-		Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
+		Run: func(context.Context, *tool.Caller, *tool.None) (*doctor.Report, error) {
 			cfg, _ := file.Get() // a broken file is reported by itself
 			finding := doctor.Finding{Name: "sandbox", Status: doctor.OK, Detail: "can be enforced; off unless a client has --sandbox"}
 			switch err := sandbox.Check(); {
@@ -76,7 +77,7 @@ func doctorGuard(file *config.File) tool.Tool {
 				finding.Detail = "on"
 			}
 			mode := doctor.Finding{Name: "policy", Status: doctor.OK, Detail: "mode " + cfg.Policy.Mode}
-			return tool.Fields(doctor.Report{Findings: []doctor.Finding{mode, finding}}), nil
+			return &doctor.Report{Findings: []doctor.Finding{mode, finding}}, nil
 		},
 	})
 }

@@ -33,7 +33,13 @@ func (in *AddInput) Settings() config.Host {
 	return config.Host{SSH: in.SSH, Exec: in.Exec, Dir: in.Dir, Program: in.Program}
 }
 
-type removeInput struct {
+// Added is the result of host_add.
+type Added struct {
+	Version string `json:"version"`
+}
+
+// RemoveInput is the arguments of host_remove.
+type RemoveInput struct {
 	Name string `json:"name" required:"true"`
 }
 
@@ -41,32 +47,32 @@ type removeInput struct {
 func Tools(file *config.File, reach Reach) []tool.Tool {
 	change := tool.Effects{PersonOnly: true, Change: true}
 	return []tool.Tool{
-		tool.Define(tool.Spec[AddInput]{
-			Name:        "host_add",
+		tool.Define(tool.Spec[AddInput, Added]{
+			Name:        Add,
 			Description: "Check that a host answers, and write it into the config.",
 			Effects:     tool.Always[AddInput](change),
-			Run: func(ctx context.Context, c *tool.Caller, in *AddInput) (tool.Result, error) {
-				if !config.ValidName(in.Name) || in.Name == "local" {
-					return tool.Result{}, fault.New(fault.InvalidArgument, "%.80q cannot name a host. Give a short name of letters, digits, dots, dashes and underscores first, as in: deskrig host add build me@build.example.com", in.Name)
+			Run: func(ctx context.Context, c *tool.Caller, in *AddInput) (*Added, error) {
+				if !config.ValidName(in.Name) || in.Name == config.ThisHost {
+					return nil, fault.New(fault.InvalidArgument, "%.80q cannot name a host. Give a short name of letters, digits, dots, dashes and underscores first, as in: deskrig host add build me@build.example.com", in.Name)
 				}
 				if _, err := file.Get(); err != nil || in.DryRun {
-					return tool.Result{}, err
+					return nil, err
 				}
 				version, err := reach(ctx, c, in.Name, in.Settings())
 				if err != nil {
-					return tool.Result{}, err
+					return nil, err
 				}
-				return tool.Fields(map[string]string{"version": version}), file.Edit(func(doc *splice.Document) (*splice.Document, error) {
+				return &Added{version}, file.Edit(func(doc *splice.Document) (*splice.Document, error) {
 					return doc.Set([]string{"hosts", in.Name}, table(in.Settings()))
 				})
 			},
 		}),
-		tool.Define(tool.Spec[removeInput]{
-			Name:        "host_remove",
+		tool.Define(tool.Spec[RemoveInput, tool.None]{
+			Name:        Remove,
 			Description: "Take a host out of the config. Its sessions go on.",
-			Effects:     tool.Always[removeInput](change),
-			Run: func(_ context.Context, _ *tool.Caller, in *removeInput) (tool.Result, error) {
-				return tool.Result{}, file.Edit(func(doc *splice.Document) (*splice.Document, error) {
+			Effects:     tool.Always[RemoveInput](change),
+			Run: func(_ context.Context, _ *tool.Caller, in *RemoveInput) (*tool.None, error) {
+				return nil, file.Edit(func(doc *splice.Document) (*splice.Document, error) {
 					if _, ok := doc.Get("hosts", in.Name); !ok {
 						return nil, fault.New(fault.NotFound, "There is no host %.80q. See deskrig host list.", in.Name)
 					}
@@ -74,13 +80,13 @@ func Tools(file *config.File, reach Reach) []tool.Tool {
 				})
 			},
 		}),
-		tool.Define(tool.Spec[struct{}]{
+		tool.Define(tool.Spec[tool.None, doctor.Report]{
 			Name:        doctor.ToolPrefix + "hosts",
 			Description: "Check that each host answers.",
 			ReadOnly:    true,
-			Run: func(ctx context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
+			Run: func(ctx context.Context, c *tool.Caller, _ *tool.None) (*doctor.Report, error) {
 				cfg, _ := file.Get()
-				return tool.Fields(check(ctx, c, cfg.Hosts, reach)), nil
+				return new(check(ctx, c, cfg.Hosts, reach)), nil
 			},
 		}),
 	}

@@ -11,46 +11,50 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
+type address struct {
+	URL string `json:"url"`
+}
+
 // Tools returns them all. Listen turns the HTTP port on, and workbench returns
 // an address that pairs one browser.
 func Tools(supervisor *overlay.Supervisor, listen func() error, workbench func(spawn.Env) string) []tool.Tool {
-	personOnly := tool.Always[struct{}](tool.Effects{PersonOnly: true, Change: true})
+	personOnly := tool.Always[tool.None](tool.Effects{PersonOnly: true, Change: true})
 	return []tool.Tool{
-		tool.Define(tool.Spec[struct{}]{
-			Name:        "overlay_start",
+		tool.Define(tool.Spec[tool.None, overlay.Status]{
+			Name:        Start,
 			Description: "Put the overlay on the caller's desktop, unless it is on screen already.",
 			Effects:     personOnly,
-			Run: func(ctx context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
+			Run: func(ctx context.Context, c *tool.Caller, _ *tool.None) (*overlay.Status, error) {
 				if err := listen(); err != nil {
-					return tool.Result{}, err
+					return nil, err
 				}
 				status, err := supervisor.Start(ctx, c.Environ())
-				return tool.Fields(status), err
+				return &status, err
 			},
 		}),
-		tool.Define(tool.Spec[struct{}]{
-			Name:        "overlay_stop",
+		tool.Define(tool.Spec[tool.None, tool.None]{
+			Name:        Stop,
 			Description: "Take the overlay off the screen.",
 			Effects:     personOnly,
-			Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
+			Run: func(context.Context, *tool.Caller, *tool.None) (*tool.None, error) {
 				supervisor.Stop()
-				return tool.Result{}, nil
+				return nil, nil
 			},
 		}),
-		tool.Define(tool.Spec[struct{}]{
+		tool.Define(tool.Spec[tool.None, address]{
 			Name:        "overlay_workbench",
 			Description: "Return an address that opens the workbench in one browser.",
 			Effects:     personOnly,
-			Run: func(_ context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
-				return tool.Fields(map[string]string{"url": workbench(c.Environ())}), nil
+			Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*address, error) {
+				return &address{workbench(c.Environ())}, nil
 			},
 		}),
-		tool.Define(tool.Spec[struct{}]{
+		tool.Define(tool.Spec[tool.None, doctor.Report]{
 			Name:        doctor.ToolPrefix + "companion",
 			Description: "Check that the overlay can run.",
 			ReadOnly:    true,
-			Run: func(ctx context.Context, c *tool.Caller, _ *struct{}) (tool.Result, error) {
-				return tool.Fields(check(ctx, supervisor.Status(), c.Environ())), nil
+			Run: func(ctx context.Context, c *tool.Caller, _ *tool.None) (*doctor.Report, error) {
+				return new(check(ctx, supervisor.Status(), c.Environ())), nil
 			},
 		}),
 	}

@@ -25,11 +25,11 @@ type listResult struct {
 }
 
 func processList(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[listInput]{
+	return tool.Define(tool.Spec[listInput, listResult]{
 		Name:        "process_list",
 		Description: "List this project's services with status, ports, CPU, memory and restarts.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (*listResult, error) {
 			selection := proc.Selection{Project: c.Project, Others: in.All, Filter: in.Filter, Most: maxListed, Skip: in.Skip}
 			if in.All {
 				selection.Project = ""
@@ -48,19 +48,23 @@ func processList(services *proc.Registry) tool.Tool {
 					}
 				}
 			}
-			return tool.Fields(result), err
+			return &result, err
 		},
 	})
 }
 
+type serviceListing struct {
+	Services []proc.Entry `json:"services"`
+}
+
 func serviceList(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, serviceListing]{
 		Name:        "service_list",
 		Description: "List the services of all projects.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, _ *tool.Caller, _ *struct{}) (tool.Result, error) {
+		Run: func(ctx context.Context, _ *tool.Caller, _ *tool.None) (*serviceListing, error) {
 			entries, _, err := services.List(ctx, proc.Selection{})
-			return tool.Fields(map[string]any{"services": entries}), err
+			return &serviceListing{entries}, err
 		},
 	})
 }
@@ -70,13 +74,13 @@ type checkPortInput struct {
 }
 
 func checkPort(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[checkPortInput]{
+	return tool.Define(tool.Spec[checkPortInput, proc.PortUse]{
 		Name:        "check_port",
 		Description: "Tell whether a TCP port is free. If not, name the process that holds it and whether Deskrig started it.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, _ *tool.Caller, in *checkPortInput) (tool.Result, error) {
+		Run: func(ctx context.Context, _ *tool.Caller, in *checkPortInput) (*proc.PortUse, error) {
 			use, err := services.PortUse(ctx, in.Port)
-			return tool.Fields(use), err
+			return &use, err
 		},
 	})
 }

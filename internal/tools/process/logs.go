@@ -34,6 +34,7 @@ type logInput struct {
 }
 
 type logResult struct {
+	tool.Content
 	Matches   int    `json:"matches"`
 	Earlier   int64  `json:"earlier_bytes,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`
@@ -41,7 +42,7 @@ type logResult struct {
 }
 
 func logQuery(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[logInput]{
+	return tool.Define(tool.Spec[logInput, logResult]{
 		Name:        "log_query",
 		Description: "Return the latest matching lines of a service's output, even once stopped, or of a log file of any size.",
 		ReadOnly:    true,
@@ -58,13 +59,14 @@ func logQuery(services *proc.Registry) tool.Tool {
 			}
 			return effects, err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *logInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *logInput) (*logResult, error) {
 			found, err := in.query(ctx, c)
 			result := logResult{Matches: found.Matches, Truncated: found.Truncated}
 			if found.Truncated {
 				result.Earlier, result.Hint = found.Earlier, "Older lines were left out. Raise limit, or narrow the query."
 			}
-			return tool.Result{Fields: result, Body: found.Text}, err
+			result.Body = found.Text
+			return &result, err
 		},
 	})
 }
@@ -110,7 +112,8 @@ func sinceOf(c *tool.Caller, text string) (since, now time.Time, err error) {
 	return since, now, err
 }
 
-type logStreamInput struct {
+// LogStreamInput is the arguments of log_stream.
+type LogStreamInput struct {
 	Names   []string `json:"names"`
 	Keyword string   `json:"keyword"`
 	Regex   string   `json:"regex"`
@@ -120,28 +123,28 @@ type logStreamInput struct {
 }
 
 func logStream(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[logStreamInput]{
-		Name:        "log_stream",
+	return tool.Define(tool.Spec[LogStreamInput, tool.Content]{
+		Name:        StreamLogs,
 		Description: "Stream the output of this project's services.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, c *tool.Caller, in *logStreamInput) (result tool.Result, err error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *LogStreamInput) (*tool.Content, error) {
 			const mostOfEach = 16 << 20
 			feed := services.Feed(c.Project, in.Names, logscan.Query{Keyword: in.Keyword, Regex: in.Regex, Lines: in.Lines, Limit: mostOfEach})
 			since, _, err := sinceOf(c, in.Since)
 			if err != nil {
-				return result, err
+				return nil, err
 			}
 			recent, err := feed.Recent(ctx, since)
 			if err == nil && feed.Empty() && !in.Follow {
 				err = fault.New(fault.NotFound, "No service has run in this project since the daemon started. Give an earlier one's name, or start them with deskrig up.")
 			}
-			result.Stream = func(ctx context.Context, peer io.ReadWriter) error {
+			stream := func(ctx context.Context, peer io.ReadWriter) error {
 				if _, err := io.WriteString(peer, recent); err != nil || !in.Follow {
 					return err
 				}
 				return followUntilGone(ctx, feed, peer)
 			}
-			return result, err
+			return &tool.Content{Stream: stream}, err
 		},
 	})
 }

@@ -11,15 +11,15 @@ import (
 
 type startInput struct {
 	Name     string            `json:"name" required:"true" desc:"Unique in the project"`
-	Command  string            `json:"command" required:"true" desc:"Shell text that stays in the foreground"`
+	Command  string            `json:"command" required:"true" desc:"Shell text that stays in the foreground" is:"command"`
 	Cwd      string            `json:"cwd"`
-	Env      map[string]string `json:"env"`
+	Env      map[string]string `json:"env" is:"environment"`
 	EnvFile  string            `json:"env_file" desc:"A .env file; env overrides it"`
 	Port     int               `json:"port" min:"1" max:"65535" desc:"Must be free; ready when it listens"`
 	ReadyURL string            `json:"ready_url" desc:"Ready when this localhost URL answers below 400"`
 	ReadyLog string            `json:"ready_log" desc:"Ready when output matches this regexp"`
 	Restart  bool              `json:"restart" desc:"Start again whenever it exits, backing off"`
-	Wait     *int              `json:"wait" min:"0" desc:"ms to wait for ready (30000); it keeps starting"`
+	Wait     *int              `json:"wait" min:"0" desc:"ms to wait for ready (30000); it keeps starting" is:"wait"`
 	DryRun   bool              `json:"dry_run"`
 
 	spec    proc.Spec
@@ -31,21 +31,22 @@ type startInput struct {
 }
 
 type startResult struct {
+	tool.Content
+	DryRun bool `json:"dry_run,omitempty"`
 	proc.State
 	Existing bool `json:"existing,omitempty"`
+
+	// These are what a dry run would start.
+	Name    string `json:"name,omitempty"`
+	Command string `json:"command,omitempty"`
+	Cwd     string `json:"cwd,omitempty"`
 }
 
-type rehearsalResult struct {
-	DryRun   bool   `json:"dry_run"`
-	Name     string `json:"name"`
-	Status   string `json:"status"`
-	Command  string `json:"command"`
-	Cwd      string `json:"cwd"`
-	Existing bool   `json:"existing,omitempty"`
-}
+// Ending gives the audit log the code of a service that has exited.
+func (r *startResult) Ending() tool.Ending { return tool.Ending{ExitCode: r.ExitCode} }
 
 func processStart(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[startInput]{
+	return tool.Define(tool.Spec[startInput, startResult]{
 		Name: "process_start",
 		Description: "Start a long-running service and wait until it is ready; with no check given, until it opens a port or lasts 1 s. " +
 			"An early exit returns its code and output. A repeat returns the running one. It outlives you: end it with process_stop.",
@@ -64,26 +65,29 @@ func processStart(services *proc.Registry) tool.Tool {
 			}
 			return effects, nil
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *startInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *startInput) (*startResult, error) {
 			if in.problem != nil {
-				return tool.Result{}, in.problem
+				return nil, in.problem
 			}
 			if in.DryRun {
 				running, err := services.Check(ctx, c.Project, &in.spec)
-				return tool.Fields(rehearsalResult{
-					DryRun: true, Name: in.Name, Status: workflow.Planned, Command: secret.Text(in.Command), Cwd: in.spec.Cwd, Existing: running != nil,
-				}), err
+				return &startResult{
+					DryRun: true, State: proc.State{Status: workflow.Planned, Ports: []int{}}, Name: in.Name,
+					Command: secret.Text(in.Command), Cwd: in.spec.Cwd, Existing: running != nil,
+				}, err
 			}
 			return in.start(ctx, services, c)
 		},
 	})
 }
 
-func (in *startInput) start(ctx context.Context, services *proc.Registry, c *tool.Caller) (result tool.Result, err error) {
+func (in *startInput) start(ctx context.Context, services *proc.Registry, c *tool.Caller) (*startResult, error) {
 	service, existing := in.running, true
 	if service == nil {
-		if service, existing, err = services.Start(ctx, ownerOf(c), in.spec); err != nil {
-			return result, err
+		var err error
+		service, existing, err = services.Start(ctx, ownerOf(c), in.spec)
+		if err != nil {
+			return nil, err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, milliseconds(in.Wait, proc.DefaultWait))
@@ -92,9 +96,9 @@ func (in *startInput) start(ctx context.Context, services *proc.Registry, c *too
 	if existing || state.Status != proc.Ready {
 		state.Ports = service.Ports()
 	}
+	result := &startResult{State: state, Existing: existing}
 	if state.Status != proc.Ready {
 		result.Body = service.Tail()
 	}
-	result.Fields = startResult{State: state, Existing: existing}
 	return result, err
 }

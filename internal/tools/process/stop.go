@@ -10,7 +10,8 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type stopInput struct {
+// StopInput is the arguments of process_stop.
+type StopInput struct {
 	Name     string `json:"name"`
 	PID      int    `json:"pid" min:"1" max:"2147483647"`
 	Port     int    `json:"port" min:"1" max:"65535"`
@@ -22,47 +23,51 @@ type stopInput struct {
 	file   *workflow.File
 }
 
-type stopResult struct {
+// Stopped is the result of process_stop: for one process tree, or else with Steps for a workflow.
+type Stopped struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Status string `json:"status"`
 	Forced bool   `json:"forced"`
-	Owned  bool   `json:"owned"`
+	Owned  *bool  `json:"owned,omitempty"`
 	PIDs   []int  `json:"pids,omitempty"`
+
+	Steps []workflow.Step `json:"steps,omitzero"`
 }
 
 func processStop(services *proc.Registry, runner *workflow.Runner) tool.Tool {
-	return tool.Define(tool.Spec[stopInput]{
-		Name:        "process_stop",
+	return tool.Define(tool.Spec[StopInput, Stopped]{
+		Name:        Stop,
 		Description: "Stop a process tree by one of name, pid, port or workflow: gently, then by force. Returns when it is gone and its ports are free.",
 		Destructive: true,
-		Effects: func(ctx context.Context, c *tool.Caller, in *stopInput) (tool.Effects, error) {
+		Effects: func(ctx context.Context, c *tool.Caller, in *StopInput) (tool.Effects, error) {
 			return in.resolve(ctx, services, c)
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *stopInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *StopInput) (*Stopped, error) {
 			if in.Workflow != "" {
 				return takeDown(ctx, runner, c, in)
 			}
-			result := stopResult{DryRun: in.DryRun, Name: in.target.Name, Status: workflow.Planned, Owned: in.target.Owned}
+			result := &Stopped{DryRun: in.DryRun, Name: in.target.Name, Status: workflow.Planned, Owned: &in.target.Owned}
 			if in.DryRun || in.target.Name == "" {
 				for _, p := range in.target.Processes[:min(len(in.target.Processes), maxListed)] {
 					result.PIDs = append(result.PIDs, p.PID)
 				}
 			}
 			if in.DryRun {
-				return tool.Fields(result), nil
+				return result, nil
 			}
 			var err error
 			result.Forced, err = in.target.Stop(ctx, in.Force)
-			if result.Status = string(proc.Stopped); err != nil && ctx.Err() != nil {
+			result.Status = string(proc.Stopped)
+			if err != nil && ctx.Err() != nil {
 				result.Status, err = string(proc.Stopping), nil
 			}
-			return tool.Fields(result), err
+			return result, err
 		},
 	})
 }
 
-func (in *stopInput) resolve(ctx context.Context, services *proc.Registry, c *tool.Caller) (effects tool.Effects, err error) {
+func (in *StopInput) resolve(ctx context.Context, services *proc.Registry, c *tool.Caller) (effects tool.Effects, err error) {
 	given := slices.DeleteFunc([]bool{in.Name != "", in.PID != 0, in.Port != 0, in.Workflow != ""}, func(set bool) bool { return !set })
 	effects = tool.Effects{Change: !in.DryRun, DryRun: in.DryRun}
 	switch {
@@ -97,7 +102,7 @@ func (in *stopInput) resolve(ctx context.Context, services *proc.Registry, c *to
 	return effects, nil
 }
 
-func takeDown(ctx context.Context, runner *workflow.Runner, c *tool.Caller, in *stopInput) (tool.Result, error) {
+func takeDown(ctx context.Context, runner *workflow.Runner, c *tool.Caller, in *StopInput) (*Stopped, error) {
 	teardown := workflow.Teardown{Project: c.Project, Workflow: in.Workflow, Force: in.Force, DryRun: in.DryRun}
 	if in.Workflow != workflow.Everything {
 		var err error = fault.New(fault.NotFound, "No workflow %.80q is running, and no readable deskrig.toml or Procfile names it. See process_list.", in.Workflow)
@@ -106,11 +111,9 @@ func takeDown(ctx context.Context, runner *workflow.Runner, c *tool.Caller, in *
 		}
 		// What runs can be stopped even if its file is now broken or gone.
 		if err != nil && !runner.Knows(c.Project, in.Workflow) {
-			return tool.Result{}, err
+			return nil, err
 		}
 	}
-	return tool.Fields(struct {
-		DryRun bool `json:"dry_run,omitempty"`
-		workflow.Outcome
-	}{in.DryRun, runner.Down(ctx, teardown, func(line string) { tool.Progress(ctx, line) })}), nil
+	outcome := runner.Down(ctx, teardown, func(line string) { tool.Progress(ctx, line) })
+	return &Stopped{DryRun: in.DryRun, Status: outcome.Status, Forced: outcome.Forced, Steps: outcome.Steps}, nil
 }

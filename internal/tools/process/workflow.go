@@ -9,10 +9,11 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type workflowInput struct {
+// WorkflowInput is the arguments of workflow_run.
+type WorkflowInput struct {
 	Name   string `json:"name" desc:"A workflow (dev), service or step"`
 	Cwd    string `json:"cwd" desc:"Where the file is"`
-	Wait   *int   `json:"wait" min:"0" desc:"ms to block. If still starting, call again"`
+	Wait   *int   `json:"wait" min:"0" desc:"ms to block. If still starting, call again" is:"wait"`
 	DryRun bool   `json:"dry_run" desc:"Check, and tell what would run"`
 
 	plan    *workflow.Plan
@@ -23,40 +24,44 @@ type workflowInput struct {
 	problem error
 }
 
-type workflowResult struct {
+// WorkflowResult is the result of workflow_run.
+type WorkflowResult struct {
+	tool.Content
 	DryRun bool `json:"dry_run,omitempty"`
 	workflow.Report
 }
 
 func workflowRun(runner *workflow.Runner) tool.Tool {
-	return tool.Define(tool.Spec[workflowInput]{
-		Name: "workflow_run",
+	return tool.Define(tool.Spec[WorkflowInput, WorkflowResult]{
+		Name: RunWorkflow,
 		Description: "Bring up the project's stack from deskrig.toml or a Procfile, in dependency order; on failure, roll back. " +
 			"[services.NAME] takes process_start's arguments and needs=[names]; [steps.NAME] runs command to its end, with undo and needs; [workflows] maps names to lists.",
-		Effects: func(_ context.Context, c *tool.Caller, in *workflowInput) (tool.Effects, error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *WorkflowInput) (tool.Effects, error) {
 			return in.resolve(runner, c)
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *workflowInput) (result tool.Result, err error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *WorkflowInput) (*WorkflowResult, error) {
 			switch {
 			case in.problem != nil:
-				return result, in.problem
+				return nil, in.problem
 			case in.DryRun:
-				return tool.Fields(workflowResult{DryRun: true, Report: runner.Rehearse(ctx, c.Project, in.plan)}), nil
+				return &WorkflowResult{DryRun: true, Report: runner.Rehearse(ctx, c.Project, in.plan)}, nil
 			case in.pending == nil:
-				if in.pending, err = runner.Start(ownerOf(c), in.plan, milliseconds(in.Wait, 0)); err != nil {
-					return result, err
+				started, err := runner.Start(ownerOf(c), in.plan, milliseconds(in.Wait, 0))
+				if err != nil {
+					return nil, err
 				}
+				in.pending = started
 			}
 			waiting, cancel := context.WithTimeout(ctx, milliseconds(in.Wait, c.LongestWait()))
 			defer cancel()
 			report := in.pending.Wait(waiting, func(line string) { tool.Progress(ctx, line) })
-			return tool.Result{Fields: workflowResult{Report: report}, Body: report.Output}, nil
+			return &WorkflowResult{Content: tool.Content{Body: report.Output}, Report: report}, nil
 		},
 	})
 }
 
 // resolve declares every command that the run could come to, undo commands too.
-func (in *workflowInput) resolve(runner *workflow.Runner, c *tool.Caller) (tool.Effects, error) {
+func (in *WorkflowInput) resolve(runner *workflow.Runner, c *tool.Caller) (tool.Effects, error) {
 	file, effects, problem, err := readFile(c, in.Cwd)
 	if in.problem = problem; err != nil || problem != nil {
 		return effects, err
@@ -103,27 +108,34 @@ func readFile(c *tool.Caller, cwd string) (file *workflow.File, effects tool.Eff
 	return file, tool.Effects{Reads: []string{real}}, problem, nil
 }
 
-type workflowListInput struct {
+// WorkflowListInput is the arguments of workflow_list.
+type WorkflowListInput struct {
 	Cwd string `json:"cwd"`
 
 	file    *workflow.File
 	problem error
 }
 
+// Workflows is the result of workflow_list.
+type Workflows struct {
+	File      string   `json:"file"`
+	Workflows []string `json:"workflows"`
+}
+
 func workflowList() tool.Tool {
-	return tool.Define(tool.Spec[workflowListInput]{
-		Name:        "workflow_list",
+	return tool.Define(tool.Spec[WorkflowListInput, Workflows]{
+		Name:        ListWorkflows,
 		Description: "Name a folder's workflows.",
 		ReadOnly:    true,
-		Effects: func(_ context.Context, c *tool.Caller, in *workflowListInput) (effects tool.Effects, err error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *WorkflowListInput) (effects tool.Effects, err error) {
 			in.file, effects, in.problem, err = readFile(c, in.Cwd)
 			return effects, err
 		},
-		Run: func(_ context.Context, _ *tool.Caller, in *workflowListInput) (tool.Result, error) {
+		Run: func(_ context.Context, _ *tool.Caller, in *WorkflowListInput) (*Workflows, error) {
 			if in.problem != nil {
-				return tool.Result{}, in.problem
+				return nil, in.problem
 			}
-			return tool.Fields(map[string]any{"file": in.file.Path, "workflows": in.file.Workflows()}), nil
+			return &Workflows{File: in.file.Path, Workflows: in.file.Workflows()}, nil
 		},
 	})
 }

@@ -19,31 +19,31 @@ type notifyInput struct {
 }
 
 func notifyTool() tool.Tool {
-	return tool.Define(tool.Spec[notifyInput]{
+	return tool.Define(tool.Spec[notifyInput, tool.None]{
 		Name:        "notify",
 		Description: "Show the person a desktop notification, such as when a long job ends.",
 		Effects:     tool.Always[notifyInput](tool.Effects{Change: true}),
-		Run: func(ctx context.Context, c *tool.Caller, in *notifyInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *notifyInput) (*tool.None, error) {
 			if strings.TrimSpace(in.Message) == "" {
-				return tool.Result{}, fault.New(fault.InvalidArgument, "The message is empty. Say what the person should know.")
+				return nil, fault.New(fault.InvalidArgument, "The message is empty. Say what the person should know.")
 			}
-			return tool.Result{}, notify.Send(ctx, c.Environ(), notify.Message{Title: cmp.Or(in.Title, "Deskrig"), Body: in.Message})
+			return nil, notify.Send(ctx, c.Environ(), notify.Message{Title: cmp.Or(in.Title, "Deskrig"), Body: in.Message})
 		},
 	})
 }
 
 type clipboardWriteInput struct {
-	Text string `json:"text" required:"true"`
+	Text string `json:"text" required:"true" is:"secret"`
 }
 
 func clipboardWrite() tool.Tool {
-	return tool.Define(tool.Spec[clipboardWriteInput]{
+	return tool.Define(tool.Spec[clipboardWriteInput, tool.None]{
 		Name:        "clipboard_write",
 		Description: "Put text on the person's clipboard, replacing what is there.",
 		// Handing over a new password is a common reason to use the clipboard.
-		Effects: tool.Always[clipboardWriteInput](tool.Effects{Change: true, Secret: []string{"text"}}),
-		Run: func(ctx context.Context, c *tool.Caller, in *clipboardWriteInput) (tool.Result, error) {
-			return tool.Result{}, clipboard.Write(ctx, c.Environ(), in.Text)
+		Effects: tool.Always[clipboardWriteInput](tool.Effects{Change: true, Secret: true}),
+		Run: func(ctx context.Context, c *tool.Caller, in *clipboardWriteInput) (*tool.None, error) {
+			return nil, clipboard.Write(ctx, c.Environ(), in.Text)
 		},
 	})
 }
@@ -53,6 +53,7 @@ type clipboardReadInput struct {
 }
 
 type clipboardReadResult struct {
+	tool.Content
 	Size      int    `json:"size"`
 	Truncated bool   `json:"truncated,omitempty"`
 	Omitted   int    `json:"omitted,omitempty"`
@@ -60,12 +61,12 @@ type clipboardReadResult struct {
 }
 
 func clipboardRead() tool.Tool {
-	return tool.Define(tool.Spec[clipboardReadInput]{
+	return tool.Define(tool.Spec[clipboardReadInput, clipboardReadResult]{
 		Name:        "clipboard_read",
 		Description: "Read the text on the person's clipboard.",
 		ReadOnly:    true,
 		OptIn:       true,
-		Run: func(ctx context.Context, c *tool.Caller, in *clipboardReadInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *clipboardReadInput) (*clipboardReadResult, error) {
 			text, err := clipboard.Read(ctx, c.Environ())
 			text = secret.NewMasker(c.Environ()).Mask(text)
 			result := clipboardReadResult{Size: len(text)}
@@ -76,7 +77,8 @@ func clipboardRead() tool.Tool {
 				text = text[:cut]
 				result.Truncated, result.Omitted, result.Hint = true, result.Size-cut, "Raise limit for more."
 			}
-			return tool.Result{Fields: result, Body: text}, err
+			result.Body = text
+			return &result, err
 		},
 	})
 }

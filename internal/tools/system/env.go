@@ -26,13 +26,13 @@ type envResult struct {
 }
 
 func envGet() tool.Tool {
-	return tool.Define(tool.Spec[envInput]{
+	return tool.Define(tool.Spec[envInput, envResult]{
 		Name:        "env_get",
 		Description: "Read the environment variables that commands get. Secrets are masked.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, c *tool.Caller, in *envInput) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, in *envInput) (*envResult, error) {
 			if len(in.Names) > maxNames {
-				return tool.Result{}, fault.New(fault.TooLarge, "That is %d names. Ask for at most %d, or leave names out for all.", len(in.Names), maxNames)
+				return nil, fault.New(fault.TooLarge, "That is %d names. Ask for at most %d, or leave names out for all.", len(in.Names), maxNames)
 			}
 			env, names := c.Environ(), in.Names
 			if len(names) == 0 {
@@ -59,7 +59,7 @@ func envGet() tool.Tool {
 					result.Env[name], room = value, room-size
 				}
 			}
-			return tool.Fields(result), nil
+			return &result, nil
 		},
 	})
 }

@@ -29,27 +29,27 @@ type infoResult struct {
 }
 
 func systemInfo(health func() admin.Health, onlyReads func(*tool.Caller) bool) tool.Tool {
-	return tool.Define(tool.Spec[infoInput]{
+	return tool.Define(tool.Spec[infoInput, infoResult]{
 		Name:        "system_info",
 		Description: "Tell the OS, CPU, memory, disk, folder, shell, Deskrig's health and installed programs.",
 		ReadOnly:    true,
 		Effects: func(_ context.Context, c *tool.Caller, in *infoInput) (tool.Effects, error) {
 			return in.versionQueries(c, onlyReads(c))
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *infoInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *infoInput) (*infoResult, error) {
 			env := c.Environ()
 			if len(in.found) == 0 {
 				in.found = machine.Common(env)
 			}
 			err := askVersions(ctx, c, in.found)
 			usual, _ := shell.Find(env, c.Dir, "")
-			return tool.Fields(infoResult{
+			return &infoResult{
 				Facts:    machine.Describe(ctx, c.Dir),
 				Cwd:      c.Dir,
 				Shell:    usual,
 				Programs: in.found,
 				Health:   health(),
-			}), err
+			}, err
 		},
 	})
 }
@@ -71,7 +71,8 @@ func (in *infoInput) versionQueries(c *tool.Caller, onlyReads bool) (effects too
 		if onlyReads && program.Query != nil {
 			program.Query, program.Note = nil, "Not run: this client may only read."
 		}
-		if in.found = append(in.found, program); program.Query != nil {
+		in.found = append(in.found, program)
+		if program.Query != nil {
 			effects.Commands = append(effects.Commands, tool.Command{Words: program.Query, Dir: c.Dir, Env: c.Environ()})
 		}
 	}

@@ -11,18 +11,20 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type size struct {
+// Size is a terminal's, in characters.
+type Size struct {
 	Cols int `json:"cols" desc:"Default 120" min:"2" max:"1000"`
 	Rows int `json:"rows" desc:"Default 30" min:"1" max:"500"`
 }
 
-type createInput struct {
+// CreateInput is the arguments of session_create.
+type CreateInput struct {
 	Name    string `json:"name" desc:"Works as a session_id; one in use returns that session"`
-	Command string `json:"command" desc:"Run at once, as by session_execute"`
-	Wait    *int   `json:"wait" desc:"ms, default 30000" min:"0" max:"2147483647"`
+	Command string `json:"command" desc:"Run at once, as by session_execute" is:"command" needs:"session_execute"`
+	Wait    *int   `json:"wait" desc:"ms, default 30000" min:"0" max:"2147483647" is:"wait"`
 	Shell   string `json:"shell" desc:"bash, zsh, fish, sh, pwsh or cmd; default the user's"`
 	place
-	size
+	Size
 	NoRC bool `json:"no_rc" desc:"Skip the user's rc files"`
 
 	// program is the shell's path, and judged the command as policy has seen it.
@@ -30,16 +32,20 @@ type createInput struct {
 	judged  tool.Command
 }
 
-type created struct {
-	*outcome
+// Reads lets a host's link follow the session by its name.
+func (in *CreateInput) Reads() (session string, peek bool) { return in.Name, false }
+
+// Created is a session, and the outcome of its first command.
+type Created struct {
+	Outcome
 	PID      int    `json:"pid"`
 	Shell    string `json:"shell,omitempty"`
 	Existing bool   `json:"existing,omitempty"`
 }
 
 func (t *Toolset) create() tool.Tool {
-	return tool.Define(tool.Spec[createInput]{
-		Name:        "session_create",
+	return tool.Define(tool.Spec[CreateInput, Created]{
+		Name:        Create,
 		Description: "Open a shell on a real terminal, and optionally run a command such as a REPL. It keeps its folder and variables between commands and outlives your connection.",
 		Destructive: true,
 		Effects:     t.createEffects,
@@ -47,20 +53,17 @@ func (t *Toolset) create() tool.Tool {
 	})
 }
 
-func (t *Toolset) createEffects(ctx context.Context, c *tool.Caller, in *createInput) (effects tool.Effects, err error) {
-	if err = in.resolve(c, c.Via == tool.ViaPage); err == nil {
-		in.program, err = shell.Find(in.env, in.dir, in.Shell)
+func (t *Toolset) createEffects(_ context.Context, c *tool.Caller, in *CreateInput) (effects tool.Effects, err error) {
+	if err := in.resolve(c, c.Via == tool.ViaPage); err != nil {
+		return effects, err
 	}
-	if effects.Commands = []tool.Command{{Words: []string{in.program}, Dir: in.dir, Env: in.env}}; err != nil || in.Command == "" {
+	in.program, err = shell.Find(in.env, in.dir, in.Shell)
+	effects.Commands = []tool.Command{{Words: []string{in.program}, Dir: in.dir, Env: in.env}}
+	if err != nil || in.Command == "" {
 		return effects, err
 	}
 	if shell.DialectOf(in.program) == nil {
 		return effects, fault.New(fault.InvalidArgument, "%s is not a shell that takes commands. Leave shell out and start it with command, or leave command out and type with session_send_input.", in.program)
-	}
-	if offered, err := t.Pipeline.List(ctx, &c.Claim); err != nil {
-		return effects, err
-	} else if !slices.ContainsFunc(offered, func(info tool.Info) bool { return info.Name == "session_execute" }) {
-		return effects, fault.New(fault.PolicyDenied, "This client does not have session_execute, so it cannot give a session a command. Leave command out.")
 	}
 	in.judged = tool.Command{
 		Text: in.Command, Shell: shell.Name(in.program), Dir: in.dir, Env: in.env,
@@ -73,37 +76,36 @@ func (t *Toolset) createEffects(ctx context.Context, c *tool.Caller, in *createI
 	return effects, nil
 }
 
-func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *createInput) (tool.Result, error) {
+func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput) (*Created, error) {
 	spec := in.spec(c, terminal.Shell)
 	spec.Name, spec.Shell, spec.Cols, spec.Rows, spec.NoRC = in.Name, in.program, in.Cols, in.Rows, in.NoRC
 	s, existing, err := t.Sessions.Create(ctx, spec)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	info := s.Info()
-	fields := created{outcome: &outcome{SessionID: s.ID, Status: info.Status, Cwd: info.Dir}, PID: info.PID, Existing: existing}
+	created := &Created{Outcome: Outcome{SessionID: s.ID, Status: info.Status, Cwd: info.Dir}, PID: info.PID, Existing: existing}
 	if info.Shell != in.Shell {
-		fields.Shell = info.Shell
+		created.Shell = info.Shell
 	}
 	if in.Command == "" {
-		return tool.Fields(fields), nil
+		return created, nil
 	}
 	if err := t.judgeAgain(c, s, in); err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
-	result, err := runInShell(ctx, c, s, &executeInput{Command: in.Command, patience: patience{Wait: in.Wait}})
-	if err == nil {
-		fields.outcome, result.Fields = result.Fields.(*outcome), &fields
+	first, err := runInShell(ctx, c, s, &executeInput{Command: in.Command, waitArgs: waitArgs{Wait: in.Wait}})
+	if first != nil {
+		created.Outcome = *first
 	}
-	return result, err
+	return created, err
 }
 
 // judgeAgain covers what was unknown before the shell started: its rc files may
 // define the command's words, or change its folder.
-func (t *Toolset) judgeAgain(c *tool.Caller, s *terminal.Session, in *createInput) error {
-	cfg, _ := t.Pipeline.Config.Get()
+func (t *Toolset) judgeAgain(c *tool.Caller, s *terminal.Session, in *CreateInput) error {
 	judge := func(command tool.Command) policy.Verdict {
-		return t.Pipeline.Policy.Judge(cfg, c, &tool.Effects{Commands: []tool.Command{command}})
+		return t.Policy.Judge(t.Config.Last(), c, &tool.Effects{Commands: []tool.Command{command}})
 	}
 	now := judge(forShell(c, s, in.Command))
 	if now.Refusal != nil {

@@ -12,27 +12,27 @@ import (
 const maxKeys = 1000
 
 type sendInput struct {
-	target
-	Text string   `json:"text"`
-	Keys []string `json:"keys" desc:"Such as enter, tab, escape, up, f1, ctrl+c, alt+x"`
-	Wait *int     `json:"wait" desc:"ms, default 30000" min:"0" max:"2147483647"`
+	Target
+	Text string   `json:"text" is:"secret"`
+	Keys []string `json:"keys" desc:"Such as enter, tab, escape, up, f1, ctrl+c, alt+x" is:"secret"`
+	Wait *int     `json:"wait" desc:"ms, default 30000" min:"0" max:"2147483647" is:"wait"`
 
 	input terminal.Input
 }
 
 func (t *Toolset) sendInput() tool.Tool {
-	return tool.Define(tool.Spec[sendInput]{
+	return tool.Define(tool.Spec[sendInput, Outcome]{
 		Name: "session_send_input",
 		Description: "Type text, then keys, into what runs in a session (a prompt, REPL, editor, ssh). Enter is not added; several lines may go at once. " +
 			"Returns new output, or a full-screen program's screen, once it ends or wants input again.",
 		Destructive: true,
 		Effects:     t.inputEffects,
-		Run: func(ctx context.Context, c *tool.Caller, in *sendInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *sendInput) (*Outcome, error) {
 			wait, cancel := waiting(ctx, in.Wait, defaultWait)
 			defer cancel()
 			state, err := in.session.Send(wait, in.input)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			return reply(ctx, c, in.session, state, 0)
 		},
@@ -41,12 +41,12 @@ func (t *Toolset) sendInput() tool.Tool {
 
 func (t *Toolset) inputEffects(_ context.Context, c *tool.Caller, in *sendInput) (tool.Effects, error) {
 	// Until the prompt is known, the text may be a password, also in a call that fails.
-	hidden := tool.Effects{Secret: []string{"text", "keys"}}
-	effects, err := t.resolve(c, &in.target, true)
+	hidden := tool.Effects{Secret: true}
+	effects, err := t.resolve(c, &in.Target, true)
 	if err != nil {
 		return hidden, err
 	}
-	if in.Text == "" && len(in.Keys) == 0 || len(in.Keys) > maxKeys {
+	if (in.Text == "" && len(in.Keys) == 0) || len(in.Keys) > maxKeys {
 		return hidden, fault.New(fault.InvalidArgument, "Give text, or 1 to %d keys, or both. To press Enter, give keys:[\"enter\"].", maxKeys)
 	}
 	if len(in.Text) > terminal.MaxInput {
@@ -63,9 +63,7 @@ func (t *Toolset) inputEffects(_ context.Context, c *tool.Caller, in *sendInput)
 	}
 	command := inSession(c, in.session, front.Line+in.input.Typed(), front.Program, front.Dir)
 	command.Typed = true
-	if front.Secret {
-		effects.Secret = hidden.Secret
-	}
+	effects.Secret = front.Secret
 	if front.Secret && !front.Doubtful {
 		// A password is one line. Whatever follows it reaches some other reader.
 		if _, command.Text, _ = strings.Cut(command.Text, "\n"); command.Text == "" && !command.Unconfined {
@@ -82,35 +80,36 @@ func (t *Toolset) inputEffects(_ context.Context, c *tool.Caller, in *sendInput)
 }
 
 func (t *Toolset) interrupt() tool.Tool {
-	return tool.Define(tool.Spec[target]{
-		Name:        "session_interrupt",
+	return tool.Define(tool.Spec[Target, Outcome]{
+		Name:        Interrupt,
 		Description: "Stop a session's command: Ctrl-C, then signals, until the shell is back at its prompt. To keep a REPL, send the key ctrl+c instead.",
 		Destructive: true,
-		Effects: func(_ context.Context, c *tool.Caller, in *target) (tool.Effects, error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *Target) (tool.Effects, error) {
 			return t.resolve(c, in, true)
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *target) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *Target) (*Outcome, error) {
 			return reply(ctx, c, in.session, in.session.Interrupt(ctx, driverName(c), in.session.Position(c.ID)), 0)
 		},
 	})
 }
 
-type resizeInput struct {
-	target
+// ResizeInput is the arguments of session_resize.
+type ResizeInput struct {
+	Target
 	Cols int `json:"cols" required:"true" min:"2" max:"1000"`
 	Rows int `json:"rows" required:"true" min:"1" max:"500"`
 }
 
 func (t *Toolset) resize() tool.Tool {
-	return tool.Define(tool.Spec[resizeInput]{
-		Name:        "session_resize",
+	return tool.Define(tool.Spec[ResizeInput, tool.None]{
+		Name:        Resize,
 		Description: "Set a session's terminal size.",
-		Effects: func(_ context.Context, c *tool.Caller, in *resizeInput) (tool.Effects, error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *ResizeInput) (tool.Effects, error) {
 			// A person resizes with every drag of a window, which is nothing to record.
-			return t.resolve(c, &in.target, !c.Person)
+			return t.resolve(c, &in.Target, !c.Person)
 		},
-		Run: func(_ context.Context, _ *tool.Caller, in *resizeInput) (tool.Result, error) {
-			return tool.Result{}, in.session.Resize(in.Cols, in.Rows)
+		Run: func(_ context.Context, _ *tool.Caller, in *ResizeInput) (*tool.None, error) {
+			return nil, in.session.Resize(in.Cols, in.Rows)
 		},
 	})
 }

@@ -16,44 +16,55 @@ import (
 // streamLimit is how long a program's output waits for a caller to take the stream.
 const streamLimit = 30 * time.Second
 
+// Streamed is a session whose bytes follow the reply.
+type Streamed struct {
+	tool.Content
+	terminal.Info
+}
+
+func streamed(s *terminal.Session, stream tool.Stream) *Streamed {
+	return &Streamed{Content: tool.Content{Stream: stream}, Info: s.Info()}
+}
+
 func (t *Toolset) attach() tool.Tool {
-	return tool.Define(tool.Spec[target]{
-		Name:        "session_attach",
+	return tool.Define(tool.Spec[Target, Streamed]{
+		Name:        Attach,
 		Description: "Stream a session's terminal, from its scrollback on, and take keystrokes for it.",
-		Effects: func(_ context.Context, c *tool.Caller, in *target) (tool.Effects, error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *Target) (tool.Effects, error) {
 			effects, err := t.resolve(c, in, false)
 			effects.PersonOnly = true
 			return effects, err
 		},
-		Run: func(_ context.Context, _ *tool.Caller, in *target) (tool.Result, error) {
-			return tool.Result{Fields: in.session.Info(), Stream: in.session.Attach}, in.session.Attachable()
+		Run: func(_ context.Context, _ *tool.Caller, in *Target) (*Streamed, error) {
+			return streamed(in.session, in.session.Attach), in.session.Attachable()
 		},
 	})
 }
 
 type renameInput struct {
-	target
+	Target
 	Name string `json:"name"`
 }
 
 func (t *Toolset) rename() tool.Tool {
-	return tool.Define(tool.Spec[renameInput]{
+	return tool.Define(tool.Spec[renameInput, tool.None]{
 		Name:        "session_rename",
 		Description: "Give a session another name, or none.",
 		Effects: func(_ context.Context, c *tool.Caller, in *renameInput) (tool.Effects, error) {
-			return t.resolve(c, &in.target, true)
+			return t.resolve(c, &in.Target, true)
 		},
-		Run: func(ctx context.Context, _ *tool.Caller, in *renameInput) (tool.Result, error) {
-			return tool.Result{}, t.Sessions.Rename(ctx, in.session, in.Name)
+		Run: func(ctx context.Context, _ *tool.Caller, in *renameInput) (*tool.None, error) {
+			return nil, t.Sessions.Rename(ctx, in.session, in.Name)
 		},
 	})
 }
 
-type runInput struct {
+// RunInput is the arguments of session_run.
+type RunInput struct {
 	Words []string `json:"words" required:"true"`
 	Stdin string   `json:"stdin"`
 	place
-	size
+	Size
 }
 
 // run streams a person's terminal if it is given a size. Otherwise the program
@@ -61,17 +72,17 @@ type runInput struct {
 // HTTP's chunks, whose last one stands for the end of that input. A program that
 // would run its input gets only stdin, which policy has seen.
 func (t *Toolset) run() tool.Tool {
-	return tool.Define(tool.Spec[runInput]{
-		Name:        "session_run",
+	return tool.Define(tool.Spec[RunInput, Streamed]{
+		Name:        Run,
 		Description: "Run exactly these words in a new session, and stream it.",
-		Effects: func(_ context.Context, c *tool.Caller, in *runInput) (tool.Effects, error) {
+		Effects: func(_ context.Context, c *tool.Caller, in *RunInput) (tool.Effects, error) {
 			if len(in.Words) == 0 {
 				return tool.Effects{}, fault.New(fault.InvalidArgument, "Name a program to run.")
 			}
 			err := in.resolve(c, c.Person)
 			return tool.Effects{Commands: []tool.Command{{Words: in.Words, Dir: in.dir, Env: in.env, Stdin: in.Stdin}}}, err
 		},
-		Run: func(ctx context.Context, c *tool.Caller, in *runInput) (tool.Result, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *RunInput) (*Streamed, error) {
 			spec := in.spec(c, terminal.Program)
 			spec.Words, spec.Cols, spec.Rows = in.Words, in.Cols, in.Rows
 			if in.Cols == 0 || !c.Person {
@@ -79,14 +90,14 @@ func (t *Toolset) run() tool.Tool {
 			}
 			s, _, err := t.Sessions.Create(ctx, spec)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
-			return tool.Result{Fields: s.Info(), Stream: s.Attach}, nil
+			return streamed(s, s.Attach), nil
 		},
 	})
 }
 
-func (t *Toolset) runOnPipes(ctx context.Context, spec terminal.Spec, script string) (tool.Result, error) {
+func (t *Toolset) runOnPipes(ctx context.Context, spec terminal.Spec, script string) (*Streamed, error) {
 	input, toInput := io.Pipe()
 	output, toOutput := io.Pipe()
 	spec.Kind, spec.Stdin, spec.Raw = terminal.OneShot, input, toOutput
@@ -101,11 +112,11 @@ func (t *Toolset) runOnPipes(ctx context.Context, spec terminal.Spec, script str
 	s, _, err := t.Sessions.Create(ctx, spec)
 	if err != nil {
 		hangUp()
-		return tool.Result{}, err
+		return nil, err
 	}
 	s.Keep()
 	unclaimed := time.AfterFunc(streamLimit, hangUp)
-	return tool.Result{Fields: s.Info(), Stream: func(ctx context.Context, peer io.ReadWriter) error {
+	return streamed(s, func(ctx context.Context, peer io.ReadWriter) error {
 		unclaimed.Stop()
 		defer hangUp()
 		ctx, cancel := context.WithCancel(ctx)
@@ -124,10 +135,11 @@ func (t *Toolset) runOnPipes(ctx context.Context, spec terminal.Spec, script str
 			_ = toOutput.Close()
 		}()
 		_, err := io.Copy(peer, output)
-		if hangUp(); s.State().Status == terminal.Running {
+		hangUp()
+		if s.State().Status == terminal.Running {
 			// Its caller is gone, as when the reader of a pipeline has had enough.
 			s.Stop(terminal.Grace)
 		}
 		return err
-	}}, nil
+	}), nil
 }

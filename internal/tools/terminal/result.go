@@ -17,8 +17,9 @@ const (
 	maxProgress = 300
 )
 
-// outcome is the first line of every result that carries output.
-type outcome struct {
+// Outcome is the first line of every result that carries output.
+type Outcome struct {
+	tool.Content
 	SessionID string          `json:"session_id,omitempty"`
 	Status    terminal.Status `json:"status"`
 	ExitCode  *int            `json:"exit_code,omitempty"`
@@ -44,8 +45,16 @@ type outcome struct {
 	Background bool `json:"background,omitempty"`
 }
 
-func outcomeOf(s *terminal.Session, state terminal.State) *outcome {
-	o := &outcome{
+// Ending is for the audit log, and for a fan-out's count of failures.
+func (o *Outcome) Ending() tool.Ending {
+	return tool.Ending{ExitCode: o.ExitCode, TimedOut: o.Status == terminal.TimedOut}
+}
+
+// Position lets a host's link read again what a lost reply held.
+func (o *Outcome) Position() (sessionID string, offset *int64) { return o.SessionID, o.Offset }
+
+func outcomeOf(s *terminal.Session, state terminal.State) *Outcome {
+	o := &Outcome{
 		SessionID: s.ID, Status: state.Status, ExitCode: state.ExitCode, Secret: state.Secret, Offset: &state.End,
 		Progress: cut(state.Progress, maxProgress), Background: s.Lingering(),
 	}
@@ -56,14 +65,15 @@ func outcomeOf(s *terminal.Session, state terminal.State) *outcome {
 }
 
 // reply gives a command's output so far, and moves the caller's position past it.
-func reply(ctx context.Context, c *tool.Caller, s *terminal.Session, state terminal.State, limit int) (tool.Result, error) {
+func reply(ctx context.Context, c *tool.Caller, s *terminal.Session, state terminal.State, limit int) (*Outcome, error) {
 	o := outcomeOf(s, state)
 	body, err := o.output(s, state, limit)
 	advance(ctx, c, s, *o.Offset)
-	return tool.Result{Fields: o, Body: body}, err
+	o.Body = body
+	return o, err
 }
 
-func (o *outcome) output(s *terminal.Session, state terminal.State, limit int) (string, error) {
+func (o *Outcome) output(s *terminal.Session, state terminal.State, limit int) (string, error) {
 	limit = cmp.Or(limit, tool.DefaultLimit)
 	if state.FullScreen {
 		// The text that came before the screen has not been shown.
@@ -78,7 +88,7 @@ func (o *outcome) output(s *terminal.Session, state terminal.State, limit int) (
 	return page.Text, err
 }
 
-func (o *outcome) screen(s *terminal.Session, limit int) string {
+func (o *Outcome) screen(s *terminal.Session, limit int) string {
 	shown, _ := s.Screen()
 	col, row := s.Cursor()
 	// What does not fit goes from the top first, down to the cursor's row.
@@ -94,7 +104,7 @@ func (o *outcome) screen(s *terminal.Session, limit int) string {
 
 // headAndTail gives the tail more room, since errors and totals come last. Both
 // end at a line's edge unless that would cost half of them.
-func (o *outcome) headAndTail(s *terminal.Session, start, end int64, limit int) (string, error) {
+func (o *Outcome) headAndTail(s *terminal.Session, start, end int64, limit int) (string, error) {
 	room := limit - len(fmt.Sprintf(gapFormat, end, end)) - 1
 	labelled := room > limit/2
 	if !labelled {

@@ -4,44 +4,83 @@ import (
 	"context"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
-type listInput struct {
-	SessionID string `json:"session_id"`
-	All       bool   `json:"all" desc:"Other projects' too"`
+// slowHost is how long a host may hold up a listing of several.
+const slowHost = 3 * time.Second
 
-	one target
+// ListInput is the arguments of session_list.
+type ListInput struct {
+	SessionID string   `json:"session_id" is:"id"`
+	All       bool     `json:"all" desc:"Other projects' too"`
+	Hosts     []string `json:"hosts" is:"hosts"`
+
+	one Target
 }
 
-type listing struct {
-	Sessions []terminal.Info   `json:"sessions"`
+// Listing is the result of session_list.
+type Listing struct {
+	Sessions []Listed          `json:"sessions"`
 	History  []terminal.Record `json:"history,omitzero"`
+
+	// Unreachable says why each host that did not answer is missing.
+	Unreachable map[string]string `json:"unreachable,omitempty"`
+}
+
+// Listed is a session. It has a Host only in a listing of several.
+type Listed struct {
+	terminal.Info
+	Host string `json:"host,omitempty"`
+}
+
+// joinListings joins the hosts' sessions, and names the hosts that gave none.
+func joinListings(replies []tool.Reply) tool.Reply {
+	all := &Listing{Sessions: []Listed{}, Unreachable: map[string]string{}}
+	for _, reply := range replies {
+		one, err := List.Output(reply)
+		if err != nil && reply.Host == config.ThisHost {
+			return tool.Failure(err)
+		}
+		if err != nil {
+			all.Unreachable[reply.Host] = err.Error()
+		}
+		for _, session := range one.Sessions {
+			if reply.Host != config.ThisHost {
+				session.Host = reply.Host
+			}
+			all.Sessions = append(all.Sessions, session)
+		}
+	}
+	return tool.ReplyOf(all, nil)
 }
 
 func (t *Toolset) list() tool.Tool {
-	return tool.Define(tool.Spec[listInput]{
-		Name:        "session_list",
+	return tool.Define(tool.Spec[ListInput, Listing]{
+		Name:        List,
 		Description: "List this project's sessions. With session_id, also its command history with exit codes and output offsets.",
 		ReadOnly:    true,
-		Effects: func(_ context.Context, c *tool.Caller, in *listInput) (tool.Effects, error) {
-			if in.one.SessionID = in.SessionID; in.SessionID == "" {
+		FanOut:      &tool.FanOut{Wait: slowHost, Merge: joinListings},
+		Effects: func(_ context.Context, c *tool.Caller, in *ListInput) (tool.Effects, error) {
+			in.one.SessionID = in.SessionID
+			if in.SessionID == "" {
 				return tool.Effects{}, nil
 			}
 			return t.resolve(c, &in.one, false)
 		},
-		Run: func(_ context.Context, c *tool.Caller, in *listInput) (tool.Result, error) {
+		Run: func(_ context.Context, c *tool.Caller, in *ListInput) (*Listing, error) {
 			if s := in.one.session; s != nil {
-				return tool.Fields(listing{Sessions: []terminal.Info{s.Info()}, History: s.History()}), nil
+				return &Listing{Sessions: []Listed{{Info: s.Info()}}, History: s.History()}, nil
 			}
-			return tool.Fields(listing{Sessions: t.visible(c, in.All)}), nil
+			return &Listing{Sessions: t.visible(c, in.All)}, nil
 		},
 	})
 }
 
-func (t *Toolset) visible(c *tool.Caller, all bool) []terminal.Info {
-	infos := []terminal.Info{}
+func (t *Toolset) visible(c *tool.Caller, all bool) []Listed {
+	infos := []Listed{}
 	for _, s := range t.Sessions.List() {
 		if !all && s.Project != c.Project {
 			continue
@@ -54,30 +93,37 @@ func (t *Toolset) visible(c *tool.Caller, all bool) []terminal.Info {
 		if s.Project != c.Project && !c.Person {
 			info.Command, info.Dir = "", s.Project
 		}
-		infos = append(infos, info)
+		infos = append(infos, Listed{Info: info})
 	}
 	return infos
 }
 
-type closeInput struct {
-	target
+// CloseInput is the arguments of session_close.
+type CloseInput struct {
+	Target
 	Force bool `json:"force" desc:"Kill at once"`
 }
 
+// Closed is the result of session_close.
+type Closed struct {
+	Forced    bool   `json:"forced"`
+	SessionID string `json:"session_id"`
+}
+
 func (t *Toolset) close() tool.Tool {
-	return tool.Define(tool.Spec[closeInput]{
-		Name:        "session_close",
+	return tool.Define(tool.Spec[CloseInput, Closed]{
+		Name:        Close,
 		Description: "End a session and every process it started, and discard its output.",
 		Destructive: true,
-		Effects: func(_ context.Context, c *tool.Caller, in *closeInput) (tool.Effects, error) {
-			return t.resolve(c, &in.target, true)
+		Effects: func(_ context.Context, c *tool.Caller, in *CloseInput) (tool.Effects, error) {
+			return t.resolve(c, &in.Target, true)
 		},
-		Run: func(_ context.Context, _ *tool.Caller, in *closeInput) (tool.Result, error) {
+		Run: func(_ context.Context, _ *tool.Caller, in *CloseInput) (*Closed, error) {
 			grace := terminal.Grace
 			if in.Force {
 				grace = 0
 			}
-			return tool.Fields(map[string]any{"session_id": in.session.ID, "forced": t.Sessions.Close(in.session, grace)}), nil
+			return &Closed{SessionID: in.session.ID, Forced: t.Sessions.Close(in.session, grace)}, nil
 		},
 	})
 }

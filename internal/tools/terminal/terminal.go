@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/base/spawn"
-	"github.com/deskrig/deskrig/internal/pipeline"
+	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -23,8 +24,9 @@ const defaultWait = 30 * time.Second
 type Toolset struct {
 	Sessions *terminal.Registry
 
-	// Pipeline judges the first command of a shell that did not exist when the call began.
-	Pipeline *pipeline.Pipeline
+	// Config and Policy judge the first command of a shell that did not exist when the call began.
+	Config *config.File
+	Policy *policy.Policy
 }
 
 // Tools returns the tools that agents see.
@@ -40,24 +42,27 @@ func (t *Toolset) Internal() []tool.Tool {
 }
 
 // CreatorOf returns who started the session that a process descends from, or nil.
-func (t *Toolset) CreatorOf(pid int) *tool.Caller {
-	if s := t.Sessions.Holding(pid); s != nil {
+func CreatorOf(sessions *terminal.Registry, pid int) *tool.Caller {
+	if s := sessions.Holding(pid); s != nil {
 		creator, _ := s.Creator.(*tool.Caller)
 		return cmp.Or(creator, &tool.Caller{Project: s.Project})
 	}
 	return nil
 }
 
-// target is the argument that names a session, and the session that it named
+// Target is the argument that names a session, and the session that it named
 // when the call was judged.
-type target struct {
-	SessionID string `json:"session_id" required:"true"`
+type Target struct {
+	SessionID string `json:"session_id" required:"true" is:"id"`
 
 	session *terminal.Session
 }
 
+// Reads names the session to a host's link.
+func (in *Target) Reads() (session string, peek bool) { return in.SessionID, false }
+
 // resolve finds the session, and returns the effects of using it.
-func (t *Toolset) resolve(c *tool.Caller, in *target, change bool) (_ tool.Effects, err error) {
+func (t *Toolset) resolve(c *tool.Caller, in *Target, change bool) (_ tool.Effects, err error) {
 	if in.session, err = t.Sessions.Find(c.Project, in.SessionID); err != nil && c.Person {
 		// A person sees every project's sessions, and may mean any name they see.
 		var named []*terminal.Session
@@ -79,7 +84,7 @@ func (t *Toolset) resolve(c *tool.Caller, in *target, change bool) (_ tool.Effec
 // place is where a new program runs.
 type place struct {
 	Cwd string            `json:"cwd"`
-	Env map[string]string `json:"env" desc:"Extra variables"`
+	Env map[string]string `json:"env" desc:"Extra variables" is:"environment"`
 
 	dir string
 	env spawn.Env

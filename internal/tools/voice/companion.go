@@ -21,12 +21,16 @@ type listenInput struct {
 	Language  string `json:"language" desc:"Such as zh or en. Default: detected"`
 }
 
+type heard struct {
+	Text string `json:"text"`
+}
+
 func listen(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[listenInput]{
+	return tool.Define(tool.Spec[listenInput, heard]{
 		Name:        "stt_listen",
 		Description: "Open the microphone for one turn and return what the person said, once they pause. text is empty if they said nothing in time. Needs the person's consent.",
 		Effects:     tool.Always[listenInput](tool.Effects{Microphone: true}),
-		Run: func(ctx context.Context, caller *tool.Caller, in *listenInput) (tool.Result, error) {
+		Run: func(ctx context.Context, caller *tool.Caller, in *listenInput) (*heard, error) {
 			timeout := time.Duration(cmp.Or(in.TimeoutMS, 15_000)) * time.Millisecond
 			if deadline, ok := ctx.Deadline(); ok {
 				// The last words must be transcribed before the caller gives up.
@@ -36,42 +40,51 @@ func listen(service *voice.Service) tool.Tool {
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
 			text, err := service.Listen(ctx, caller.Environ(), in.Language)
-			return tool.Fields(map[string]any{"text": text}), err
+			return &heard{text}, err
 		},
 	})
+}
+
+type silenced struct {
+	Stopped bool `json:"stopped"`
 }
 
 func stopSpeaking(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, silenced]{
 		Name:        "tts_stop",
 		Description: "Stop speaking at once, and drop all speech that is queued. stopped tells whether there was any.",
-		Effects:     tool.Always[struct{}](tool.Effects{Change: true}),
-		Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
-			return tool.Fields(map[string]any{"stopped": service.StopSpeaking()}), nil
+		Effects:     tool.Always[tool.None](tool.Effects{Change: true}),
+		Run: func(context.Context, *tool.Caller, *tool.None) (*silenced, error) {
+			return &silenced{service.StopSpeaking()}, nil
 		},
 	})
 }
 
+type CallState struct {
+	Active    bool   `json:"active"`
+	SessionID string `json:"session_id,omitempty"`
+}
+
 func startCall(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
-		Name:        "voice_call_start",
+	return tool.Define(tool.Spec[tool.None, CallState]{
+		Name:        StartCall,
 		Description: "Keep the microphone open until voice_call_stop. Each thing that the person says arrives as voice_pending from companion_socket_wait. Needs the person's consent.",
-		Effects:     tool.Always[struct{}](tool.Effects{Microphone: true}),
-		Run: func(_ context.Context, caller *tool.Caller, _ *struct{}) (tool.Result, error) {
+		Effects:     tool.Always[tool.None](tool.Effects{Microphone: true}),
+		Run: func(_ context.Context, caller *tool.Caller, _ *tool.None) (*CallState, error) {
 			id, err := service.StartCall(caller.Environ())
-			return tool.Fields(map[string]any{"active": service.State().CallID == id, "session_id": id}), err
+			return &CallState{Active: service.State().CallID == id, SessionID: id}, err
 		},
 	})
 }
 
 func stopCall(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
-		Name:        "voice_call_stop",
+	return tool.Define(tool.Spec[tool.None, CallState]{
+		Name:        StopCall,
 		Description: "End the call, if there is one, and close the microphone.",
 		// Closing the microphone is allowed in every mode, so it declares nothing.
-		Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
+		Run: func(context.Context, *tool.Caller, *tool.None) (*CallState, error) {
 			service.StopCall()
-			return tool.Fields(map[string]any{"active": false}), nil
+			return &CallState{}, nil
 		},
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/deskrig/deskrig/internal/companion/voice/wire"
+
 	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/companion/voice"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -16,7 +18,8 @@ func InternalTools(service *voice.Service) []tool.Tool {
 	return []tool.Tool{say(service), talk(service), mute(service), devices(service), status(service), watch(service), setup(service), check(service)}
 }
 
-type sayInput struct {
+// SayInput is the arguments of voice_say.
+type SayInput struct {
 	Text      string `json:"text" required:"true"`
 	Interrupt bool   `json:"interrupt"`
 	Wait      bool   `json:"wait"`
@@ -30,18 +33,18 @@ type Said struct {
 }
 
 func say(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[sayInput]{
-		Name:        "voice_say",
+	return tool.Define(tool.Spec[SayInput, Said]{
+		Name:        Say,
 		Description: "Speak a text. With wait, return when it has been said; cancelling then stops it.",
-		Effects:     tool.Always[sayInput](tool.Effects{Change: true}),
-		Run: func(ctx context.Context, caller *tool.Caller, in *sayInput) (tool.Result, error) {
+		Effects:     tool.Always[SayInput](tool.Effects{Change: true}),
+		Run: func(ctx context.Context, caller *tool.Caller, in *SayInput) (*Said, error) {
 			speech, err := service.Speak(caller.Environ(), in.Text, in.Interrupt)
 			if err != nil {
-				return tool.Result{}, err
+				return nil, err
 			}
 			said := Said{SpeakID: speech.ID}
 			if !in.Wait {
-				return tool.Fields(said), nil
+				return &said, nil
 			}
 			select {
 			case <-ctx.Done():
@@ -53,7 +56,7 @@ func say(service *voice.Service) tool.Tool {
 					said.Problem, err = err.Error(), nil
 				}
 			}
-			return tool.Fields(said), err
+			return &said, err
 		},
 	})
 }
@@ -63,11 +66,12 @@ type talkInput struct {
 }
 
 func talk(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[talkInput]{
+	return tool.Define(tool.Spec[talkInput, voice.State]{
 		Name:        "voice_talk",
 		Description: "Press or release the push-to-talk key, or drop what was said.",
 		Effects:     tool.Always[talkInput](tool.Effects{PersonOnly: true}),
-		Run: func(_ context.Context, caller *tool.Caller, in *talkInput) (result tool.Result, err error) {
+		Run: func(_ context.Context, caller *tool.Caller, in *talkInput) (*voice.State, error) {
+			var err error
 			switch in.Action {
 			case "press":
 				err = service.PressToTalk(caller.Environ())
@@ -76,7 +80,7 @@ func talk(service *voice.Service) tool.Tool {
 			default:
 				service.CancelTalk()
 			}
-			return tool.Fields(service.State()), err
+			return new(service.State()), err
 		},
 	})
 }
@@ -86,38 +90,43 @@ type muteInput struct {
 }
 
 func mute(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[muteInput]{
+	return tool.Define(tool.Spec[muteInput, voice.State]{
 		Name:        "voice_mute",
 		Description: "Silence the speaker, or let it speak again.",
 		Effects:     tool.Always[muteInput](tool.Effects{PersonOnly: true}),
-		Run: func(_ context.Context, _ *tool.Caller, in *muteInput) (tool.Result, error) {
+		Run: func(_ context.Context, _ *tool.Caller, in *muteInput) (*voice.State, error) {
 			service.SetMuted(in.Muted)
-			return tool.Fields(service.State()), nil
+			return new(service.State()), nil
 		},
 	})
 }
 
+// Devices is the result of voice_devices.
+type Devices struct {
+	Devices wire.Devices `json:"devices"`
+}
+
 func devices(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
-		Name:        "voice_devices",
+	return tool.Define(tool.Spec[tool.None, Devices]{
+		Name:        ListDevices,
 		Description: "List the microphones and speakers.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, caller *tool.Caller, _ *struct{}) (tool.Result, error) {
+		Run: func(ctx context.Context, caller *tool.Caller, _ *tool.None) (*Devices, error) {
 			devices, err := service.Devices(ctx, caller.Environ())
-			return tool.Fields(map[string]any{"devices": devices}), err
+			return &Devices{devices}, err
 		},
 	})
 }
 
 // These are the person's alone, since the state holds what they are saying.
 func status(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, voice.State]{
 		Name:        "voice_status",
 		Description: "Tell whether the microphone is open, what is being said, and any problem.",
 		ReadOnly:    true,
-		Effects:     tool.Always[struct{}](tool.Effects{PersonOnly: true}),
-		Run: func(context.Context, *tool.Caller, *struct{}) (tool.Result, error) {
-			return tool.Fields(service.State()), nil
+		Effects:     tool.Always[tool.None](tool.Effects{PersonOnly: true}),
+		Run: func(context.Context, *tool.Caller, *tool.None) (*voice.State, error) {
+			return new(service.State()), nil
 		},
 	})
 }
@@ -133,13 +142,13 @@ type Update struct {
 }
 
 func watch(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[watchInput]{
+	return tool.Define(tool.Spec[watchInput, tool.Content]{
 		Name:        "voice_watch",
 		Description: "Stream the state and loudness as lines of JSON. With shown, the caller shows the person when the microphone is open.",
 		ReadOnly:    true,
 		Effects:     tool.Always[watchInput](tool.Effects{PersonOnly: true}),
-		Run: func(_ context.Context, _ *tool.Caller, in *watchInput) (tool.Result, error) {
-			return tool.Result{Stream: func(ctx context.Context, peer io.ReadWriter) error {
+		Run: func(_ context.Context, _ *tool.Caller, in *watchInput) (*tool.Content, error) {
+			return &tool.Content{Stream: func(ctx context.Context, peer io.ReadWriter) error {
 				ctx, cancel := context.WithCancel(ctx)
 				defer cancel()
 				go func() {
@@ -166,7 +175,8 @@ func watch(service *voice.Service) tool.Tool {
 	})
 }
 
-type setupInput struct {
+// SetupInput is the arguments of voice_setup.
+type SetupInput struct {
 	STT  string   `json:"stt"`
 	TTS  []string `json:"tts"`
 	From string   `json:"from"`
@@ -179,28 +189,28 @@ type Installed struct {
 }
 
 func setup(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[setupInput]{
-		Name:        "voice_setup",
+	return tool.Define(tool.Spec[SetupInput, Installed]{
+		Name:        Setup,
 		Description: "Fetch or repair the speech runtime and models. It goes on after the caller's longest wait, but not if cancelled.",
-		Effects:     tool.Always[setupInput](tool.Effects{PersonOnly: true}),
-		Run: func(ctx context.Context, caller *tool.Caller, in *setupInput) (tool.Result, error) {
+		Effects:     tool.Always[SetupInput](tool.Effects{PersonOnly: true}),
+		Run: func(ctx context.Context, caller *tool.Caller, in *SetupInput) (*Installed, error) {
 			choice := voice.Choice{Recognizer: in.STT, Voices: in.TTS}
 			if in.From != "" {
 				choice.From = caller.Abs(in.From)
 			}
 			parts, err := service.Setup(ctx, caller.Environ(), choice, func(line string) { tool.Progress(ctx, line) })
-			return tool.Fields(Installed{Done: parts != nil, Parts: parts}), err
+			return &Installed{Done: parts != nil, Parts: parts}, err
 		},
 	})
 }
 
 func check(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[struct{}]{
+	return tool.Define(tool.Spec[tool.None, doctor.Report]{
 		Name:        doctor.ToolPrefix + "voice",
 		Description: "Check the speech program, models and devices.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, caller *tool.Caller, _ *struct{}) (tool.Result, error) {
-			return tool.Fields(doctor.Report{Findings: service.Check(ctx, caller.Environ())}), nil
+		Run: func(ctx context.Context, caller *tool.Caller, _ *tool.None) (*doctor.Report, error) {
+			return &doctor.Report{Findings: service.Check(ctx, caller.Environ())}, nil
 		},
 	})
 }

@@ -3,6 +3,7 @@ package workbench
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/splice"
@@ -12,13 +13,19 @@ import (
 // settings is the part of config.toml that the page edits. Each field is the
 // key of that name in the table that its tag gives.
 type settings struct {
-	Mode           *string   `json:"mode" table:"policy" enum:"read_only,standard,strict,trusted"`
-	Sandbox        *bool     `json:"sandbox" table:"policy"`
-	Roots          *[]string `json:"roots" table:"policy"`
-	AllowCommands  *[]string `json:"allow_commands" table:"policy"`
-	AskCommands    *[]string `json:"ask_commands" table:"policy"`
-	DenyCommands   *[]string `json:"deny_commands" table:"policy"`
-	RequireConsent *bool     `json:"require_consent" table:"automation"`
+	Mode           *string   `json:"mode,omitzero" table:"policy" enum:"read_only,standard,strict,trusted"`
+	Sandbox        *bool     `json:"sandbox,omitzero" table:"policy"`
+	Roots          *[]string `json:"roots,omitzero" table:"policy"`
+	AllowCommands  *[]string `json:"allow_commands,omitzero" table:"policy"`
+	AskCommands    *[]string `json:"ask_commands,omitzero" table:"policy"`
+	DenyCommands   *[]string `json:"deny_commands,omitzero" table:"policy"`
+	RequireConsent *bool     `json:"require_consent,omitzero" table:"automation"`
+}
+
+type currentSettings struct {
+	settings
+	Path    string `json:"path"`
+	Problem string `json:"problem,omitempty"`
 }
 
 func settingsOf(cfg *config.Config) settings {
@@ -29,30 +36,26 @@ func settingsOf(cfg *config.Config) settings {
 // SettingsTools returns settings_get and settings_set.
 func SettingsTools(file *config.File) []tool.Tool {
 	return []tool.Tool{
-		tool.Define(tool.Spec[noInput]{
+		tool.Define(tool.Spec[tool.None, currentSettings]{
 			Name:        "settings_get",
 			Description: "Give the rules in config.toml, and what is wrong with the file, if anything.",
 			ReadOnly:    true,
-			Effects:     personOnly[noInput](),
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
+			Effects:     tool.PersonOnly[tool.None],
+			Run: func(context.Context, *tool.Caller, *tool.None) (*currentSettings, error) {
 				cfg, err := file.Get()
-				fields := struct {
-					settings
-					Path    string `json:"path"`
-					Problem string `json:"problem,omitempty"`
-				}{settings: settingsOf(cfg), Path: file.Path()}
+				fields := &currentSettings{settings: settingsOf(cfg), Path: file.Path()}
 				if err != nil {
 					fields.Problem = err.Error()
 				}
-				return tool.Fields(fields), nil
+				return fields, nil
 			},
 		}),
-		tool.Define(tool.Spec[settings]{
+		tool.Define(tool.Spec[settings, tool.None]{
 			Name:        "settings_set",
 			Description: "Change the given rules in config.toml, keeping its comments and layout.",
 			Effects:     tool.Always[settings](tool.Effects{PersonOnly: true, Change: true}),
-			Run: func(_ context.Context, _ *tool.Caller, in *settings) (tool.Result, error) {
-				return tool.Result{}, file.Edit(in.setIn)
+			Run: func(_ context.Context, _ *tool.Caller, in *settings) (*tool.None, error) {
+				return nil, file.Edit(in.setIn)
 			},
 		}),
 	}
@@ -63,7 +66,9 @@ func (s *settings) setIn(doc *splice.Document) (_ *splice.Document, err error) {
 		if value.IsNil() {
 			continue
 		}
-		if doc, err = doc.Set([]string{field.Tag.Get("table"), field.Tag.Get("json")}, value.Elem().Interface()); err != nil {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		doc, err = doc.Set([]string{field.Tag.Get("table"), key}, value.Elem().Interface())
+		if err != nil {
 			return nil, err
 		}
 	}

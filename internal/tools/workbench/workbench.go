@@ -7,16 +7,11 @@ import (
 	"context"
 	"net/url"
 
+	"github.com/deskrig/deskrig/internal/agents/connect"
 	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/tool"
 )
-
-type noInput struct{}
-
-func personOnly[In any]() func(context.Context, *tool.Caller, *In) (tool.Effects, error) {
-	return tool.Always[In](tool.Effects{PersonOnly: true})
-}
 
 // Pairing admits browsers to the page.
 type Pairing interface {
@@ -25,8 +20,14 @@ type Pairing interface {
 	Revoke() error
 }
 
-type openInput struct {
+// OpenInput is the arguments of page_open.
+type OpenInput struct {
 	Print bool `json:"print" desc:"The address goes on no command line, so a browser under any account may use it"`
+}
+
+// Address pairs one browser.
+type Address struct {
+	URL string `json:"url"`
 }
 
 // PageTools returns page_open and page_unpair. Listen turns the HTTP port on,
@@ -34,14 +35,14 @@ type openInput struct {
 func PageTools(pairing Pairing, listen func() (string, error), store *workspace.Store) []tool.Tool {
 	recorded := tool.Effects{PersonOnly: true, Change: true}
 	return []tool.Tool{
-		tool.Define(tool.Spec[openInput]{
-			Name:        "page_open",
+		tool.Define(tool.Spec[OpenInput, Address]{
+			Name:        OpenPage,
 			Description: "Add the caller's project as a workspace, and return an address that pairs one browser.",
-			Effects:     tool.Always[openInput](recorded),
-			Run: func(_ context.Context, c *tool.Caller, in *openInput) (tool.Result, error) {
+			Effects:     tool.Always[OpenInput](recorded),
+			Run: func(_ context.Context, c *tool.Caller, in *OpenInput) (*Address, error) {
 				address, err := listen()
 				if err != nil {
-					return tool.Result{}, err
+					return nil, err
 				}
 				// A layout that cannot be saved must not keep the person out; the
 				// page says what is wrong with it.
@@ -52,30 +53,33 @@ func PageTools(pairing Pairing, listen func() (string, error), store *workspace.
 				}
 				// A browser sends a fragment to no server.
 				fragment := "pair=" + invite(c.Environ()) + "&dir=" + url.QueryEscape(c.Project)
-				return tool.Fields(map[string]string{"url": "http://" + address + "/#" + fragment}), nil
+				return &Address{"http://" + address + "/#" + fragment}, nil
 			},
 		}),
-		tool.Define(tool.Spec[noInput]{
+		tool.Define(tool.Spec[tool.None, tool.None]{
 			Name:        "page_unpair",
 			Description: "Disconnect every browser, and forget its key.",
-			Effects:     tool.Always[noInput](recorded),
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
-				return tool.Result{}, pairing.Revoke()
+			Effects:     tool.Always[tool.None](recorded),
+			Run: func(context.Context, *tool.Caller, *tool.None) (*tool.None, error) {
+				return nil, pairing.Revoke()
 			},
 		}),
 	}
 }
 
-// SetupTool returns client_setup, which gives what survey finds in the
-// configuration of the caller's agent clients.
-func SetupTool[Status any](survey func(*tool.Caller) []Status) tool.Tool {
-	return tool.Define(tool.Spec[noInput]{
+type clientSetups struct {
+	Clients []connect.Status `json:"clients"`
+}
+
+// SetupTool returns client_setup.
+func SetupTool() tool.Tool {
+	return tool.Define(tool.Spec[tool.None, clientSetups]{
 		Name:        "client_setup",
 		Description: "Tell which agent clients are installed, and which have an entry for Deskrig.",
 		ReadOnly:    true,
-		Effects:     personOnly[noInput](),
-		Run: func(_ context.Context, c *tool.Caller, _ *noInput) (tool.Result, error) {
-			return tool.Fields(map[string]any{"clients": survey(c)}), nil
+		Effects:     tool.PersonOnly[tool.None],
+		Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*clientSetups, error) {
+			return &clientSetups{connect.Survey(connect.Here(c.Environ(), ""))}, nil
 		},
 	})
 }

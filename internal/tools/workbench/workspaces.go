@@ -6,6 +6,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -13,51 +14,51 @@ type addInput struct {
 	Path string `json:"path" required:"true" desc:"A folder in the project"`
 }
 
-type removeInput struct {
+type folder struct {
 	Dir string `json:"dir" required:"true"`
 }
 
 // WorkspaceTools returns workspace_list, workspace_add, workspace_save and
-// workspace_remove. ProjectOf gives the project that a folder belongs to.
-func WorkspaceTools(store *workspace.Store, projectOf func(dir string) string) []tool.Tool {
+// workspace_remove.
+func WorkspaceTools(store *workspace.Store) []tool.Tool {
 	return []tool.Tool{
-		tool.Define(tool.Spec[noInput]{
+		tool.Define(tool.Spec[tool.None, workspace.Layout]{
 			Name:        "workspace_list",
 			Description: "List the page's workspaces with their tabs, and the conversations that can be resumed.",
 			ReadOnly:    true,
-			Effects:     personOnly[noInput](),
-			Run: func(context.Context, *tool.Caller, *noInput) (tool.Result, error) {
+			Effects:     tool.PersonOnly[tool.None],
+			Run: func(context.Context, *tool.Caller, *tool.None) (*workspace.Layout, error) {
 				layout, err := store.Layout()
-				return tool.Fields(layout), err
+				return &layout, err
 			},
 		}),
-		tool.Define(tool.Spec[addInput]{
+		tool.Define(tool.Spec[addInput, folder]{
 			Name:        "workspace_add",
 			Description: "Add a folder's project as a workspace.",
-			Effects:     personOnly[addInput](),
-			Run: func(_ context.Context, c *tool.Caller, in *addInput) (tool.Result, error) {
+			Effects:     tool.PersonOnly[addInput],
+			Run: func(_ context.Context, c *tool.Caller, in *addInput) (*folder, error) {
 				dir := c.Abs(in.Path)
 				if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-					return tool.Result{}, fault.New(fault.NotFound, "%s is not a folder. Give the path of a project that exists.", dir)
+					return nil, fault.New(fault.NotFound, "%s is not a folder. Give the path of a project that exists.", dir)
 				}
-				dir = projectOf(dir)
-				return tool.Fields(map[string]string{"dir": dir}), store.Add(dir)
+				dir = project.Of(dir)
+				return &folder{dir}, store.Add(dir)
 			},
 		}),
-		tool.Define(tool.Spec[workspace.Workspace]{
+		tool.Define(tool.Spec[workspace.Workspace, tool.None]{
 			Name:        "workspace_save",
 			Description: "Replace a workspace's tabs.",
-			Effects:     personOnly[workspace.Workspace](),
-			Run: func(_ context.Context, _ *tool.Caller, in *workspace.Workspace) (tool.Result, error) {
-				return tool.Result{}, store.Save(*in)
+			Effects:     tool.PersonOnly[workspace.Workspace],
+			Run: func(_ context.Context, _ *tool.Caller, in *workspace.Workspace) (*tool.None, error) {
+				return nil, store.Save(*in)
 			},
 		}),
-		tool.Define(tool.Spec[removeInput]{
+		tool.Define(tool.Spec[folder, tool.None]{
 			Name:        "workspace_remove",
 			Description: "Forget a workspace. Its folder and sessions stay.",
-			Effects:     personOnly[removeInput](),
-			Run: func(_ context.Context, _ *tool.Caller, in *removeInput) (tool.Result, error) {
-				return tool.Result{}, store.Remove(in.Dir)
+			Effects:     tool.PersonOnly[folder],
+			Run: func(_ context.Context, _ *tool.Caller, in *folder) (*tool.None, error) {
+				return nil, store.Remove(in.Dir)
 			},
 		}),
 	}

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { ArrowUp, Mic, Phone, PhoneOff } from "lucide";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "../daemon/socket";
-import { Button, Icon, composing } from "../ui/parts";
+import { Button, composing, Icon } from "../ui/parts";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
 import { talk, toggleCall, voice } from "./voice";
@@ -45,7 +45,15 @@ export function Composer({ talkKey, onSent }: { talkKey?: string; onSent?: () =>
   return (
     <div class="task-box">
       <label data-text={draft.value.slice(0, 1000)}>
-        <textarea ref={box} rows={1} value={draft.value} placeholder={t("ask")} aria-label={t("ask")} onInput={(event) => (draft.value = event.currentTarget.value)} onKeyDown={onKeyDown} />
+        <textarea
+          ref={box}
+          rows={1}
+          value={draft.value}
+          placeholder={t("ask")}
+          aria-label={t("ask")}
+          onInput={(event) => (draft.value = event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
       </label>
       <Button look="icon" icon={inCall ? PhoneOff : Phone} label={t(inCall ? "hangUp" : "call")} onClick={toggleCall} />
       <TalkButton talkKey={talkKey} />

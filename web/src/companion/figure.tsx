@@ -16,7 +16,10 @@ const loudness = computed(() => Math.min(3, Math.round(Math.sqrt(level.value.mic
 
 let blinkTimer: number | undefined;
 function blinkLater(): void {
-  blinkTimer = setTimeout(() => ((blinking.value = !blinking.value && !still.matches), blinkLater()), blinking.peek() ? blinkTime : 4000 + Math.random() * 5000);
+  blinkTimer = setTimeout(
+    () => ((blinking.value = !blinking.value && !still.matches), blinkLater()),
+    blinking.peek() ? blinkTime : 4000 + Math.random() * 5000,
+  );
 }
 export const blinking = signal(false, { watched: blinkLater, unwatched: () => clearTimeout(blinkTimer) });
 
@@ -44,14 +47,69 @@ interface Pose {
 
 // These are attributes, because WebKit misplaces an SVG's CSS transforms on a zoomed page.
 const poses: Record<Mood, Pose> = {
-  asleep: { sink: 4, tilt: 5, ears: -14, paws: [[65, 141], [95, 141]], folded: true },
-  waiting: { paws: [[47, 139], [113, 139]] },
-  listening: { sink: -1, tilt: -5, ears: 8, paws: [[68, 136], [92, 136]], folded: true },
-  working: { sink: 2, paws: [[47, 143], [113, 143]] },
-  speaking: { paws: [[47, 139], [120, 131]] },
-  asking: { tilt: -7, paws: [[47, 139], [122, 126]] },
-  done: { sink: -2, tilt: 3, paws: [[38, 126], [122, 126]] },
-  failed: { sink: 4, ears: -34, paws: [[70, 140], [90, 140]], folded: true },
+  asleep: {
+    sink: 4,
+    tilt: 5,
+    ears: -14,
+    paws: [
+      [65, 141],
+      [95, 141],
+    ],
+    folded: true,
+  },
+  waiting: {
+    paws: [
+      [47, 139],
+      [113, 139],
+    ],
+  },
+  listening: {
+    sink: -1,
+    tilt: -5,
+    ears: 8,
+    paws: [
+      [68, 136],
+      [92, 136],
+    ],
+    folded: true,
+  },
+  working: {
+    sink: 2,
+    paws: [
+      [47, 143],
+      [113, 143],
+    ],
+  },
+  speaking: {
+    paws: [
+      [47, 139],
+      [120, 131],
+    ],
+  },
+  asking: {
+    tilt: -7,
+    paws: [
+      [47, 139],
+      [122, 126],
+    ],
+  },
+  done: {
+    sink: -2,
+    tilt: 3,
+    paws: [
+      [38, 126],
+      [122, 126],
+    ],
+  },
+  failed: {
+    sink: 4,
+    ears: -34,
+    paws: [
+      [70, 140],
+      [90, 140],
+    ],
+    folded: true,
+  },
 };
 
 export function Figure({ mood }: { mood: Mood }) {
@@ -103,7 +161,10 @@ export function Figure({ mood }: { mood: Mood }) {
         ))}
         <path class="coat" d="M80 39C113 39 134 58 134 88C134 114 113 126 80 126C47 126 26 114 26 88C26 58 47 39 80 39Z" />
         <path d="M43 57Q51 48 64 46" fill="none" stroke="#fff" stroke-width="3.5" stroke-linecap="round" opacity=".4" />
-        <path fill="url(#figure-face)" d="M80 69C85 60 96 57 105 60C118 65 124 79 124 93C124 112 105 120 80 120C55 120 36 112 36 93C36 79 42 65 55 60C64 57 75 60 80 69Z" />
+        <path
+          fill="url(#figure-face)"
+          d="M80 69C85 60 96 57 105 60C118 65 124 79 124 93C124 112 105 120 80 120C55 120 36 112 36 93C36 79 42 65 55 60C64 57 75 60 80 69Z"
+        />
         <Eyes mood={mood} />
         <ellipse class="blush" cx="49" cy="103" rx="7" ry="4.2" />
         <ellipse class="blush" cx="111" cy="103" rx="7" ry="4.2" />
@@ -176,11 +237,21 @@ function Mouth({ mood }: { mood: Mood }) {
       </g>
     );
   }
-  const shape = { failed: "M74 109Q80 102 86 109", working: "M76 105Q80 108.5 84 105", asleep: "M77 105Q80 108 83 105", asking: "M77.5 105a2.5 3 0 1 0 5 0a2.5 3 0 1 0 -5 0" }[mood as string];
+  const shape = {
+    failed: "M74 109Q80 102 86 109",
+    working: "M76 105Q80 108.5 84 105",
+    asleep: "M77 105Q80 108 83 105",
+    asking: "M77.5 105a2.5 3 0 1 0 5 0a2.5 3 0 1 0 -5 0",
+  }[mood as string];
   return <path class="mouth line thin" d={shape ?? "M72 102Q76 108 80 102.5Q84 108 88 102"} />;
 }
 
-const sparkle = (x: number, y: number, r: number) => <path class="spark" d={`M${x} ${y - r}Q${x} ${y} ${x + r} ${y}Q${x} ${y} ${x} ${y + r}Q${x} ${y} ${x - r} ${y}Q${x} ${y} ${x} ${y - r}Z`} />;
+const sparkle = (x: number, y: number, r: number) => (
+  <path
+    class="spark"
+    d={`M${x} ${y - r}Q${x} ${y} ${x + r} ${y}Q${x} ${y} ${x} ${y + r}Q${x} ${y} ${x - r} ${y}Q${x} ${y} ${x} ${y - r}Z`}
+  />
+);
 
 /** What tells the moods apart by shape, and not by colour alone. */
 function Props({ mood, beat }: { mood: Mood; beat: number }) {
@@ -191,7 +262,9 @@ function Props({ mood, beat }: { mood: Mood; beat: number }) {
       return (
         <g>
           {["", mirror].map((transform) =>
-            ["M17 69q-5 -4 -4 -11", "M10 73q-8 -7 -5 -19"].map((d, ring) => <path class="sign" d={d} transform={transform} opacity={loudness.value > ring ? 1 : 0.45} />),
+            ["M17 69q-5 -4 -4 -11", "M10 73q-8 -7 -5 -19"].map((d, ring) => (
+              <path class="sign" d={d} transform={transform} opacity={loudness.value > ring ? 1 : 0.45} />
+            )),
           )}
         </g>
       );

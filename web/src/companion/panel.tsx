@@ -11,7 +11,10 @@ import { dismissProblem, problem, voice } from "./voice";
 
 const t = words({
   offline: ["Deskrig is not connected. Reconnecting…", "未连接到 Deskrig，正在重新连接…"],
-  noAgent: ["No agent is listening. Tell yours: “Wait for tasks from the Deskrig companion.”", "还没有智能体在监听。请对它说：“等待 Deskrig 伙伴发来的任务。”"],
+  noAgent: [
+    "No agent is listening. Tell yours: “Wait for tasks from the Deskrig companion.”",
+    "还没有智能体在监听。请对它说：“等待 Deskrig 伙伴发来的任务。”",
+  ],
   kept: ["Kept until an agent listens", "已保存，等待智能体接手"],
   queued: ["Waiting for the agent", "等待智能体接手"],
   started: ["{agent} is on it", "{agent} 正在处理"],
@@ -74,14 +77,19 @@ export function Report({ reply, all }: { reply: boolean; all: boolean }) {
       {listening && <p class={partial ? "heard" : "heard muted"}>{partial?.slice(-200) || t("listening")}</p>}
       {speaking && saying && !answer && !task && !listening && <p class="reply">{saying}</p>}
       {task && <Progress task={task} />}
-      {(all || task?.state === "queued") && link.value === "online" && !agentOnline.value && task?.state !== "working" && <p class="hint">{t("noAgent")}</p>}
+      {(all || task?.state === "queued") && link.value === "online" && !agentOnline.value && task?.state !== "working" && (
+        <p class="hint">{t("noAgent")}</p>
+      )}
     </div>
   );
 }
 
 function Progress({ task }: { task: Task }) {
   const step = task.steps?.findLast(({ step }) => step !== "ack" && step !== "queued" && step !== "started");
-  const line = task.state === "working" ? (step?.message ?? t("started", { agent: task.agent || t("anAgent") })) : t(agentOnline.value ? "queued" : "kept");
+  const line =
+    task.state === "working"
+      ? (step?.message ?? t("started", { agent: task.agent || t("anAgent") }))
+      : t(agentOnline.value ? "queued" : "kept");
   const others = openTasks.value.length - 1;
   return (
     <section class="progress">
@@ -101,7 +109,9 @@ function Reply({ task }: { task: Task }) {
     <section class="answer" data-state={task.state}>
       <header>
         <p class="asked clip spacer">{task.text.slice(0, 200)}</p>
-        {task.state !== "done" && <Button look="icon" icon={RotateCw} label={t("again")} onClick={() => call("task_resend", { task_id: task.task_id })} />}
+        {task.state !== "done" && (
+          <Button look="icon" icon={RotateCw} label={t("again")} onClick={() => call("task_resend", { task_id: task.task_id })} />
+        )}
         {task.reply && <Button look="icon" icon={Copy} label={t("copy")} onClick={() => navigator.clipboard.writeText(text)} />}
       </header>
       <div class="reply">

@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { live } from "../daemon/live";
 import { call, link } from "../daemon/socket";
-import { type Task, isOpen, listTasks } from "../daemon/tasks";
+import { isOpen, listTasks, type Task } from "../daemon/tasks";
 import { words } from "../ui/words";
 import { questions } from "../views/approvals";
 import { talk, voice } from "./voice";

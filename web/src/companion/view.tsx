@@ -2,7 +2,7 @@
 import { MessageCircle, Volume2, VolumeX } from "lucide";
 import { useEffect } from "preact/hooks";
 import type { View } from "../shell/view";
-import { Button, Page, composing } from "../ui/parts";
+import { Button, composing, Page } from "../ui/parts";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
 import { Composer } from "./composer";
@@ -13,7 +13,10 @@ import { showVoice, toggleMute, voice } from "./voice";
 
 const t = words({
   title: ["Companion", "伙伴"],
-  lead: ["Talk or type to your agents. To keep this on your desktop, run deskrig companion.", "用语音或文字向智能体交代任务。运行 deskrig companion 可让它常驻桌面。"],
+  lead: [
+    "Talk or type to your agents. To keep this on your desktop, run deskrig companion.",
+    "用语音或文字向智能体交代任务。运行 deskrig companion 可让它常驻桌面。",
+  ],
   mute: ["Mute", "静音"],
   unmute: ["Unmute", "取消静音"],
 });
@@ -32,7 +35,11 @@ function Body() {
   useReadingTime(false);
   const { muted } = voice.value;
   return (
-    <Page title={t("title")} lead={t("lead")} actions={<Button icon={muted ? VolumeX : Volume2} label={t(muted ? "unmute" : "mute")} onClick={toggleMute} />}>
+    <Page
+      title={t("title")}
+      lead={t("lead")}
+      actions={<Button icon={muted ? VolumeX : Volume2} label={t(muted ? "unmute" : "mute")} onClick={toggleMute} />}
+    >
       <div class="companion-view" onKeyDown={(event) => event.key === "Escape" && !composing(event) && attempt(stop)}>
         <Figure mood={mood.value} />
         <Status />

@@ -1,26 +1,20 @@
 // The microphone and the speaker, as the daemon reports them.
+
 import { batch, computed, effect, signal } from "@preact/signals";
-import { call, link, openStream } from "../daemon/socket";
+import { call, type Input, link, openStream } from "../daemon/socket";
+import type { VoiceState } from "../daemon/tools.gen";
 import { attempt } from "../ui/toast";
 
-export interface Voice {
-  microphone?: "listen" | "talk" | "call";
-  hearing?: boolean;
-  partial?: string;
-  speaking?: boolean;
-  saying?: string;
-  muted?: boolean;
-  problem?: string;
-  setup?: string;
-}
+export type Voice = VoiceState;
 
 interface Level {
   speaker: number;
   microphone: number;
 }
 
+const quiet: Voice = { hearing: false, speaking: false, muted: false };
 const silence: Level = { speaker: 0, microphone: 0 };
-export const voice = signal<Voice>({});
+export const voice = signal(quiet);
 export const level = signal(silence);
 
 /**
@@ -49,7 +43,7 @@ export function showVoice(): () => void {
 
     return () => {
       stream.close();
-      voice.value = {};
+      voice.value = quiet;
       level.value = silence;
     };
   });
@@ -60,12 +54,12 @@ export const problem = computed(() => (voice.value.problem === dismissed.value ?
 export const dismissProblem = () => void (dismissed.value = voice.value.problem);
 
 /** A refusal that the daemon also reports as the voice's problem is shown only as that. */
-async function openMicrophone(tool: string, args?: object): Promise<void> {
+async function openMicrophone<Name extends "voice_talk" | "voice_call_start">(tool: Name, args?: Input<Name>): Promise<void> {
   try {
     await call(tool, args);
   } catch (cause) {
     dismissed.value = undefined;
-    voice.value = await call<Voice>("voice_status");
+    voice.value = await call("voice_status");
     if ((cause as Error).message !== voice.value.problem) throw cause;
   }
 }

@@ -1,4 +1,4 @@
-import { type Signal, effect, signal, untracked } from "@preact/signals";
+import { effect, type Signal, signal, untracked } from "@preact/signals";
 import { Fault, link, version } from "./socket";
 
 /** State that the daemon owns. It is kept current only while something shows it. */

@@ -33,7 +33,8 @@ export async function nextTicket(): Promise<string | null> {
   const hash = encode(hex(await crypto.subtle.digest("SHA-256", secret)));
   const signer = await crypto.subtle.importKey("raw", hash, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   const sign = async (text: string) => new Uint8Array(await crypto.subtle.sign("HMAC", signer, encode(text)));
-  if (!proofs.includes(hex(await sign(`proof ${host} ${run} ${nonce}`)))) throw new Error("The port is not held by the daemon that this page is paired with.");
+  if (!proofs.includes(hex(await sign(`proof ${host} ${run} ${nonce}`))))
+    throw new Error("The port is not held by the daemon that this page is paired with.");
   return hex((await sign(`ticket ${run}`)).map((byte, i) => byte ^ (secret[i] ?? 0)));
 }
 

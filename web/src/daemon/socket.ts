@@ -1,7 +1,8 @@
 // The page's one connection to the daemon. Everything it does is a tool call.
 import { type Signal, signal } from "@preact/signals";
 import { words } from "../ui/words";
-import { type Welcome, admitted, nextTicket, onPairedElsewhere, refused } from "./pairing";
+import { admitted, nextTicket, onPairedElsewhere, refused, type Welcome } from "./pairing";
+import type { Notes, Tools } from "./tools.gen";
 
 const t = words({
   offline: ["Deskrig is not connected, so nothing was done.", "未连接到 Deskrig，操作未执行。"],
@@ -26,6 +27,9 @@ export function remotePlace(dir: string): { host: string; cwd: string } | undefi
   const [, host, cwd] = /^([^/\\]+):\/\/(.*)/s.exec(dir) ?? [];
   return host && cwd ? { host, cwd } : undefined;
 }
+
+export type Input<Name extends keyof Tools> = Tools[Name]["input"];
+export type Output<Name extends keyof Tools> = Tools[Name]["output"] & Notes & { body: string };
 
 export interface CallOptions {
   /** The workspace to call from. */
@@ -139,13 +143,13 @@ function start(tool: string, args: object, dir: string | undefined, listener: Li
 const faultOf = ({ head, body }: Message) => head?.error && new Fault(head.error.code, head.error.message, body);
 
 /** Calls a tool, and gives its fields and body, or throws its Fault. */
-export function call<Fields = object>(tool: string, args: object = {}, options: CallOptions = {}): Promise<Fields & { body: string }> {
+export function call<Name extends keyof Tools>(tool: Name, args?: Input<Name>, options: CallOptions = {}): Promise<Output<Name>> {
   if (link.peek() !== "online") return Promise.reject(new Fault("UNAVAILABLE", t("offline")));
   return new Promise((resolve, reject) => {
-    start(tool, args, options.dir, {
+    start(tool, args ?? {}, options.dir, {
       message(message) {
         if (message.progress) options.onProgress?.(message.progress);
-        if (message.head?.ok) resolve({ ...(message.head as Fields), body: message.body ?? "" });
+        if (message.head?.ok) resolve({ ...message.head, body: message.body ?? "" } as Output<Name>);
         else if (message.head) reject(faultOf(message));
       },
       dropped: () => reject(new Fault("OUTCOME_UNKNOWN", t("dropped"))),
@@ -161,7 +165,13 @@ export interface Stream {
 }
 
 /** Calls a tool that goes on to exchange bytes. The link must be online. */
-export function openStream(tool: string, args: object, dir: string, bytes: (data: Uint8Array) => void, ended: (fault?: Fault) => void): Stream {
+export function openStream<Name extends keyof Tools>(
+  tool: Name,
+  args: Input<Name>,
+  dir: string,
+  bytes: (data: Uint8Array) => void,
+  ended: (fault?: Fault) => void,
+): Stream {
   const id = start(tool, args, dir, { bytes, message: (message) => message.ended && ended(faultOf(message)), dropped() {} });
   const send = (data: string | Uint8Array<ArrayBuffer>) => listeners.has(id) && socket?.send(data);
   return {

@@ -1,21 +1,9 @@
-import { call } from "./socket";
+import { call, type Input } from "./socket";
+import type { TasksTask } from "./tools.gen";
 
-export interface Task {
-  task_id: string;
-  text: string;
-  state: "preparing" | "queued" | "working" | "interrupted" | "done" | "failed" | "cancelled";
-  created: string;
-  project?: string;
-  voice?: boolean;
-  agent?: string;
-  steps?: { number: number; step: string; message: string }[];
-  reply?: string;
-}
+export type Task = TasksTask;
 
 export const isOpen = ({ state }: Task) => state === "preparing" || state === "queued" || state === "working";
 
 /** The tasks, newest first, and whether an agent is there to take one. */
-export async function listTasks(args: { count?: number } = {}) {
-  const listing = await call<{ tasks: Task[] | null; agent_online: boolean; agent_waiting: boolean }>("task_list", args);
-  return { ...listing, tasks: listing.tasks ?? [] };
-}
+export const listTasks = (args: Input<"task_list"> = {}) => call("task_list", args);

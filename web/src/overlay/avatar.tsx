@@ -1,14 +1,17 @@
 import { effect } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Figure, blinking, opening } from "../companion/figure";
+import { blinking, Figure, opening } from "../companion/figure";
 import type { Mood } from "../companion/state";
 import { toast } from "../ui/toast";
 import { words } from "../ui/words";
-import type { Puppet, load } from "./vrm";
+import type { load, Puppet } from "./vrm";
 import { folder, setup } from "./window";
 
 const t = words({
-  broken: ["{file} cannot be shown ({cause}). Set avatar under [companion] in config.toml to a VRM file.", "无法显示 {file}（{cause}）。请在 config.toml 的 [companion] 下把 avatar 设为 VRM 文件。"],
+  broken: [
+    "{file} cannot be shown ({cause}). Set avatar under [companion] in config.toml to a VRM file.",
+    "无法显示 {file}（{cause}）。请在 config.toml 的 [companion] 下把 avatar 设为 VRM 文件。",
+  ],
 });
 
 /** The person's own model, or the built-in figure while there is none to show. */

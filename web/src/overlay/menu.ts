@@ -22,7 +22,7 @@ interface Entry {
   run(): unknown;
 }
 
-const open = async (fragment: string) => ask({ open: (await call<{ url: string }>("overlay_workbench")).url + fragment });
+const open = async (fragment: string) => ask({ open: (await call("overlay_workbench")).url + fragment });
 const muted = computed(() => Boolean(voice.value.muted));
 
 export const menu = computed(() => {

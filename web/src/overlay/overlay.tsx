@@ -7,14 +7,14 @@ import { Report, Status } from "../companion/panel";
 import { asked, current, mood, stop, turn, unread, useReadingTime } from "../companion/state";
 import { problem, talk, voice } from "../companion/voice";
 import { link } from "../daemon/socket";
-import { Button, Icon, composing } from "../ui/parts";
-import { Toasts, attempt } from "../ui/toast";
+import { Button, composing, Icon } from "../ui/parts";
+import { attempt, Toasts } from "../ui/toast";
 import { words } from "../ui/words";
 import { Card } from "../views/approvals";
 import { Avatar } from "./avatar";
 import { menu } from "./menu";
 import { followShape } from "./shape";
-import { type KeyEvent, type Point, ask, layout, on, setup } from "./window";
+import { ask, type KeyEvent, layout, on, type Point, setup } from "./window";
 
 const t = words({ figure: ["Type a task", "输入任务"], hide: ["Hide", "收起"], more: ["{n} more to come", "之后还有 {n} 项"] });
 
@@ -80,7 +80,10 @@ function Stage() {
   const { Figure = { X: 0, Y: 0 }, Above } = layout.value ?? {};
   const question = asked.value[0];
   return (
-    <main class={`stage ${Above ? "above" : "below"} ${setup.value?.opaque ? "opaque" : ""}`} style={{ "--x": `${Figure.X}px`, "--y": `${Figure.Y}px` }}>
+    <main
+      class={`stage ${Above ? "above" : "below"} ${setup.value?.opaque ? "opaque" : ""}`}
+      style={{ "--x": `${Figure.X}px`, "--y": `${Figure.Y}px` }}
+    >
       <div class="stack">
         {question ? <Question key={question.id} /> : opened.value === "menu" ? <Menu /> : <Panel />}
         {!question && <Toasts />}
@@ -123,7 +126,16 @@ function Handle() {
     else if (grip.current) open(opened.value ? undefined : "box");
     grip.current = undefined;
   }
-  return <div class="handle" role="button" aria-label={t("figure")} onPointerDown={onPointerDown} onPointerMove={onPointerMove} onPointerUp={onPointerUp} />;
+  return (
+    <div
+      class="handle"
+      role="button"
+      aria-label={t("figure")}
+      onPointerDown={onPointerDown}
+      onPointerMove={onPointerMove}
+      onPointerUp={onPointerUp}
+    />
+  );
 }
 
 function Panel() {
@@ -181,7 +193,13 @@ function Menu() {
   return (
     <div class="menu" role="menu">
       {menu.value.map(({ id, icon, label, checked, run }) => (
-        <button type="button" key={id} role={checked === undefined ? "menuitem" : "menuitemcheckbox"} aria-checked={checked} onClick={() => (open(undefined), attempt(run))}>
+        <button
+          type="button"
+          key={id}
+          role={checked === undefined ? "menuitem" : "menuitemcheckbox"}
+          aria-checked={checked}
+          onClick={() => (open(undefined), attempt(run))}
+        >
           <Icon of={icon} size={15} />
           <span class="spacer">{label}</span>
           {checked && <Icon of={Check} size={15} />}

@@ -1,5 +1,5 @@
 // Tells the window which parts of it take clicks. All others go to the app behind.
-import { type Box, ask } from "./window";
+import { ask, type Box } from "./window";
 
 /** A rounded box as rows of pixels at its corners, and one box between them. */
 function rows(element: Element): Box[] {

@@ -50,7 +50,8 @@ export async function load(canvas: HTMLCanvasElement, url: string): Promise<Pupp
       const { nod, tilt, face } = poses[mood];
       head.rotation.set(nod * turn, 0, tilt * turn);
       vrm.expressionManager?.resetValues();
-      for (const [name, weight] of Object.entries({ ...face, aa: mouth, blink: Number(eyesShut && !face?.happy) })) vrm.expressionManager?.setValue(name, weight);
+      for (const [name, weight] of Object.entries({ ...face, aa: mouth, blink: Number(eyesShut && !face?.happy) }))
+        vrm.expressionManager?.setValue(name, weight);
       vrm.update(0);
       vrm.springBoneManager?.reset();
       renderer.render(scene, camera);

@@ -2,7 +2,7 @@
 import { computed, effect, untracked } from "@preact/signals";
 import { toast } from "../ui/toast";
 import { words } from "../ui/words";
-import { type Need, currentView } from "./view";
+import { currentView, type Need } from "./view";
 import { views } from "./views";
 
 const t = words({ show: ["Show", "查看"], nobody: ["Nothing is waiting for you.", "没有需要你处理的事项。"] });
@@ -41,6 +41,11 @@ export function watchNeeds(): () => void {
       notification?.close();
       told.delete(id);
     }
-    for (const need of all) if (!told.has(need.id)) told.set(need.id, untracked(() => announce(need)));
+    for (const need of all)
+      if (!told.has(need.id))
+        told.set(
+          need.id,
+          untracked(() => announce(need)),
+        );
   });
 }

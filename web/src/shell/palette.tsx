@@ -1,7 +1,7 @@
 import { BellRing, Search, SunMoon } from "lucide";
 import { useState } from "preact/hooks";
 import { closeLayer, layerOpen, openLayer } from "../ui/layer";
-import { Icon, composing } from "../ui/parts";
+import { composing, Icon } from "../ui/parts";
 import { dark, theme } from "../ui/prefs";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
@@ -74,7 +74,13 @@ function Palette() {
       </header>
       <ul id="commands" role="listbox">
         {found.map((command, i) => (
-          <li id={`command-${i}`} role="option" aria-selected={i === chosen} onClick={() => run(command)} ref={(item) => void (i === chosen && item?.scrollIntoView({ block: "nearest" }))}>
+          <li
+            id={`command-${i}`}
+            role="option"
+            aria-selected={i === chosen}
+            onClick={() => run(command)}
+            ref={(item) => void (i === chosen && item?.scrollIntoView({ block: "nearest" }))}
+          >
             <Icon of={command.icon} size={15} />
             <span class="clip">{command.label}</span>
             <small class="clip">{command.note}</small>

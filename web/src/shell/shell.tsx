@@ -4,14 +4,14 @@ import { BellRing, CircleAlert, Menu, Search, Unplug } from "lucide";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { addressSpent } from "../daemon/pairing";
 import { link } from "../daemon/socket";
-import { Layer, closeLayer } from "../ui/layer";
+import { closeLayer, Layer } from "../ui/layer";
 import { Badge, Button, Copyable, Empty, Icon } from "../ui/parts";
 import { narrow } from "../ui/prefs";
 import { Toasts } from "../ui/toast";
 import { words } from "../ui/words";
 import { jump, needs, openView, watchNeeds } from "./attention";
 import { jumpKey, onShortcut, openPalette, paletteKey, t as paletteWords } from "./palette";
-import { type View, currentView, shortcut } from "./view";
+import { currentView, shortcut, type View } from "./view";
 import { views } from "./views";
 
 const t = words({
@@ -22,8 +22,14 @@ const t = words({
   broken: ["This view could not be shown", "无法显示此视图"],
   retry: ["Try again", "重试"],
   pair: ["Pair this browser", "配对此浏览器"],
-  pairText: ["The workbench opens only from a one-time address. Run this in your own terminal:", "工作台只能通过一次性地址打开。请在你自己的终端中运行："],
-  spent: ["That address has been used, has expired or is another user's. Run this for a new one:", "该地址已被使用、已过期或属于其他用户。运行以下命令获取新地址："],
+  pairText: [
+    "The workbench opens only from a one-time address. Run this in your own terminal:",
+    "工作台只能通过一次性地址打开。请在你自己的终端中运行：",
+  ],
+  spent: [
+    "That address has been used, has expired or is another user's. Run this for a new one:",
+    "该地址已被使用、已过期或属于其他用户。运行以下命令获取新地址：",
+  ],
 });
 
 const drawerOpen = signal(false);
@@ -115,7 +121,15 @@ function Sidebar() {
         {views.map((view, i) => {
           const badge = view.badge?.();
           return (
-            <button type="button" class="entry" key={view.id} data-view={view.id} title={shortcut(`Digit${i + 1}`)} aria-current={view === openView.value} onClick={() => (currentView.value = view.id)}>
+            <button
+              type="button"
+              class="entry"
+              key={view.id}
+              data-view={view.id}
+              title={shortcut(`Digit${i + 1}`)}
+              aria-current={view === openView.value}
+              onClick={() => (currentView.value = view.id)}
+            >
               <Icon of={view.icon} />
               <span class="clip spacer">{view.title()}</span>
               {badge && badge.count > 0 && <Badge tone={badge.tone}>{badge.count}</Badge>}

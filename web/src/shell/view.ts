@@ -44,7 +44,14 @@ export interface Need {
 
 export const currentView = remembered<string>("view", "terminals");
 
-const keyNames: Record<string, string> = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", BracketLeft: "[", BracketRight: "]" };
+const keyNames: Record<string, string> = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  BracketLeft: "[",
+  BracketRight: "]",
+};
 
 /** Spells a command's key for this keyboard. */
 export const shortcut = (code: string) => (mac ? "⌥⇧" : "Alt+Shift+") + (keyNames[code] ?? code.replace(/^Key|^Digit/, ""));

@@ -10,14 +10,4 @@ import { usage } from "../views/usage";
 import type { View } from "./view";
 
 /** Every view, in the sidebar's order. */
-export const views: View[] = [
-  terminals,
-  approvals,
-  tasks,
-  services,
-  activity,
-  usage,
-  clients,
-  companion,
-  settings,
-];
+export const views: View[] = [terminals, approvals, tasks, services, activity, usage, clients, companion, settings];

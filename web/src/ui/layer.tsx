@@ -50,7 +50,13 @@ function Modal({ kind, label, body, anchor }: Shown) {
     element.style.top = within(at.bottom + 4, element.offsetHeight, innerHeight);
   }, []);
   return (
-    <dialog ref={dialog} class={kind} aria-label={label} onCancel={closeLayer} onMouseDown={(event) => event.target === dialog.current && closeLayer()}>
+    <dialog
+      ref={dialog}
+      class={kind}
+      aria-label={label}
+      onCancel={closeLayer}
+      onMouseDown={(event) => event.target === dialog.current && closeLayer()}
+    >
       <div onKeyDown={kind === "menu" ? stepThrough : undefined}>{body}</div>
     </dialog>
   );
@@ -79,7 +85,13 @@ export function openMenu(anchor: HTMLElement, items: (MenuItem | string)[]): voi
     typeof item === "string" ? (
       <h3 role="presentation">{item}</h3>
     ) : (
-      <button type="button" role="menuitem" class={item.danger ? "danger" : ""} disabled={item.disabled} onClick={() => (closeLayer(), attempt(item.run))}>
+      <button
+        type="button"
+        role="menuitem"
+        class={item.danger ? "danger" : ""}
+        disabled={item.disabled}
+        onClick={() => (closeLayer(), attempt(item.run))}
+      >
         {item.icon && <Icon of={item.icon} size={15} />}
         <span>{item.label}</span>
         {item.hint && <small>{item.hint}</small>}
@@ -135,7 +147,19 @@ function Form({ title, text, verb, danger, fields, run }: Question) {
   );
 }
 
-export function Field({ label, name, value, placeholder, optional }: { label: string; name: string; value?: string; placeholder?: string; optional?: boolean }) {
+export function Field({
+  label,
+  name,
+  value,
+  placeholder,
+  optional,
+}: {
+  label: string;
+  name: string;
+  value?: string;
+  placeholder?: string;
+  optional?: boolean;
+}) {
   return (
     <label class="field">
       {label}

@@ -43,7 +43,15 @@ export function Button({ label, icon, look = "plain", hint, disabled, onClick }:
   }
   const tooltip = look === "icon" ? [label, hint].filter(Boolean).join("  ") : hint;
   return (
-    <button type="button" class={`button ${look}`} aria-label={label} title={tooltip} aria-busy={busy} disabled={disabled} onClick={(event) => press(event.currentTarget)}>
+    <button
+      type="button"
+      class={`button ${look}`}
+      aria-label={label}
+      title={tooltip}
+      aria-busy={busy}
+      disabled={disabled}
+      onClick={(event) => press(event.currentTarget)}
+    >
       {icon && <Icon of={icon} size={15} />}
       {look !== "icon" && <span>{label}</span>}
     </button>
@@ -54,9 +62,21 @@ export const Dot = ({ tone, label }: { tone: Tone; label?: string }) => (
   <span class={`dot ${tone}`} title={label} role={label ? "img" : undefined} aria-label={label} />
 );
 
-export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }) => <span class={`badge ${tone}`}>{children}</span>;
+export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }) => (
+  <span class={`badge ${tone}`}>{children}</span>
+);
 
-export function Page({ title, lead, actions, children }: { title: string; lead: string; actions?: ComponentChildren; children: ComponentChildren }) {
+export function Page({
+  title,
+  lead,
+  actions,
+  children,
+}: {
+  title: string;
+  lead: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   return (
     <div class="page">
       <header>
@@ -71,7 +91,17 @@ export function Page({ title, lead, actions, children }: { title: string; lead: 
   );
 }
 
-export function Section({ title, note, actions, children }: { title: string; note?: string; actions?: ComponentChildren; children: ComponentChildren }) {
+export function Section({
+  title,
+  note,
+  actions,
+  children,
+}: {
+  title: string;
+  note?: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   return (
     <section class="section">
       <header>
@@ -131,7 +161,12 @@ export function Copyable({ text }: { text: string }) {
   return (
     <div class="copyable" onMouseLeave={() => setCopied(false)}>
       <code>{text}</code>
-      <Button look="icon" icon={copied ? Check : Copy} label={t("copy")} onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))} />
+      <Button
+        look="icon"
+        icon={copied ? Check : Copy}
+        label={t("copy")}
+        onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
+      />
     </div>
   );
 }
@@ -168,7 +203,9 @@ export function Select({ label, value, options, onChange }: ChoiceProps<string>)
 }
 
 export function Switch({ label, on, onChange }: { label: string; on: boolean; onChange: (on: boolean) => unknown }) {
-  return <button type="button" class="switch" role="switch" aria-label={label} aria-checked={on} onClick={() => attempt(() => onChange(!on))} />;
+  return (
+    <button type="button" class="switch" role="switch" aria-label={label} aria-checked={on} onClick={() => attempt(() => onChange(!on))} />
+  );
 }
 
 /** A line of a card: what it is on the left, its controls on the right. */

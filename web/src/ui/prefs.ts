@@ -1,5 +1,5 @@
 // Choices that belong to this browser rather than to the daemon.
-import { type Signal, computed, effect, signal } from "@preact/signals";
+import { computed, effect, type Signal, signal } from "@preact/signals";
 
 /** A signal that survives a reload. The "1" in its name is the format's version. */
 export function remembered<T extends string | number | boolean | object>(name: string, initial: T): Signal<T> {

@@ -1,10 +1,11 @@
+import type { AuditEntry } from "../daemon/tools.gen";
 import "./activity.css";
 import { signal } from "@preact/signals";
 import { Activity, ChevronRight, Undo2 } from "lucide";
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { live } from "../daemon/live";
-import { call } from "../daemon/socket";
+import { call, type Input } from "../daemon/socket";
 import type { View } from "../shell/view";
 import { clock, day, duration, visible } from "../ui/format";
 import { Badge, Button, Empty, Icon, Loaded, Page, Select, type Tone } from "../ui/parts";
@@ -15,7 +16,10 @@ const t = words({
   title: ["Activity", "活动"],
   lead: ["Every command, change and refusal, newest first.", "所有命令、改动与拒绝记录，最新的在前。"],
   none: ["Nothing has happened yet", "还没有活动"],
-  noneText: ["What agents run and change is recorded here, and changes to files can be undone.", "智能体运行的命令和做出的改动都会记录在这里，文件改动可以撤销。"],
+  noneText: [
+    "What agents run and change is recorded here, and changes to files can be undone.",
+    "智能体运行的命令和做出的改动都会记录在这里，文件改动可以撤销。",
+  ],
   noMatch: ["Nothing matches", "没有匹配的记录"],
   noMatchText: ["Try other words, or a longer time.", "换个关键词，或扩大时间范围。"],
   clear: ["Clear the filters", "清除筛选"],
@@ -45,22 +49,7 @@ const t = words({
   you: ["You", "你"],
 });
 
-interface Entry {
-  id: string;
-  time: string;
-  client?: string;
-  via: string;
-  project: string;
-  tool: string;
-  arguments?: Record<string, unknown> | null;
-  outcome: string;
-  message?: string;
-  exit_code?: number;
-  duration_ms?: number;
-  undo_id?: string;
-  destructive?: boolean;
-  consent?: string;
-}
+type Entry = AuditEntry;
 
 const pageSize = 100;
 const maxShown = 1000;
@@ -71,7 +60,7 @@ const limit = signal(pageSize);
 /** The values that filters offer: all that have been seen, not only those now listed. */
 const known = { client: new Set<string>(), tool: new Set<string>() };
 
-const query = async (args: object) => (await call<{ entries: Entry[] | null }>("audit_query", args)).entries ?? [];
+const query = async (args: Input<"audit_query">) => (await call("audit_query", args)).entries;
 
 const entries = live(
   async () => {
@@ -84,7 +73,7 @@ const entries = live(
 
 const undone = live(
   async () => {
-    const { changes } = await call<{ changes: { undo_id: string; state: string }[] | null }>("undo_list", { all: true, count: maxShown });
+    const { changes } = await call("undo_list", { all: true, count: maxShown });
     return new Set(changes?.filter(({ state }) => state === "undone").map(({ undo_id }) => undo_id));
   },
   { topics: ["audit"], gap: 1000 },
@@ -93,7 +82,9 @@ const undone = live(
 /** The argument that tells most about a call. */
 function subject({ arguments: given, project }: Entry): string {
   const args = given ?? {};
-  const text = args.from ? `${args.from} → ${args.to}` : ["command", "path", "name", "text", "message", "workflow", "session_id"].map((name) => args[name]).find(Boolean);
+  const text = args.from
+    ? `${args.from} → ${args.to}`
+    : ["command", "path", "name", "text", "message", "workflow", "session_id"].map((name) => args[name]).find(Boolean);
   return typeof text === "string" ? visible(text.startsWith(`${project}/`) ? text.slice(project.length + 1) : text) : "";
 }
 
@@ -123,7 +114,8 @@ function EntryRow({ entry }: { entry: Entry }) {
           <code class="clip spacer">{subject(entry)}</code>
           {label && <Badge tone={tone}>{label}</Badge>}
         </button>
-        {entry.undo_id && (undone.data.value?.has(entry.undo_id) ? <Badge>{t("undone")}</Badge> : <Button icon={Undo2} label={t("undo")} onClick={undo} />)}
+        {entry.undo_id &&
+          (undone.data.value?.has(entry.undo_id) ? <Badge>{t("undone")}</Badge> : <Button icon={Undo2} label={t("undo")} onClick={undo} />)}
         <span class="took">{entry.duration_ms !== undefined && duration(entry.duration_ms)}</span>
       </header>
       {open && (
@@ -139,13 +131,26 @@ function EntryRow({ entry }: { entry: Entry }) {
 
 function Filters() {
   void entries.data.value;
-  const set = (name: keyof typeof unfiltered, value: string) => ((limit.value = pageSize), (filters.value = { ...filters.value, [name]: value }));
+  const set = (name: keyof typeof unfiltered, value: string) => (
+    (limit.value = pageSize), (filters.value = { ...filters.value, [name]: value })
+  );
   const choice = (name: "client" | "tool" | "outcome" | "since", values: Iterable<string>, text = t.or) => (
-    <Select label={t(name)} value={filters.value[name]} options={[["", t(name)], ...[...values].map((value) => [value, text(value)] as const)]} onChange={(value) => set(name, value)} />
+    <Select
+      label={t(name)}
+      value={filters.value[name]}
+      options={[["", t(name)], ...[...values].map((value) => [value, text(value)] as const)]}
+      onChange={(value) => set(name, value)}
+    />
   );
   return (
     <div class="cluster filters">
-      <input type="search" aria-label={t("search")} placeholder={t("search")} value={filters.value.text} onInput={(event) => set("text", event.currentTarget.value)} />
+      <input
+        type="search"
+        aria-label={t("search")}
+        placeholder={t("search")}
+        value={filters.value.text}
+        onInput={(event) => set("text", event.currentTarget.value)}
+      />
       {choice("client", [...known.client].sort(), String)}
       {choice("tool", [...known.tool].sort(), String)}
       {choice("outcome", ["ok", "failed", "refused"])}

@@ -1,19 +1,26 @@
+import type { ConsentQuestion } from "../daemon/tools.gen";
 import "./approvals.css";
 import { signal } from "@preact/signals";
 import { ShieldCheck, ShieldQuestion, X } from "lucide";
 import { useEffect, useState } from "preact/hooks";
 import { live } from "../daemon/live";
-import { call } from "../daemon/socket";
-import { type View, currentView } from "../shell/view";
+import { call, type Input } from "../daemon/socket";
+import { currentView, type View } from "../shell/view";
 import { baseName, now, visible } from "../ui/format";
 import { Button, Empty, Icon, Loaded, Page } from "../ui/parts";
 import { words } from "../ui/words";
 
 const t = words({
   title: ["Approvals", "审批"],
-  lead: ["What agents ask to do beyond your rules. Nothing runs until you answer.", "智能体请求执行的、超出规则范围的操作。在你答复之前不会执行。"],
+  lead: [
+    "What agents ask to do beyond your rules. Nothing runs until you answer.",
+    "智能体请求执行的、超出规则范围的操作。在你答复之前不会执行。",
+  ],
   none: ["Nothing to approve", "没有待审批的请求"],
-  noneText: ["When an agent wants to do something risky, you will see the exact command or diff here first.", "当智能体要执行有风险的操作时，你会先在这里看到确切的命令或差异。"],
+  noneText: [
+    "When an agent wants to do something risky, you will see the exact command or diff here first.",
+    "当智能体要执行有风险的操作时，你会先在这里看到确切的命令或差异。",
+  ],
   asks: ["{client} asks for approval", "{client} 请求批准"],
   anAgent: ["An agent", "智能体"],
   expires: ["Expires in {time}", "{time} 后过期"],
@@ -26,22 +33,12 @@ const t = words({
   no: ["Deny", "拒绝"],
 });
 
-interface Question {
-  id: string;
-  client?: string;
-  tool: string;
-  project: string;
-  summary: string;
-  detail?: string;
-  reason?: string;
-  choices: string[];
-  expires: string;
-}
+type Question = ConsentQuestion;
 
 /** A question that has just appeared must not take a click that was meant for something else, in ms. */
 const armingTime = 500;
 
-export const questions = live(async () => (await call<{ questions: Question[] | null }>("consent_list")).questions ?? [], { topics: ["consent"] });
+export const questions = live(async () => (await call("consent_list")).questions, { topics: ["consent"] });
 /** The questions that the person has put aside. They stay in the view. */
 const postponed = signal<string[]>([]);
 
@@ -54,7 +51,8 @@ function Countdown({ until }: { until: string }) {
 
 function Exact({ text }: { text: string }) {
   const diff = /^@@ /m.test(text);
-  const kind = (line: string) => (!diff ? "" : /^(@@|\+\+\+ |--- )/.test(line) ? "hunk" : line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "");
+  const kind = (line: string) =>
+    !diff ? "" : /^(@@|\+\+\+ |--- )/.test(line) ? "hunk" : line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "";
   return (
     <pre class="code exact" tabIndex={0}>
       {visible(text.trimEnd())
@@ -70,14 +68,21 @@ function Exact({ text }: { text: string }) {
 export function Card({ question, others }: { question: Question; others?: number }) {
   const [armed, setArmed] = useState(false);
   useEffect(() => void setTimeout(() => setArmed(true), armingTime), []);
-  const answer = (choice: string) => call("consent_answer", { id: question.id, choice });
+  const answer = (choice: string) => call("consent_answer", { id: question.id, choice: choice as Input<"consent_answer">["choice"] });
   return (
     <article class="question" aria-label={headline(question)}>
       <header>
         <Icon of={ShieldQuestion} size={18} />
         <h2 class="clip spacer">{headline(question)}</h2>
         <Countdown until={question.expires} />
-        {others !== undefined && <Button look="icon" icon={X} label={t("later")} onClick={() => (postponed.value = (questions.data.value ?? []).map(({ id }) => id))} />}
+        {others !== undefined && (
+          <Button
+            look="icon"
+            icon={X}
+            label={t("later")}
+            onClick={() => (postponed.value = (questions.data.value ?? []).map(({ id }) => id))}
+          />
+        )}
       </header>
       <p class="muted" title={question.project}>
         <code>{question.tool}</code> · {baseName(question.project)}
@@ -89,7 +94,14 @@ export function Card({ question, others }: { question: Question; others?: number
         {!!others && <Button look="quiet" label={t("more", { n: others })} onClick={() => (currentView.value = approvals.id)} />}
         <span class="spacer" />
         {question.choices.toReversed().map((choice) => (
-          <Button key={choice} look={choice === "once" ? "primary" : "plain"} label={t.or(choice)} hint={choice === "task" ? t("taskHint") : undefined} disabled={!armed} onClick={() => answer(choice)} />
+          <Button
+            key={choice}
+            look={choice === "once" ? "primary" : "plain"}
+            label={t.or(choice)}
+            hint={choice === "task" ? t("taskHint") : undefined}
+            disabled={!armed}
+            onClick={() => answer(choice)}
+          />
         ))}
       </footer>
     </article>
@@ -101,7 +113,13 @@ function Body() {
     <Page title={t("title")} lead={t("lead")}>
       <Loaded from={questions}>
         {/* The key holds the place, so that a card which moves up under the pointer is armed again. */}
-        {(all) => (all.length ? all.map((question, i) => <Card key={`${i} ${question.id}`} question={question} />) : <Empty icon={ShieldCheck} title={t("none")} text={t("noneText")} />)}
+        {(all) =>
+          all.length ? (
+            all.map((question, i) => <Card key={`${i} ${question.id}`} question={question} />)
+          ) : (
+            <Empty icon={ShieldCheck} title={t("none")} text={t("noneText")} />
+          )
+        }
       </Loaded>
     </Page>
   );
@@ -128,7 +146,15 @@ export const approvals: View = {
   icon: ShieldCheck,
   title: () => t("title"),
   badge: () => ({ count: questions.data.value?.length ?? 0, tone: "attention" }),
-  needs: () => (questions.data.value ?? []).map((question) => ({ id: question.id, text: headline(question), tone: "attention", rank: 0, shown: true, go })),
+  needs: () =>
+    (questions.data.value ?? []).map((question) => ({
+      id: question.id,
+      text: headline(question),
+      tone: "attention",
+      rank: 0,
+      shown: true,
+      go,
+    })),
   Body,
   Float,
 };

@@ -1,13 +1,14 @@
 import { KeyRound, Plug } from "lucide";
 import type { VNode } from "preact";
 import { live } from "../daemon/live";
-import { call } from "../daemon/socket";
+import { call, type Input } from "../daemon/socket";
+import type { AdminClient, ConnectStatus, TokenToken } from "../daemon/tools.gen";
 import type { View } from "../shell/view";
 import { moment } from "../ui/format";
-import { Field, ask, closeLayer, openLayer } from "../ui/layer";
+import { ask, closeLayer, Field, openLayer } from "../ui/layer";
 import { Badge, Button, Copyable, Dot, Loaded, Page, Row, Section } from "../ui/parts";
 import { words } from "../ui/words";
-import { modeWords, modes } from "./settings";
+import { modes, modeWords } from "./settings";
 import { workspace } from "./terminals/workspaces";
 
 const t = words({
@@ -19,7 +20,10 @@ const t = words({
   since: ["Since {time}", "自 {time}"],
   installed: ["On this machine", "本机已安装"],
   installedNote: ["Agents that you start from this page need no set-up.", "从此页面启动的智能体无需额外配置。"],
-  noneInstalled: ["No agent client was found. Install one, then run deskrig connect.", "未找到智能体客户端。安装后运行 deskrig connect 即可。"],
+  noneInstalled: [
+    "No agent client was found. Install one, then run deskrig connect.",
+    "未找到智能体客户端。安装后运行 deskrig connect 即可。",
+  ],
   setUp: ["Set up", "已配置"],
   switchedOff: ["Switched off", "已停用"],
   tokens: ["Tokens", "令牌"],
@@ -40,34 +44,15 @@ const t = words({
   revokeText: ["Its client is disconnected at once.", "使用它的客户端会立即断开。"],
 });
 
-interface Connection {
-  name: string;
-  pid: number;
-  dir: string;
-  since: string;
-}
+type Connection = AdminClient;
 
-interface Setup {
-  name: string;
-  title: string;
-  installed: boolean;
-  connected: boolean;
-  disabled?: boolean;
-  path: string;
-  problem?: string;
-}
+type Setup = ConnectStatus;
 
-interface Token {
-  name: string;
-  dir: string;
-  tools?: string[];
-  mode?: string;
-  created: string;
-}
+type Token = TokenToken;
 
-const connections = live(async () => (await call<{ clients: Connection[] }>("client_list")).clients, { topics: ["clients"] });
-const setups = live(async () => (await call<{ clients: Setup[] }>("client_setup")).clients.filter((one) => one.installed || one.connected), { every: 5000 });
-const tokens = live(async () => (await call<{ tokens: Token[] | null }>("token_list")).tokens ?? [], { topics: ["audit"], gap: 500 });
+const connections = live(async () => (await call("client_list")).clients, { topics: ["clients"] });
+const setups = live(async () => (await call("client_setup")).clients.filter((one) => one.installed || one.connected), { every: 5000 });
+const tokens = live(async () => (await call("token_list")).tokens, { topics: ["audit"], gap: 500 });
 
 function addToken(): void {
   ask({
@@ -90,8 +75,9 @@ function addToken(): void {
       </>
     ),
     async run(field) {
-      const args = { name: field("name"), dir: field("dir"), tools: field("tools").match(/[^\s,，]+/g), mode: field("mode") || null };
-      showToken(args.name, (await call<{ token: string }>("token_add", args)).token);
+      const mode = (field("mode") || undefined) as Input<"token_add">["mode"];
+      const args = { name: field("name"), dir: field("dir"), tools: field("tools").match(/[^\s,，]+/g) ?? [], mode };
+      showToken(args.name, (await call("token_add", args)).token);
     },
   });
 }
@@ -111,7 +97,14 @@ function showToken(name: string, secret: string): void {
   openLayer({ kind: "dialog", label, body });
 }
 
-const revoke = (name: string) => ask({ title: t("revokeTitle", { name }), text: t("revokeText"), verb: t("revoke"), danger: true, run: () => call("token_revoke", { name }) });
+const revoke = (name: string) =>
+  ask({
+    title: t("revokeTitle", { name }),
+    text: t("revokeText"),
+    verb: t("revoke"),
+    danger: true,
+    run: () => call("token_revoke", { name }),
+  });
 
 const connectionRow = ({ name, dir, since }: Connection) => (
   <Row title={[<Dot tone="good" />, name || t("unnamed")]} note={dir}>
@@ -121,7 +114,11 @@ const connectionRow = ({ name, dir, since }: Connection) => (
 
 const setupRow = ({ name, title, path, problem, connected, disabled }: Setup) => (
   <Row title={title} note={problem ?? path}>
-    {connected && !problem ? <Badge tone={disabled ? "plain" : "good"}>{t(disabled ? "switchedOff" : "setUp")}</Badge> : <Copyable text={`deskrig connect ${name}`} />}
+    {connected && !problem ? (
+      <Badge tone={disabled ? "plain" : "good"}>{t(disabled ? "switchedOff" : "setUp")}</Badge>
+    ) : (
+      <Copyable text={`deskrig connect ${name}`} />
+    )}
   </Row>
 );
 
@@ -133,7 +130,9 @@ const tokenRow = ({ name, dir, tools, mode, created }: Token) => (
 );
 
 function Body() {
-  const list = <T,>(row: (item: T) => VNode, none: string) => (all: T[]) => <div class="card">{all.length ? all.map(row) : <p class="note">{none}</p>}</div>;
+  const list =
+    <T,>(row: (item: T) => VNode, none: string) =>
+    (all: T[]) => <div class="card">{all.length ? all.map(row) : <p class="note">{none}</p>}</div>;
   return (
     <Page title={t("title")} lead={t("lead")}>
       <Section title={t("now")}>
@@ -142,7 +141,11 @@ function Body() {
       <Section title={t("installed")} note={t("installedNote")}>
         <Loaded from={setups}>{list(setupRow, t("noneInstalled"))}</Loaded>
       </Section>
-      <Section title={t("tokens")} note={t("tokensNote", { url: `${location.origin}/mcp` })} actions={<Button icon={KeyRound} label={t("add")} onClick={addToken} />}>
+      <Section
+        title={t("tokens")}
+        note={t("tokensNote", { url: `${location.origin}/mcp` })}
+        actions={<Button icon={KeyRound} label={t("add")} onClick={addToken} />}
+      >
         <Loaded from={tokens}>{list(tokenRow, t("noTokens"))}</Loaded>
       </Section>
     </Page>

@@ -1,9 +1,10 @@
+import type { ProcEntry } from "../daemon/tools.gen";
 import "./services.css";
 import { signal } from "@preact/signals";
 import { Play, ScrollText, Search, Server, Square } from "lucide";
 import { useMemo, useState } from "preact/hooks";
 import { live } from "../daemon/live";
-import { Fault, call, remotePlace } from "../daemon/socket";
+import { call, Fault, remotePlace } from "../daemon/socket";
 import type { View } from "../shell/view";
 import { baseName, bytes } from "../ui/format";
 import { Badge, Button, Dot, Empty, Loaded, Page, Problem, Section, type Tone } from "../ui/parts";
@@ -16,7 +17,10 @@ const t = words({
   title: ["Services", "服务"],
   lead: ["Servers and stacks that you or your agents started.", "由你或智能体启动的服务与整套环境。"],
   none: ["No services yet", "还没有服务"],
-  noneText: ["Ask an agent to start one, or describe your stack in the project's deskrig.toml or Procfile.", "让智能体启动一个服务，或在项目的 deskrig.toml 或 Procfile 中描述你的整套环境。"],
+  noneText: [
+    "Ask an agent to start one, or describe your stack in the project's deskrig.toml or Procfile.",
+    "让智能体启动一个服务，或在项目的 deskrig.toml 或 Procfile 中描述你的整套环境。",
+  ],
   down: ["Nothing is running here.", "这里没有正在运行的服务。"],
   up: ["Start {name}", "启动 {name}"],
   stopAll: ["Stop all", "全部停止"],
@@ -35,18 +39,7 @@ const t = words({
   failed: ["Failed", "失败"],
 });
 
-interface Service {
-  name: string;
-  project: string;
-  session_id?: string;
-  status: string;
-  command: string;
-  ports?: number[];
-  restarts?: number;
-  cpu_percent?: number;
-  memory_bytes?: number;
-  exit_code?: number;
-}
+type Service = ProcEntry & { project: string };
 
 interface Stack {
   dir: string;
@@ -61,13 +54,13 @@ port = 3000`;
 const tones: Record<string, Tone> = { ready: "good", starting: "busy", restarting: "busy", stopping: "busy", failed: "bad" };
 const alive = ({ status }: Service) => tones[status] === "good" || tones[status] === "busy";
 
-const listServices = async () => (await call<{ services: Service[] | null }>("service_list")).services ?? [];
+const listServices = async () => (await call("service_list")).services.map((service) => ({ ...service, project: service.project ?? "" }));
 const counted = live(listServices, { topics: ["services"], gap: 500 });
 const measured = live(listServices, { topics: ["services"], every: 2000 });
 
 async function stackOf(dir: string): Promise<Stack> {
   try {
-    return { dir, workflows: (await call<{ workflows: string[] }>("workflow_list", {}, { dir })).workflows };
+    return { dir, workflows: (await call("workflow_list", {}, { dir })).workflows };
   } catch (cause) {
     return { dir, workflows: [], problem: cause instanceof Fault && cause.code !== "NOT_FOUND" ? cause.message : undefined };
   }
@@ -89,7 +82,13 @@ function Body() {
         </Empty>
       );
     }
-    return shown.map((dir) => <Project key={dir} stack={stacks.find((stack) => stack.dir === dir) ?? { dir, workflows: [] }} running={all.filter(({ project }) => project === dir).sort((a, b) => a.name.localeCompare(b.name))} />);
+    return shown.map((dir) => (
+      <Project
+        key={dir}
+        stack={stacks.find((stack) => stack.dir === dir) ?? { dir, workflows: [] }}
+        running={all.filter(({ project }) => project === dir).sort((a, b) => a.name.localeCompare(b.name))}
+      />
+    ));
   };
   return (
     <Page title={t("title")} lead={t("lead")}>
@@ -105,8 +104,9 @@ function Project({ stack: { dir, workflows, problem }, running }: { stack: Stack
   async function up(name: string) {
     setFailure("");
     try {
-      const run = await call<{ status: string; steps?: { name: string; status: string; why?: string }[] }>("workflow_run", { name }, { dir, onProgress: setProgress });
-      if (run.status === "failed") setFailure([...(run.steps ?? []).flatMap((step) => (step.why ? `${step.name}: ${step.why}` : [])), run.body].join("\n").trim());
+      const run = await call("workflow_run", { name }, { dir, onProgress: setProgress });
+      if (run.status === "failed")
+        setFailure([...(run.steps ?? []).flatMap((step) => (step.why ? `${step.name}: ${step.why}` : [])), run.body].join("\n").trim());
     } catch (cause) {
       if (cause instanceof Fault) setFailure(`${cause.message}\n${cause.body}`.trim());
     }
@@ -115,9 +115,17 @@ function Project({ stack: { dir, workflows, problem }, running }: { stack: Stack
 
   const actions = (
     <div class="cluster">
-      {running.some(alive) && <Button icon={Square} label={t("stopAll")} onClick={() => call("process_stop", { workflow: "*" }, { dir })} />}
+      {running.some(alive) && (
+        <Button icon={Square} label={t("stopAll")} onClick={() => call("process_stop", { workflow: "*" }, { dir })} />
+      )}
       {workflows.map((name) => (
-        <Button key={name} look={running.some(alive) || workflows.length > 1 ? "plain" : "primary"} icon={Play} label={t("up", { name })} onClick={() => up(name)} />
+        <Button
+          key={name}
+          look={running.some(alive) || workflows.length > 1 ? "plain" : "primary"}
+          icon={Play}
+          label={t("up", { name })}
+          onClick={() => up(name)}
+        />
       ))}
     </div>
   );
@@ -139,7 +147,10 @@ function ServiceRow({ service }: { service: Service }) {
   const key = `${project}\n${name}`;
   const tone = tones[status] ?? "plain";
   const facts = alive(service)
-    ? [service.memory_bytes && `CPU ${Math.round(service.cpu_percent ?? 0)}% · ${bytes(service.memory_bytes)}`, restarts && t("restarts", { n: restarts })]
+    ? [
+        service.memory_bytes && `CPU ${Math.round(service.cpu_percent ?? 0)}% · ${bytes(service.memory_bytes)}`,
+        restarts && t("restarts", { n: restarts }),
+      ]
     : [exit_code !== undefined && t("exit", { code: exit_code })];
   return (
     <div class="service" data-name={name}>
@@ -159,8 +170,20 @@ function ServiceRow({ service }: { service: Service }) {
           </a>
         ))}
         <span class="facts">{facts.filter(Boolean).join(" · ")}</span>
-        <Button look="quiet" icon={ScrollText} label={t("logs")} disabled={!session_id} onClick={() => (openLog.value = openLog.value === key ? "" : key)} />
-        <Button look="quiet" icon={Square} label={t("stop")} disabled={!alive(service)} onClick={() => call("process_stop", { name }, { dir: project })} />
+        <Button
+          look="quiet"
+          icon={ScrollText}
+          label={t("logs")}
+          disabled={!session_id}
+          onClick={() => (openLog.value = openLog.value === key ? "" : key)}
+        />
+        <Button
+          look="quiet"
+          icon={Square}
+          label={t("stop")}
+          disabled={!alive(service)}
+          onClick={() => call("process_stop", { name }, { dir: project })}
+        />
       </div>
       {openLog.value === key && session_id && <Log key={session_id} id={session_id} dir={project} />}
     </div>
@@ -175,7 +198,11 @@ function Log({ id, dir }: { id: string; dir: string }) {
   return (
     <div class="log">
       <div class="screen" ref={element} />
-      {finding && screen ? <Finder terminal={screen.terminal} onClose={() => setFinding(false)} /> : <Button look="icon" icon={Search} label={t("find")} onClick={() => setFinding(true)} />}
+      {finding && screen ? (
+        <Finder terminal={screen.terminal} onClose={() => setFinding(false)} />
+      ) : (
+        <Button look="icon" icon={Search} label={t("find")} onClick={() => setFinding(true)} />
+      )}
     </div>
   );
 }

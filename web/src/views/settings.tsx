@@ -1,7 +1,8 @@
 import { Settings } from "lucide";
 import { useState } from "preact/hooks";
 import { live } from "../daemon/live";
-import { call } from "../daemon/socket";
+import { call, type Input } from "../daemon/socket";
+import type { WorkbenchCurrentSettings } from "../daemon/tools.gen";
 import type { View } from "../shell/view";
 import { ask } from "../ui/layer";
 import { Badge, Button, Loaded, Page, Problem, Row, Section, Segmented, Select, Switch } from "../ui/parts";
@@ -54,21 +55,19 @@ const t = words({
   denied: ["Blocked by the browser", "已被浏览器阻止"],
   paired: ["Paired browsers", "已配对的浏览器"],
   unpair: ["Unpair all", "全部取消配对"],
-  unpairText: ["Every browser, this one too, will need a new address from deskrig open.", "所有浏览器（包括当前这个）都需要通过 deskrig open 重新配对。"],
+  unpairText: [
+    "Every browser, this one too, will need a new address from deskrig open.",
+    "所有浏览器（包括当前这个）都需要通过 deskrig open 重新配对。",
+  ],
 });
 
 const lists = ["roots", "ask_commands", "deny_commands", "allow_commands"] as const;
 
-interface Rules extends Record<(typeof lists)[number], string[] | null> {
-  path: string;
-  problem?: string;
-  mode: (typeof modes)[number];
-  sandbox: boolean;
-  require_consent: boolean;
-}
+/** The daemon leaves out no rule, though a change may. */
+type Rules = Required<Omit<WorkbenchCurrentSettings, "problem">> & Pick<WorkbenchCurrentSettings, "problem">;
 
-const rules = live(() => call<Rules>("settings_get"), { every: 2000 });
-const set = (change: Partial<Rules>) => call("settings_set", change).then(rules.refresh);
+const rules = live(() => call("settings_get") as Promise<Rules>, { every: 2000 });
+const set = (change: Input<"settings_set">) => call("settings_set", change).then(rules.refresh);
 
 function editList(name: (typeof lists)[number], values: string[]): void {
   ask({
@@ -80,7 +79,13 @@ function editList(name: (typeof lists)[number], values: string[]): void {
         <textarea name="lines" defaultValue={values.join("\n")} spellcheck={false} />
       </label>
     ),
-    run: (field) => set({ [name]: field("lines").split("\n").map((line) => line.trim()).filter(Boolean) }),
+    run: (field) =>
+      set({
+        [name]: field("lines")
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean),
+      }),
   });
 }
 
@@ -90,7 +95,12 @@ function RulesSection(now: Rules) {
       {now.problem && <Problem message={now.problem} />}
       <div class="card">
         <Row title={t("mode")} note={t(now.mode)}>
-          <Segmented label={t("mode")} value={now.mode} options={modes.map((mode) => [mode, modeWords(mode)])} onChange={(mode) => attempt(() => set({ mode }))} />
+          <Segmented
+            label={t("mode")}
+            value={now.mode}
+            options={modes.map((mode) => [mode, modeWords(mode)])}
+            onChange={(mode) => attempt(() => set({ mode }))}
+          />
         </Row>
         <Row title={t("sandbox")} note={t("sandboxNote")}>
           <Switch label={t("sandbox")} on={now.sandbox} onChange={(sandbox) => set({ sandbox })} />
@@ -99,7 +109,11 @@ function RulesSection(now: Rules) {
           <Switch label={t("require_consent")} on={now.require_consent} onChange={(require_consent) => set({ require_consent })} />
         </Row>
         {lists.map((name) => (
-          <Row key={name} title={t(name)} note={now[name]?.length ? <code>{now[name].join("  ·  ")}</code> : t(name === "allow_commands" ? "unlimited" : "none")}>
+          <Row
+            key={name}
+            title={t(name)}
+            note={now[name]?.length ? <code>{now[name].join("  ·  ")}</code> : t(name === "allow_commands" ? "unlimited" : "none")}
+          >
             <Button label={t("edit")} onClick={() => editList(name, now[name] ?? [])} />
           </Row>
         ))}
@@ -112,7 +126,11 @@ function Notifications() {
   const [permission, setPermission] = useState("Notification" in window ? Notification.permission : "denied");
   return (
     <Row title={t("notifications")} note={t("notificationsNote")}>
-      {permission === "default" ? <Button label={t("turnOn")} onClick={() => Notification.requestPermission().then(setPermission)} /> : <Badge tone={permission === "granted" ? "good" : "plain"}>{t(permission)}</Badge>}
+      {permission === "default" ? (
+        <Button label={t("turnOn")} onClick={() => Notification.requestPermission().then(setPermission)} />
+      ) : (
+        <Badge tone={permission === "granted" ? "good" : "plain"}>{t(permission)}</Badge>
+      )}
     </Row>
   );
 }
@@ -125,20 +143,45 @@ function Body() {
       <Section title={t("browser")}>
         <div class="card">
           <Row title={t("theme")}>
-            <Segmented label={t("theme")} value={theme.value} options={(["auto", "light", "dark"] as const).map((one) => [one, t(one)])} onChange={(one) => (theme.value = one)} />
+            <Segmented
+              label={t("theme")}
+              value={theme.value}
+              options={(["auto", "light", "dark"] as const).map((one) => [one, t(one)])}
+              onChange={(one) => (theme.value = one)}
+            />
           </Row>
           <Row title={t("language")}>
-            <Segmented label={t("language")} value={language.value} options={[["auto", t("auto")], ["en", "English"], ["zh", "中文"]]} onChange={(one) => (language.value = one)} />
+            <Segmented
+              label={t("language")}
+              value={language.value}
+              options={[
+                ["auto", t("auto")],
+                ["en", "English"],
+                ["zh", "中文"],
+              ]}
+              onChange={(one) => (language.value = one)}
+            />
           </Row>
           <Row title={t("fontSize")}>
-            <Select label={t("fontSize")} value={String(fontSize.value)} options={sizes} onChange={(size) => (fontSize.value = Number(size))} />
+            <Select
+              label={t("fontSize")}
+              value={String(fontSize.value)}
+              options={sizes}
+              onChange={(size) => (fontSize.value = Number(size))}
+            />
           </Row>
           <Row title={t("screenReader")}>
             <Switch label={t("screenReader")} on={screenReader.value} onChange={(on) => (screenReader.value = on)} />
           </Row>
           <Notifications />
           <Row title={t("paired")}>
-            <Button look="danger" label={t("unpair")} onClick={() => ask({ title: t("unpair"), text: t("unpairText"), verb: t("unpair"), danger: true, run: () => call("page_unpair") })} />
+            <Button
+              look="danger"
+              label={t("unpair")}
+              onClick={() =>
+                ask({ title: t("unpair"), text: t("unpairText"), verb: t("unpair"), danger: true, run: () => call("page_unpair") })
+              }
+            />
           </Row>
         </div>
       </Section>

@@ -1,3 +1,4 @@
+import type { AuditToolStats } from "../daemon/tools.gen";
 import "./usage.css";
 import { signal } from "@preact/signals";
 import { ChartBar } from "lucide";
@@ -25,18 +26,12 @@ const t = words({
   latency: ["Median to 95th percentile", "耗时：中位数至 P95"],
 });
 
-interface ToolStats {
-  tool: string;
-  calls: number;
-  failures: number;
-  p50_ms: number;
-  p95_ms: number;
-}
+type ToolStats = AuditToolStats;
 
 const periods = ["1h", "24h", "168h"] as const;
 const period = signal<(typeof periods)[number]>("24h");
 
-const stats = live(async () => (await call<{ tools: ToolStats[] | null }>("audit_stats", { since: period.peek() })).tools ?? [], { inputs: () => period.value, every: 3000 });
+const stats = live(async () => (await call("audit_stats", { since: period.peek() })).tools, { inputs: () => period.value, every: 3000 });
 
 /** Latency spans 0.1 ms to 100 s, so its axis is logarithmic: six powers of ten. */
 const onAxis = (ms: number) => (100 * Math.min(6, Math.max(0, Math.log10(ms) + 1))) / 6;
@@ -45,7 +40,12 @@ function Charts({ tools }: { tools: ToolStats[] }) {
   const calls = tools.reduce((sum, tool) => sum + tool.calls, 0);
   const failures = tools.reduce((sum, tool) => sum + tool.failures, 0);
   const most = Math.max(...tools.map((tool) => tool.calls));
-  const totals = { calls: count(calls), failures: count(failures), success: `${Math.floor(1000 * (1 - failures / calls)) / 10}%`, tools: count(tools.length) };
+  const totals = {
+    calls: count(calls),
+    failures: count(failures),
+    success: `${Math.floor(1000 * (1 - failures / calls)) / 10}%`,
+    tools: count(tools.length),
+  };
   return (
     <>
       <dl class="totals">
@@ -119,10 +119,19 @@ function ToolRow({ tool, calls, failures, p50_ms, p95_ms, most }: ToolStats & { 
 }
 
 function Body() {
-  const picker = <Segmented label={t("period")} value={period.value} options={periods.map((one) => [one, t(one)])} onChange={(one) => (period.value = one)} />;
+  const picker = (
+    <Segmented
+      label={t("period")}
+      value={period.value}
+      options={periods.map((one) => [one, t(one)])}
+      onChange={(one) => (period.value = one)}
+    />
+  );
   return (
     <Page title={t("title")} lead={t("lead")} actions={picker}>
-      <Loaded from={stats}>{(tools) => (tools.length ? <Charts tools={tools} /> : <Empty icon={ChartBar} title={t("none")} text={t("noneText")} />)}</Loaded>
+      <Loaded from={stats}>
+        {(tools) => (tools.length ? <Charts tools={tools} /> : <Empty icon={ChartBar} title={t("none")} text={t("noneText")} />)}
+      </Loaded>
     </Page>
   );
 }

@@ -2,10 +2,10 @@ import { Bot, History, SquareTerminal } from "lucide";
 import { call, remotePlace } from "../../daemon/socket";
 import { shortcut } from "../../shell/view";
 import { baseName, moment } from "../../ui/format";
-import { Field, type MenuItem, ask, openMenu } from "../../ui/layer";
+import { ask, Field, type MenuItem, openMenu } from "../../ui/layer";
 import { dark } from "../../ui/prefs";
-import { type Tab, change, move, newTab, swap } from "./layout";
-import { type Session, agentKinds, agentTitle, ended, nameOf, occupied, refreshSessions, sessionById, sessions } from "./sessions";
+import { change, move, newTab, swap, type Tab } from "./layout";
+import { agentKinds, agentTitle, ended, nameOf, occupied, refreshSessions, type Session, sessionById, sessions } from "./sessions";
 import { t } from "./words";
 import { type Conversation, commandsTab, editTabs, layout, open, reveal, tab, workspace, zoomed } from "./workspaces";
 
@@ -23,8 +23,8 @@ async function create(dir: string, stem: string): Promise<string> {
   for (let n = 1; ; n++) {
     const name = n === 1 ? stem : `${stem} ${n}`;
     if (sessions.value.some((other) => other.project === dir && other.name === name && !ended(other))) continue;
-    const { session_id, existing } = await call<{ session_id: string; existing?: boolean }>("session_create", { name, env, ...remotePlace(dir) }, { dir });
-    if (existing) continue;
+    const { session_id, existing } = await call("session_create", { name, env, ...remotePlace(dir) }, { dir });
+    if (existing || !session_id) continue;
     await refreshSessions(dir);
     return session_id;
   }
@@ -35,7 +35,12 @@ async function launch(dir: string, session_id: string, { agent, resume, conversa
   const kind = agentKinds.data.value?.find(({ name }) => name === agent);
   // The daemon stores only ids that are plain words.
   const flag = conversation ? ` --conversation ${conversation}` : resume ? " --resume" : "";
-  if (kind) await call("session_execute", { session_id, command: (remotePlace(dir) ? `deskrig agent ${agent}` : kind.command) + flag, async: true }, { dir });
+  if (kind)
+    await call(
+      "session_execute",
+      { session_id, command: (remotePlace(dir) ? `deskrig agent ${agent}` : kind.command) + flag, async: true },
+      { dir },
+    );
 }
 
 /** Starts a terminal in the open tab. */
@@ -77,8 +82,18 @@ export function resumeItems(): MenuItem[] {
   const known = resumable();
   const others = (agentKinds.data.value ?? []).filter(({ name, installed }) => installed && !known.some(({ agent }) => agent === name));
   return [
-    ...known.map((one) => ({ label: t("resume", { agent: agentTitle(one.agent) }), icon: History, hint: `${one.name} · ${moment(one.time)}`, run: () => start(resumeOf(one)) })),
-    ...others.map(({ name, title }) => ({ label: t("resume", { agent: title }), icon: History, hint: t("latest"), run: () => start({ agent: name, resume: true }) })),
+    ...known.map((one) => ({
+      label: t("resume", { agent: agentTitle(one.agent) }),
+      icon: History,
+      hint: `${one.name} · ${moment(one.time)}`,
+      run: () => start(resumeOf(one)),
+    })),
+    ...others.map(({ name, title }) => ({
+      label: t("resume", { agent: title }),
+      icon: History,
+      hint: t("latest"),
+      run: () => start({ agent: name, resume: true }),
+    })),
   ];
 }
 
@@ -98,11 +113,18 @@ export function openNewMenu(anchor: HTMLElement): void {
   ]);
 }
 
-const closeNow = ({ session_id, project }: Session) => call("session_close", { session_id }, { dir: project }).then(() => refreshSessions(project));
+const closeNow = ({ session_id, project }: Session) =>
+  call("session_close", { session_id }, { dir: project }).then(() => refreshSessions(project));
 
 export function close(session: Session): unknown {
   if (!occupied(session)) return closeNow(session);
-  return ask({ title: t("closeTitle", { name: nameOf(session) }), text: t("closeText"), verb: t("close"), danger: true, run: () => closeNow(session) });
+  return ask({
+    title: t("closeTitle", { name: nameOf(session) }),
+    text: t("closeText"),
+    verb: t("close"),
+    danger: true,
+    run: () => closeNow(session),
+  });
 }
 
 function askName(title: string, value: string, save: (name: string) => unknown): void {
@@ -116,7 +138,8 @@ export function rename({ session_id, name = "", project }: Session): void {
 export const tabTitle = ({ name, id }: Tab) => name || (id === commandsTab ? t("commands") : t("tab", { n: id }));
 
 export function renameTab(dir: string, target: Tab): void {
-  if (target.id !== commandsTab) askName(t("renameTab"), tabTitle(target), (name) => editTabs(dir, (tabs) => change(tabs, target.id, { name })));
+  if (target.id !== commandsTab)
+    askName(t("renameTab"), tabTitle(target), (name) => editTabs(dir, (tabs) => change(tabs, target.id, { name })));
 }
 
 export function addTab(): unknown {
@@ -134,7 +157,13 @@ export function closeTab(dir: string, target: Tab): unknown {
     await editTabs(dir, (tabs) => tabs.filter(({ id }) => id !== target.id));
   };
   if (target.sessions.length === 0) return run();
-  return ask({ title: t("closeTitle", { name: tabTitle(target) }), text: t("closeTabText", { n: target.sessions.length }), verb: t("close"), danger: true, run });
+  return ask({
+    title: t("closeTitle", { name: tabTitle(target) }),
+    text: t("closeTabText", { n: target.sessions.length }),
+    verb: t("close"),
+    danger: true,
+    run,
+  });
 }
 
 export function addWorkspace(): void {
@@ -144,7 +173,7 @@ export function addWorkspace(): void {
     verb: t("add"),
     fields: <Field label={t("folder")} name="path" placeholder="~/code/project" />,
     async run(field) {
-      const { dir } = await call<{ dir: string }>("workspace_add", { path: field("path") });
+      const { dir } = await call("workspace_add", { path: field("path") });
       await layout.refresh();
       open(dir);
     },
@@ -152,5 +181,11 @@ export function addWorkspace(): void {
 }
 
 export function removeWorkspace(dir: string): void {
-  ask({ title: `${t("removeWorkspace")} ${baseName(dir)}`, text: t("removeWorkspaceText"), verb: t("remove"), danger: true, run: () => call("workspace_remove", { dir }) });
+  ask({
+    title: `${t("removeWorkspace")} ${baseName(dir)}`,
+    text: t("removeWorkspaceText"),
+    verb: t("remove"),
+    danger: true,
+    run: () => call("workspace_remove", { dir }),
+  });
 }

@@ -5,11 +5,11 @@ import { Button, Dot, Empty, Icon, Problem } from "../../ui/parts";
 import { attempt } from "../../ui/toast";
 import { addTab, addWorkspace, closeTab, openNewMenu, renameTab, resumable, resumeItems, start, tabTitle } from "./actions";
 import { Grid, openGridMenu } from "./grid";
-import { type Tab, move } from "./layout";
+import { move, type Tab } from "./layout";
 import { takesPanes } from "./pane";
 import { agentKinds, needsPerson, sessionById, sessionList, stateOf } from "./sessions";
 import { t } from "./words";
-import { type Workspace, commandsTab, editTabs, layout, open, tab, workspace } from "./workspaces";
+import { commandsTab, editTabs, layout, open, tab, type Workspace, workspace } from "./workspaces";
 
 export function Body() {
   const problem = layout.error.value ?? sessionList.error.value;
@@ -21,7 +21,11 @@ export function Body() {
       {!loaded && !problem ? null : shown && shownTab ? (
         <>
           <TabBar {...shown} active={shownTab} />
-          {shownTab.sessions.length ? <Grid key={`${shownTab.id} ${shown.dir}`} dir={shown.dir} tab={shownTab} /> : <Launcher dir={shown.dir} />}
+          {shownTab.sessions.length ? (
+            <Grid key={`${shownTab.id} ${shown.dir}`} dir={shown.dir} tab={shownTab} />
+          ) : (
+            <Launcher dir={shown.dir} />
+          )}
         </>
       ) : (
         <Empty icon={FolderPlus} title={t("noWorkspace")} text={t("addWorkspaceText")}>
@@ -42,8 +46,19 @@ function TabBar({ dir, tabs, active }: Workspace & { active: Tab }) {
         {tabs.map((one) => {
           const waiting = one.sessions.flatMap((id) => sessionById.value.get(id) ?? []).find(needsPerson);
           return (
-            <div class="tab" key={one.id} data-active={one.id === active.id} {...takesPanes((id) => editTabs(dir, (all) => move(all, id, one.id)))}>
-              <button type="button" role="tab" aria-selected={one.id === active.id} onClick={() => open(dir, one.id)} onDblClick={() => renameTab(dir, one)}>
+            <div
+              class="tab"
+              key={one.id}
+              data-active={one.id === active.id}
+              {...takesPanes((id) => editTabs(dir, (all) => move(all, id, one.id)))}
+            >
+              <button
+                type="button"
+                role="tab"
+                aria-selected={one.id === active.id}
+                onClick={() => open(dir, one.id)}
+                onDblClick={() => renameTab(dir, one)}
+              >
                 {waiting && <Dot {...stateOf(waiting)} />}
                 <span class="clip">{tabTitle(one)}</span>
               </button>
@@ -54,7 +69,13 @@ function TabBar({ dir, tabs, active }: Workspace & { active: Tab }) {
       </div>
       <Button look="icon" icon={Plus} label={t("newTab")} hint={shortcut("KeyT")} onClick={addTab} />
       <span class="spacer" />
-      <Button look="quiet" icon={LayoutGrid} label={t("grid")} disabled={active.id === commandsTab} onClick={(anchor) => openGridMenu(anchor, dir, active)} />
+      <Button
+        look="quiet"
+        icon={LayoutGrid}
+        label={t("grid")}
+        disabled={active.id === commandsTab}
+        onClick={(anchor) => openGridMenu(anchor, dir, active)}
+      />
       <Button look="primary" icon={Plus} label={t("new")} onClick={openNewMenu} />
     </header>
   );
@@ -66,7 +87,13 @@ function Launcher({ dir }: { dir: string }) {
       <Empty icon={SquareTerminal} title={t("noTerminals", { name: baseName(dir) })} text={t("noTerminalsText")}>
         <div class="choices">
           {(agentKinds.data.value ?? []).map(({ name, title, installed }) => (
-            <Choice key={name} icon={Bot} label={title} note={t(installed ? "newConversation" : "notInstalled")} run={installed ? () => start({ agent: name }) : undefined} />
+            <Choice
+              key={name}
+              icon={Bot}
+              label={title}
+              note={t(installed ? "newConversation" : "notInstalled")}
+              run={installed ? () => start({ agent: name }) : undefined}
+            />
           ))}
           {resumeItems()
             .slice(0, resumable().length)

@@ -17,7 +17,10 @@ export function newEmulator(): Terminal {
     fontFamily: getComputedStyle(document.documentElement).getPropertyValue("--mono"),
     macOptionClickForcesSelection: true,
     // A link's text can differ from its target, so the target is shown first.
-    linkHandler: { activate: (event, url) => wantsLink(event) && ask({ title: t("openLink"), text: new URL(url).href, verb: t("open"), run: () => openLink(url) }) },
+    linkHandler: {
+      activate: (event, url) =>
+        wantsLink(event) && ask({ title: t("openLink"), text: new URL(url).href, verb: t("open"), run: () => openLink(url) }),
+    },
   });
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = "11";

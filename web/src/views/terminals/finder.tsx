@@ -14,7 +14,9 @@ export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () 
 
   useLayoutEffect(() => {
     terminal.loadAddon(search);
-    search.onDidChangeResults(({ resultIndex, resultCount }) => setTally(resultCount ? `${resultIndex < 0 ? "…" : resultIndex + 1}/${resultCount}` : t("noMatch")));
+    search.onDidChangeResults(({ resultIndex, resultCount }) =>
+      setTally(resultCount ? `${resultIndex < 0 ? "…" : resultIndex + 1}/${resultCount}` : t("noMatch")),
+    );
     input.current?.focus();
     return () => search.dispose();
   }, [search]);
@@ -22,7 +24,12 @@ export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () 
   function find(back: boolean, incremental = false) {
     const text = input.current?.value ?? "";
     const [match, active] = dark.value ? ["#57481f", "#8a6a14"] : ["#fdeebc", "#ffcf5c"];
-    const decorations = { matchBackground: match, matchOverviewRuler: match, activeMatchBackground: active, activeMatchColorOverviewRuler: active };
+    const decorations = {
+      matchBackground: match,
+      matchOverviewRuler: match,
+      activeMatchBackground: active,
+      activeMatchColorOverviewRuler: active,
+    };
     search[back ? "findPrevious" : "findNext"](text, { incremental, decorations });
     if (!text) setTally("");
   }

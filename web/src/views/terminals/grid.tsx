@@ -5,7 +5,7 @@ import { Button } from "../../ui/parts";
 import { narrow } from "../../ui/prefs";
 import { attempt } from "../../ui/toast";
 import { openNewMenu } from "./actions";
-import { type Tab, change, maxSide, shapeOf, sharesOf } from "./layout";
+import { change, maxSide, shapeOf, sharesOf, type Tab } from "./layout";
 import { Pane } from "./pane";
 import { sessionById } from "./sessions";
 import { t } from "./words";
@@ -78,7 +78,11 @@ export function Grid({ dir, tab }: { dir: string; tab: Tab }) {
   }
 
   return (
-    <div class="grid" data-tiled={tiled} style={tiled ? { gridTemplateColumns: tracks(shares.widths), gridTemplateRows: tracks(shares.heights) } : undefined}>
+    <div
+      class="grid"
+      data-tiled={tiled}
+      style={tiled ? { gridTemplateColumns: tracks(shares.widths), gridTemplateRows: tracks(shares.heights) } : undefined}
+    >
       {tab.sessions.map((id, i) => {
         const session = sessionById.value.get(id);
         return session && <Pane key={id} session={session} style={place(i)} />;
@@ -100,7 +104,9 @@ export function openGridMenu(anchor: HTMLElement, dir: string, tab: Tab): void {
 
 function GridPicker({ dir, tab }: { dir: string; tab: Tab }) {
   const [shape, setShape] = useState(shapeOf(tab));
-  const choose = (cols?: number, rows?: number) => (closeLayer(), attempt(() => editTabs(dir, (tabs) => change(tabs, tab.id, { cols, rows }))));
+  const choose = (cols?: number, rows?: number) => (
+    closeLayer(), attempt(() => editTabs(dir, (tabs) => change(tabs, tab.id, { cols, rows })))
+  );
   const cells = Array.from({ length: maxSide * maxSide }, (_, i) => ({ cols: (i % maxSide) + 1, rows: Math.floor(i / maxSide) + 1 }));
   return (
     <>

@@ -1,7 +1,21 @@
 import "./terminals.css";
 import { signal, useSignalEffect } from "@preact/signals";
-import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Bot, FolderPlus, History, Maximize2, PanelTop, Pencil, Search, SquareTerminal, X } from "lucide";
-import { type Command, type Need, type View, currentView } from "../../shell/view";
+import {
+  ArrowDown,
+  ArrowLeft,
+  ArrowRight,
+  ArrowUp,
+  Bot,
+  FolderPlus,
+  History,
+  Maximize2,
+  PanelTop,
+  Pencil,
+  Search,
+  SquareTerminal,
+  X,
+} from "lucide";
+import { type Command, currentView, type Need, type View } from "../../shell/view";
 import { baseName } from "../../ui/format";
 import { addTab, addWorkspace, close, rename, renameTab, resumeItems, start } from "./actions";
 import { Body } from "./body";
@@ -23,7 +37,9 @@ function Float() {
     void agentKinds.data.value;
     if (!sessionList.data.value) return;
     const before = seen.peek();
-    const looked = sessions.value.filter(({ session_id: id, agent_state }) => agent_state && (before[id] === agent_state || (inFront(id) && windowFocused.value)));
+    const looked = sessions.value.filter(
+      ({ session_id: id, agent_state }) => agent_state && (before[id] === agent_state || (inFront(id) && windowFocused.value)),
+    );
     seen.value = Object.fromEntries(looked.map(({ session_id, agent_state }) => [session_id, agent_state]));
   });
   return null;
@@ -76,11 +92,18 @@ function tabCommands(): Command[] {
 
 const commands = (): Command[] => [
   { label: t("newTerminal"), icon: SquareTerminal, key: "KeyN", run: start },
-  ...(agentKinds.data.value ?? []).filter(({ installed }) => installed).map(({ name, title }) => ({ label: t("start", { agent: title }), icon: Bot, run: () => start({ agent: name }) })),
+  ...(agentKinds.data.value ?? [])
+    .filter(({ installed }) => installed)
+    .map(({ name, title }) => ({ label: t("start", { agent: title }), icon: Bot, run: () => start({ agent: name }) })),
   ...paneCommands(),
   ...tabCommands(),
   ...resumeItems().map(({ label, hint, run }) => ({ label, icon: History, note: hint, run })),
-  ...sessions.value.map((session) => ({ label: nameOf(session), icon: SquareTerminal, note: `${baseName(session.project)} · ${stateOf(session).label}`, run: () => reveal(session) })),
+  ...sessions.value.map((session) => ({
+    label: nameOf(session),
+    icon: SquareTerminal,
+    note: `${baseName(session.project)} · ${stateOf(session).label}`,
+    run: () => reveal(session),
+  })),
   ...workspaces.value.map(({ dir }) => ({ label: baseName(dir), icon: FolderPlus, note: dir, run: () => open(dir) })),
   { label: t("addWorkspace"), icon: FolderPlus, run: addWorkspace },
 ];

@@ -1,17 +1,10 @@
 // The arithmetic of tabs and grids. Nothing here touches the page or the daemon.
 
+import type { WorkspaceTab } from "../../daemon/tools.gen";
+
 export const maxSide = 6;
 
-export interface Tab {
-  id: string;
-  name?: string;
-  /** Without them, the grid grows to hold its terminals. */
-  cols?: number;
-  rows?: number;
-  sessions: string[];
-  widths?: number[];
-  heights?: number[];
-}
+export type Tab = WorkspaceTab;
 
 export const capacity = (tab: Tab) => (tab.cols && tab.rows ? tab.cols * tab.rows : maxSide * maxSide);
 
@@ -60,4 +53,5 @@ export function swap(tabs: Tab[], a: string, b: string): Tab[] {
   return tabs.map((tab) => ({ ...tab, sessions: tab.sessions.map((id) => (id === a ? b : id === b ? a : id)) }));
 }
 
-export const change = (tabs: Tab[], tabId: string, fields: Partial<Tab>) => tabs.map((tab) => (tab.id === tabId ? { ...tab, ...fields } : tab));
+export const change = (tabs: Tab[], tabId: string, fields: Partial<Tab>) =>
+  tabs.map((tab) => (tab.id === tabId ? { ...tab, ...fields } : tab));

@@ -11,9 +11,9 @@ import { copySelection } from "./emulator";
 import { Finder } from "./finder";
 import { move, swap } from "./layout";
 import { type Holder, Screen } from "./screen";
-import { type Session, agentTitle, ended, nameOf, needsPerson, occupied, passing, stateOf } from "./sessions";
+import { agentTitle, ended, nameOf, needsPerson, occupied, passing, type Session, stateOf } from "./sessions";
 import { t } from "./words";
-import { commandsTab, current, editTabs, focusRequest, focused, layout, searching, tab, workspace, zoomed } from "./workspaces";
+import { commandsTab, current, editTabs, focused, focusRequest, layout, searching, tab, workspace, zoomed } from "./workspaces";
 
 const dragType = "application/x-deskrig-session";
 
@@ -82,7 +82,11 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
   const detail = agent ? agentTitle(agent) : occupied(session) && session.name ? session.command : undefined;
   const zoom = () => ((focused.value = id), (zoomed.value = !zoomed.value), focusRequest.value++);
   return (
-    <header draggable={!passing(session)} onDragStart={(event) => event.dataTransfer?.setData(dragType, id)} onClick={(event) => event.target === event.currentTarget && screen?.terminal.focus()}>
+    <header
+      draggable={!passing(session)}
+      onDragStart={(event) => event.dataTransfer?.setData(dragType, id)}
+      onClick={(event) => event.target === event.currentTarget && screen?.terminal.focus()}
+    >
       <Dot tone={tone} label={label} />
       <strong class="clip" title={session.cwd} onClick={() => screen?.terminal.focus()} onDblClick={() => rename(session)}>
         {nameOf(session)}
@@ -90,7 +94,11 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
       {(agent || tone === "bad" || passing(session)) && <Badge tone={tone}>{label}</Badge>}
       <span class="clip detail">{detail}</span>
       {driver && !agent && !ended(session) && (
-        <span class="driver" data-person={driver === "person"} title={driver === "person" ? t("youDrive") : t("agentDrives", { name: driver })}>
+        <span
+          class="driver"
+          data-person={driver === "person"}
+          title={driver === "person" ? t("youDrive") : t("agentDrives", { name: driver })}
+        >
           <Icon of={driver === "person" ? User : Bot} size={13} />
           <span class="clip">{driver === "person" ? t("you") : driver}</span>
         </span>
@@ -121,7 +129,9 @@ function openPaneMenu(anchor: HTMLElement, session: Session, { terminal }: Scree
   ];
   openMenu(anchor, [
     { label: t("find"), icon: Search, hint: shortcut("KeyF"), run: () => (searching.value = id) },
-    terminal.hasSelection() ? { label: t("copy"), icon: Copy, run: () => copySelection(terminal) } : { label: t("copyAll"), icon: Copy, run: copyAll },
+    terminal.hasSelection()
+      ? { label: t("copy"), icon: Copy, run: () => copySelection(terminal) }
+      : { label: t("copyAll"), icon: Copy, run: copyAll },
     ...(passing(session) ? [] : arranging),
     "",
     { label: t("closeTerminal"), icon: X, hint: shortcut("KeyW"), danger: true, run: () => close(session) },
@@ -134,7 +144,12 @@ function Ending({ session }: { session: Session }) {
     <footer>
       <span class="clip spacer">{t(session.status === "lost" ? "lost" : "exited")}</span>
       {conversation ? (
-        <Button look="primary" icon={History} label={t("resume", { agent: agentTitle(conversation.agent) })} onClick={() => restart(session, resumeOf(conversation))} />
+        <Button
+          look="primary"
+          icon={History}
+          label={t("resume", { agent: agentTitle(conversation.agent) })}
+          onClick={() => restart(session, resumeOf(conversation))}
+        />
       ) : (
         <Button label={t("reopen")} onClick={() => restart(session, {})} />
       )}

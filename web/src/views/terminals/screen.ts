@@ -1,6 +1,6 @@
 import { effect, signal } from "@preact/signals";
 import { FitAddon } from "@xterm/addon-fit";
-import { type Fault, type Stream, call, link, openStream } from "../../daemon/socket";
+import { call, type Fault, link, openStream, type Stream } from "../../daemon/socket";
 import { dark, fontSize, screenReader } from "../../ui/prefs";
 import { darkColors, lightColors } from "./colors";
 import { newEmulator } from "./emulator";
@@ -54,7 +54,10 @@ export class Screen {
 
     const observer = new ResizeObserver(() => this.refit());
     observer.observe(element);
-    this.stops.push(() => observer.disconnect(), effect(() => (link.value === "online" ? this.attach() : undefined)));
+    this.stops.push(
+      () => observer.disconnect(),
+      effect(() => (link.value === "online" ? this.attach() : undefined)),
+    );
   }
 
   /**

@@ -1,39 +1,22 @@
 import { computed } from "@preact/signals";
 import { live } from "../../daemon/live";
-import { call, remotePlace } from "../../daemon/socket";
+import { call, type Input, remotePlace } from "../../daemon/socket";
+import type { TerminalListed, WorkbenchListedAgent } from "../../daemon/tools.gen";
 import type { Tone } from "../../ui/parts";
 import { remembered } from "../../ui/prefs";
 import { words } from "../../ui/words";
 
 export type AgentState = "working" | "waiting_input" | "waiting_approval" | "finished" | "failed";
 
-export interface Session {
-  session_id: string;
-  name?: string;
-  project: string;
-  host?: string;
-  status: "done" | "running" | "waiting_input" | "timed_out" | "idle" | "exited" | "lost";
-  cwd: string;
-  command?: string;
-  shell?: string;
-  client?: string;
-  cols?: number;
-  rows?: number;
-  exit_code?: number;
-  /** A "command" runs on pipes and a "program" on a terminal, both to their end. */
-  kind: "shell" | "program" | "command" | "service";
-  /** "person", or the name of the client that last sent it anything. */
-  driver?: string;
-  agent?: string;
-  agent_state?: AgentState;
-}
+export type Session = Omit<TerminalListed, "agent_state"> & { project: string; agent_state?: AgentState };
 
-export interface AgentKind {
-  name: string;
-  title: string;
-  installed: boolean;
-  command: string;
-}
+const sessionOf = (listed: TerminalListed): Session => ({
+  ...listed,
+  project: listed.project ?? "",
+  agent_state: listed.agent_state as AgentState | undefined,
+});
+
+export type AgentKind = WorkbenchListedAgent;
 
 const t = words({
   working: ["Working", "工作中"],
@@ -49,7 +32,7 @@ const t = words({
   exit: ["Exit {code}", "退出码 {code}"],
 });
 
-const list = async (args: object) => (await call<{ sessions: Session[] | null }>("session_list", { all: true, ...args })).sessions ?? [];
+const list = async (args: Input<"session_list">) => (await call("session_list", { all: true, ...args })).sessions.map(sessionOf);
 
 export const sessionList = live(() => list({}), { topics: ["sessions"], gap: 30 });
 /** Other machines announce nothing, and may be slow, so they are asked apart. */
@@ -63,19 +46,28 @@ const remoteList = live(
 );
 export const refreshSessions = (dir: string) => (remotePlace(dir) ? remoteList : sessionList).refresh();
 
-export const agentKinds = live(async () => (await call<{ agents: AgentKind[] }>("agent_list")).agents, { every: 60_000 });
+export const agentKinds = live(async () => (await call("agent_list")).agents, { every: 60_000 });
 
 /** The terminals. A service's session belongs to the Services view. */
-export const sessions = computed(() => [...(sessionList.data.value ?? []), ...(remoteList.data.value ?? [])].filter((session) => session.kind !== "service"));
+export const sessions = computed(() =>
+  [...(sessionList.data.value ?? []), ...(remoteList.data.value ?? [])].filter((session) => session.kind !== "service"),
+);
 export const sessionById = computed(() => new Map(sessions.value.map((session) => [session.session_id, session])));
 
 export const occupied = (session: Session) => session.status === "running" || session.status === "waiting_input";
 export const passing = (session: Session) => session.kind === "command" || (session.kind === "program" && !session.name);
-export const ended = (session: Session) => session.status === "exited" || session.status === "lost" || (session.kind !== "shell" && !occupied(session));
+export const ended = (session: Session) =>
+  session.status === "exited" || session.status === "lost" || (session.kind !== "shell" && !occupied(session));
 export const nameOf = (session: Session) => session.name || (passing(session) && session.command) || session.shell || session.session_id;
 export const agentTitle = (name: string) => agentKinds.data.value?.find((kind) => kind.name === name)?.title ?? name;
 
-const agentTones: Record<AgentState, Tone> = { working: "busy", waiting_input: "attention", waiting_approval: "attention", finished: "good", failed: "bad" };
+const agentTones: Record<AgentState, Tone> = {
+  working: "busy",
+  waiting_input: "attention",
+  waiting_approval: "attention",
+  finished: "good",
+  failed: "bad",
+};
 
 /** The one thing to say about a terminal: its agent's state, or else its own. */
 export function stateOf(session: Session): { tone: Tone; label: string } {

@@ -3,7 +3,7 @@ import { currentView } from "../../shell/view";
 import { baseName } from "../../ui/format";
 import { Button, Dot, Icon } from "../../ui/parts";
 import { addWorkspace, removeWorkspace } from "./actions";
-import { type Session, nameOf, needsPerson, occupied, passing, sessionById, stateOf } from "./sessions";
+import { nameOf, needsPerson, occupied, passing, type Session, sessionById, stateOf } from "./sessions";
 import { t } from "./words";
 import { current, open, reveal, workspace, workspaces } from "./workspaces";
 
@@ -16,7 +16,10 @@ export function Side() {
         <Button look="icon" icon={Plus} label={t("addWorkspace")} onClick={addWorkspace} />
       </header>
       {workspaces.value.map(({ dir, tabs }) => {
-        const inside = tabs.flatMap((tab) => tab.sessions).flatMap((id) => sessionById.value.get(id) ?? []).filter((session) => !passing(session) || occupied(session));
+        const inside = tabs
+          .flatMap((tab) => tab.sessions)
+          .flatMap((id) => sessionById.value.get(id) ?? [])
+          .filter((session) => !passing(session) || occupied(session));
         return (
           <div class="workspace" key={dir}>
             <header>

@@ -1,26 +1,17 @@
 import { batch, computed, signal } from "@preact/signals";
 import { live } from "../../daemon/live";
 import { call } from "../../daemon/socket";
+import type { WorkspaceConversation, WorkspaceWorkspace } from "../../daemon/tools.gen";
 import { currentView } from "../../shell/view";
 import { remembered } from "../../ui/prefs";
-import { type Tab, arrange, maxSide } from "./layout";
-import { type Session, occupied, passing, sessions } from "./sessions";
+import { arrange, maxSide, type Tab } from "./layout";
+import { occupied, passing, type Session, sessions } from "./sessions";
 
-export interface Workspace {
-  dir: string;
-  tabs: Tab[];
-}
+export type Workspace = WorkspaceWorkspace;
 
-export interface Conversation {
-  session_id: string;
-  project: string;
-  agent: string;
-  id: string;
-  name: string;
-  time: string;
-}
+export type Conversation = WorkspaceConversation;
 
-export const layout = live(() => call<{ workspaces: Workspace[] | null; conversations: Conversation[] | null }>("workspace_list"), { topics: ["workspaces"] });
+export const layout = live(() => call("workspace_list"), { topics: ["workspaces"] });
 
 /** Edits that the daemon has not confirmed yet. */
 const unsaved = signal<Record<string, Tab[] | undefined>>({});
@@ -39,7 +30,10 @@ export const workspaces = computed((): Workspace[] => {
   return [...dirs].map((dir) => {
     const inside = sessions.value.filter(({ project }) => project === dir);
     const ids = (some: Session[]) => some.map(({ session_id }) => session_id);
-    const tabs = arrange(unsaved.value[dir] ?? stored.find((other) => other.dir === dir)?.tabs ?? [], ids(inside.filter((session) => !passing(session))));
+    const tabs = arrange(
+      unsaved.value[dir] ?? stored.find((other) => other.dir === dir)?.tabs ?? [],
+      ids(inside.filter((session) => !passing(session))),
+    );
     const commands = inside.filter(passing).filter((session, i, all) => occupied(session) || i >= all.length - recentCommands);
     return { dir, tabs: commands.length ? [...tabs, { id: commandsTab, sessions: ids(commands).slice(-(maxSide ** 2)) }] : tabs };
   });
@@ -57,7 +51,9 @@ export const searching = signal("");
 export const workspace = computed(() => workspaces.value.find(({ dir }) => dir === chosenDir.value) ?? workspaces.value[0]);
 export const tab = computed(() => {
   const open = workspace.value;
-  return open?.tabs.find(({ id }) => id === chosenTabs.value[open.dir]) ?? open?.tabs.find((other) => other.sessions.length) ?? open?.tabs[0];
+  return (
+    open?.tabs.find(({ id }) => id === chosenTabs.value[open.dir]) ?? open?.tabs.find((other) => other.sessions.length) ?? open?.tabs[0]
+  );
 });
 export const current = computed(() => (tab.value?.sessions.includes(focused.value) ? focused.value : tab.value?.sessions[0]));
 

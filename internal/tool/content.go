@@ -13,23 +13,25 @@ const (
 	MaxLimit     = 1 << 20
 )
 
-// Result is what a handler returns. Beside an error, only its Body is shown.
-type Result struct {
-	// Fields is a struct or map that becomes the first line, after "ok".
-	Fields any
-
+// Content is what a result has beside its first line. An output embeds it.
+type Content struct {
 	// Body follows verbatim. The tool keeps it within the call's limit, since
 	// only the tool knows how the caller can get the rest.
-	Body   string
-	Images []Image
+	Body   string  `json:"-"`
+	Images []Image `json:"-"`
 
 	// UndoID is shown as "undo_id" and recorded in the audit log.
-	UndoID string
+	UndoID string `json:"-"`
 
-	// Stream, for an Internal tool, takes over the caller's connection after
+	// Stream, for an unlisted tool, takes over the caller's connection after
 	// the reply. It returns when its work is done or the connection fails.
-	Stream Stream
+	Stream Stream `json:"-"`
 }
+
+// contentCarrier is any output that embeds Content.
+type contentCarrier interface{ content() *Content }
+
+func (c *Content) content() *Content { return c }
 
 // Stream exchanges bytes with a caller, both ways.
 type Stream func(ctx context.Context, peer io.ReadWriter) error
@@ -55,9 +57,6 @@ type Image struct {
 	MIME string
 	Data []byte
 }
-
-// Fields returns a result without a body.
-func Fields(fields any) Result { return Result{Fields: fields} }
 
 type progressKey struct{}
 

@@ -2,16 +2,17 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -19,15 +20,20 @@ import (
 // echo returns a call's arguments, or for "wait" reports progress and waits.
 type echo struct{ cancelled chan struct{} }
 
-func (echo) List(context.Context, *tool.Claim) ([]tool.Info, error) { return nil, nil }
+func (e echo) Open(tool.Claim) tool.Conn { return e }
 
-func (e echo) Call(ctx context.Context, _ *tool.Claim, request tool.Request) tool.Reply {
+func (echo) List(context.Context) ([]tool.Info, error) { return nil, nil }
+
+func (e echo) Call(ctx context.Context, request tool.Request) tool.Reply {
+	if request.Tool == "size" {
+		return tool.ReplyOf(&tool.Content{Body: strconv.Itoa(len(request.Args))}, nil)
+	}
 	if request.Tool == "wait" {
 		tool.Progress(ctx, "waiting")
 		<-ctx.Done()
 		close(e.cancelled)
 	}
-	return tool.Render(tool.Result{Body: string(request.Args), Images: []tool.Image{{MIME: "image/png", Data: []byte{0, 255}}}}, nil)
+	return tool.ReplyOf(&tool.Content{Body: string(request.Args), Images: []tool.Image{{MIME: "image/png", Data: []byte{0, 255}}}}, nil)
 }
 
 type script struct {
@@ -42,7 +48,7 @@ func newScript(t *testing.T) *script {
 	out, output := io.Pipe()
 	t.Cleanup(func() { in.Close(); out.Close() })
 	s := &script{echo{make(chan struct{})}, t, in, bufio.NewReader(out)}
-	go func() { _ = ServeStdio(t.Context(), s.echo, &tool.Claim{}, input, output) }()
+	go func() { _ = ServeStdio(t.Context(), s.echo, tool.Claim{}, input, output) }()
 	return s
 }
 
@@ -70,7 +76,7 @@ func statelessMeta(revision string) string {
 	return `"io.modelcontextprotocol/protocolVersion":"` + revision + `","io.modelcontextprotocol/clientCapabilities":{}`
 }
 
-func TestShortcutAnswersAsTheSDKDoes(t *testing.T) {
+func TestCallsAreAnsweredInEitherKindOfRevision(t *testing.T) {
 	for _, meta := range []string{"", statelessMeta(stateless)} {
 		s := newScript(t)
 		if meta == "" {
@@ -88,7 +94,7 @@ func TestShortcutAnswersAsTheSDKDoes(t *testing.T) {
 	}
 }
 
-func TestShortcutReportsProgressAndIsCancelled(t *testing.T) {
+func TestACallReportsProgressAndIsCancelled(t *testing.T) {
 	s := newScript(t)
 	s.initialize()
 	s.ask(callLine("1", "echo", ""))
@@ -118,21 +124,50 @@ func TestIDsAreStringsOrIntegers(t *testing.T) {
 	}
 }
 
-func FuzzShortcutReadsAsTheSDKDoes(f *testing.F) {
+func FuzzArgumentsGoRoundTheSDKUnchanged(f *testing.F) {
 	f.Add([]byte(callLine("9007199254740993", "a", statelessMeta(stateless))))
 	f.Add([]byte(callLine(`"\u0061"`, "a", `"progressToken":`+strings.Repeat("[", 20))))
 	for _, wrong := range []string{`{"a":"\x"}`, `{"a":"\u12"}`, "{\"a\":\"\t\"}", `{"a":01}`, `{"a":1,}`, `{"a":[1,]}`, `{"a","b"}`, `{"a":"b" "c"}`, `{"a":[1}}`, `{a:1}`} {
 		f.Add([]byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":` + wrong + `}}`))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		call, id, ok := parsePlainCall(line)
-		if !ok {
+		read := readIncoming(line)
+		if !read.hasArguments() {
 			return
 		}
-		message, err := jsonrpc.DecodeMessage(line)
-		request, _ := message.(*jsonrpc.Request)
-		if err != nil || !json.Valid(line) || request == nil || request.ID != id || request.Method != call.Method || !bytes.Contains(line, call.Params.Arguments) {
-			t.Fatalf("%q is %+v to the shortcut, and %+v, %v to the SDK", line, call, message, err)
+		restored := &sdk.CallToolRequest{Params: &sdk.CallToolParamsRaw{}}
+		read.restore(restored)
+		if !json.Valid(line) || !json.Valid(read.forSDK()) || !json.Valid(restored.Params.Arguments) {
+			t.Fatalf("%q became %q and %q", line, read.forSDK(), restored.Params.Arguments)
 		}
 	})
+}
+
+// Each pass of the SDK over the arguments would copy them, so the bytes that a
+// call allocates tell whether they went round it.
+func TestLargeArgumentsGoRoundTheSDK(t *testing.T) {
+	const size = 8 << 20
+	arguments := `{"a":"` + strings.Repeat("x", size) + `"}`
+	line := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"size","arguments":` + arguments + "}}\n"
+	lineBytes := []byte(line)
+	stdio, port := newScript(t), newPort(t)
+	stdio.initialize()
+	session := port.initialize()
+	for transport, call := range map[string]func() string{
+		"stdio": func() string {
+			_, _ = stdio.in.Write(lineBytes)
+			reply, _ := stdio.out.ReadString('\n')
+			return reply
+		},
+		"HTTP": func() string { return port.do(t.Context(), "POST", line, session...).Body.String() },
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		reply := call()
+		runtime.ReadMemStats(&after)
+		// A line is read in pieces, and then joined.
+		if copies := float64(after.TotalAlloc-before.TotalAlloc) / size; copies > 2.5 || !strings.Contains(reply, strconv.Itoa(len(arguments))) {
+			t.Errorf("%s made %.1f copies, and answered %.200s", transport, copies, reply)
+		}
+	}
 }

@@ -1,0 +1,62 @@
+package daemon
+
+import (
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/guard/audit"
+	"github.com/deskrig/deskrig/internal/guard/consent"
+	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/link/remote"
+	"github.com/deskrig/deskrig/internal/pipeline"
+	"github.com/deskrig/deskrig/internal/terminal"
+	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/companion"
+	"github.com/deskrig/deskrig/internal/tools/guard"
+	"github.com/deskrig/deskrig/internal/tools/hosts"
+	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+)
+
+// core is the way of a call, and the state that it looks at on that way.
+type core struct {
+	audit    *audit.Log
+	consent  *consent.Broker
+	policy   *policy.Policy
+	sessions *terminal.Registry
+	queue    *tasks.Queue
+	pipeline *pipeline.Pipeline
+
+	// router is what interfaces call: the pipeline, and the other hosts.
+	router *remote.Router
+}
+
+// newCore keeps its tasks in the file at tasksPath, or with "" in memory.
+func newCore(b basics, tasksPath string) core {
+	log := audit.New(b.home.Path("audit"))
+	b.onStop(log.Close)
+
+	broker := &consent.Broker{Notify: notify.Ask}
+	b.onStop(broker.Close)
+	b.busyWhile(broker.Asking)
+
+	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits())
+	b.onStop(sessions.Shutdown)
+	b.busyWhile(sessions.Busy)
+
+	queue := tasks.Open(b.ctx, tasksPath)
+	b.onStop(queue.Close)
+	b.busyWhile(queue.Busy)
+
+	judge := &policy.Policy{State: b.home, Started: func(pid int) bool { return sessions.Holding(pid) != nil }}
+	tools := pipeline.New(pipeline.Options{
+		Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log,
+		CreatorOf: func(pid int) *tool.Caller { return terminaltools.CreatorOf(sessions, pid) },
+		TaskOf:    func(c *tool.Caller) string { return companion.TaskOf(queue, c) },
+		Annotate:  func(c *tool.Caller, reply *tool.Reply) { companion.Annotate(queue, c, reply) },
+	})
+	router := remote.NewRouter(tools, b.config, b.env, &remote.Trails{Path: b.home.Path("trails.json"), Log: b.log})
+	b.onStop(router.Close)
+
+	tools.Add(tool.Internal(), hosts.Tools(b.config, router.Reach)...)
+	tools.Add(tool.Internal(), guard.Tools(b.config, judge, broker, log)...)
+	return core{audit: log, consent: broker, policy: judge, sessions: sessions, queue: queue, pipeline: tools, router: router}
+}
