@@ -4,8 +4,10 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +73,31 @@ func TestOnlyTheOverlayImportsItsWindow(t *testing.T) {
 	for name := range strings.Lines(string(imported)) {
 		if strings.Contains(name, "wailsapp") || strings.Contains(name, "internal/companion/overlay/") {
 			t.Errorf("deskrig or deskrig-speech imports %s", name)
+		}
+	}
+}
+
+// What these packages need to know of a tool, its declaration says.
+func TestGenericPackagesNameNoTool(t *testing.T) {
+	var names []string
+	for _, declared := range standalone(t).core.pipeline.Tools() {
+		if strings.Contains(declared.Name, "_") {
+			names = append(names, `\b`+declared.Name+`\b`)
+		} else { // a plain word
+			names = append(names, `"`+declared.Name+`"`)
+		}
+	}
+	anyName := regexp.MustCompile(strings.Join(names, "|"))
+	for _, folder := range strings.Fields("tool pipeline link/* guard/audit guard/consent serve/mcp serve/socket serve/loopback serve/page") {
+		paths, _ := filepath.Glob(filepath.Join("..", folder, "*.go"))
+		if len(paths) == 0 {
+			t.Errorf("%s has no source", folder)
+		}
+		for _, path := range paths {
+			source, _ := os.ReadFile(path)
+			if name := anyName.Find(source); name != nil && !strings.HasSuffix(path, "_test.go") {
+				t.Errorf("%s names %s", path, name)
+			}
 		}
 	}
 }

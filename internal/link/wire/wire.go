@@ -18,7 +18,8 @@ import (
 	"time"
 	"unsafe"
 
-	"encoding/json"
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -39,6 +40,9 @@ const (
 
 // Slots is how many claims one connection holds at a time.
 const Slots = 256
+
+// headerOptions read tags and durations as encoding/json does, which every release speaks.
+var headerOptions = jsonv1.DefaultOptionsV1()
 
 // Op says what a frame is.
 type Op string
@@ -140,7 +144,7 @@ func NewConn(stream io.ReadWriteCloser) *Conn {
 
 // Send writes one frame, whole.
 func (c *Conn) Send(frame Frame) error {
-	header, err := json.Marshal(&frame.Header)
+	header, err := json.Marshal(&frame.Header, headerOptions)
 	if err != nil {
 		return err
 	}
@@ -198,7 +202,7 @@ func (c *Conn) Receive() (Frame, error) {
 		return Frame{}, errMalformed
 	}
 	frame := Frame{Parts: parts[1:]}
-	return frame, json.Unmarshal(parts[0], &frame.Header)
+	return frame, json.Unmarshal(parts[0], &frame.Header, headerOptions)
 }
 
 // Greet opens the conversation, on the daemon's side.

@@ -19,7 +19,7 @@ type oversizeLine struct {
 }
 
 func (o *oversizeLine) Error() string {
-	return fmt.Sprintf("TOO_LARGE: the request is over %d MiB, and was skipped. Send less at once; file_write can append.", o.limit>>20)
+	return fmt.Sprintf("TOO_LARGE: the request is over %d MiB, and was skipped. Send less at once: a file can be written in parts.", o.limit>>20)
 }
 
 // id finds the request's id, so that the client need not wait for its own

@@ -6,19 +6,14 @@ import (
 	"context"
 	"sync"
 
+	"github.com/deskrig/deskrig/internal/tools/guide"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/version"
 )
-
-const instructions = `Deskrig is the person's workbench: terminals that outlive you, files with undo, services and ports.
-- One command: execute_command. Shell state, a REPL, a prompt or a full-screen program: session_create, then session_execute and session_send_input.
-- A server or watcher: process_start, which waits until it is ready. A whole stack: workflow_run.
-- status "running" means that the work goes on. Wait with session_read_output (wait, until); never sleep or run it again.
-- For a plain local edit prefer your own tools. Use file_* for other encodings, huge files, undo, clean-ups and other hosts.
-- A result is one line of JSON, then any output verbatim. An error says what to do next. After CONSENT_PENDING repeat the same call; after a refusal tell the person, and do not work around it.`
 
 // stateless is the first revision without sessions, in which a server asks for
 // input by returning a request for it.
@@ -39,7 +34,7 @@ func (f *front) server(sessionID string) *sdk.Server {
 	caller := f.caller
 	server := sdk.NewServer(identity(), &sdk.ServerOptions{
 		GetSessionID:            func() string { return sessionID },
-		Instructions:            instructions,
+		Instructions:            guide.Instructions,
 		Capabilities:            &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}},
 		RootsListChangedHandler: caller.rootsChanged, //nolint:staticcheck // four revisions in use have roots
 	})
