@@ -76,7 +76,10 @@ function TalkButton({ talkKey = "" }) {
       aria-label={t("hold")}
       aria-pressed={voice.value.microphone === "talk"}
       title={`${t("hold")}  ${talkKey}`.trim()}
-      onPointerDown={(event) => (event.currentTarget.setPointerCapture(event.pointerId), hold(true))}
+      onPointerDown={(event) => {
+        event.currentTarget.setPointerCapture(event.pointerId);
+        hold(true);
+      }}
       onPointerUp={() => hold(false)}
       onPointerCancel={() => hold(false)}
       onKeyDown={(event) => event.key === " " && hold(true)}

@@ -16,10 +16,11 @@ const loudness = computed(() => Math.min(3, Math.round(Math.sqrt(level.value.mic
 
 let blinkTimer: number | undefined;
 function blinkLater(): void {
-  blinkTimer = setTimeout(
-    () => ((blinking.value = !blinking.value && !still.matches), blinkLater()),
-    blinking.peek() ? blinkTime : 4000 + Math.random() * 5000,
-  );
+  const delay = blinking.peek() ? blinkTime : 4000 + Math.random() * 5000;
+  blinkTimer = setTimeout(() => {
+    blinking.value = !blinking.value && !still.matches;
+    blinkLater();
+  }, delay);
 }
 export const blinking = signal(false, { watched: blinkLater, unwatched: () => clearTimeout(blinkTimer) });
 

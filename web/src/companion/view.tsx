@@ -24,10 +24,16 @@ const t = words({
 /** A hidden tab shows nobody that the microphone is open. */
 function showVoiceWhileVisible(): () => void {
   let hide: (() => void) | undefined;
-  const follow = () => (hide?.(), (hide = document.hidden ? undefined : showVoice()));
+  function follow() {
+    hide?.();
+    hide = document.hidden ? undefined : showVoice();
+  }
   follow();
   document.addEventListener("visibilitychange", follow);
-  return () => (document.removeEventListener("visibilitychange", follow), hide?.());
+  return () => {
+    document.removeEventListener("visibilitychange", follow);
+    hide?.();
+  };
 }
 
 function Body() {
@@ -40,14 +46,18 @@ function Body() {
       lead={t("lead")}
       actions={<Button icon={muted ? VolumeX : Volume2} label={t(muted ? "unmute" : "mute")} onClick={toggleMute} />}
     >
-      <div class="companion-view" onKeyDown={(event) => event.key === "Escape" && !composing(event) && attempt(stop)}>
+      <section
+        class="companion-view"
+        aria-label={t("title")}
+        onKeyDown={(event) => event.key === "Escape" && !composing(event) && attempt(stop)}
+      >
         <Figure mood={mood.value} />
         <Status />
         <div class="companion-panel">
           <Report reply all />
           <Composer />
         </div>
-      </div>
+      </section>
     </Page>
   );
 }

@@ -51,7 +51,10 @@ export function showVoice(): () => void {
 
 const dismissed = signal<string>();
 export const problem = computed(() => (voice.value.problem === dismissed.value ? undefined : voice.value.problem));
-export const dismissProblem = () => void (dismissed.value = voice.value.problem);
+
+export function dismissProblem(): void {
+  dismissed.value = voice.value.problem;
+}
 
 /** A refusal that the daemon also reports as the voice's problem is shown only as that. */
 async function openMicrophone<Name extends "voice_talk" | "voice_call_start">(tool: Name, args?: Input<Name>): Promise<void> {

@@ -24,7 +24,12 @@ export interface Freshness {
 export function live<T>(load: () => Promise<T>, { topics = [], inputs, gap = 0, every }: Freshness = {}): Live<T> {
   let stop: (() => void) | undefined;
   const error = signal<Fault>();
-  const data = signal<T | undefined>(undefined, { watched: () => void (stop = follow()), unwatched: () => stop?.() });
+  const data = signal<T | undefined>(undefined, {
+    watched() {
+      stop = follow();
+    },
+    unwatched: () => stop?.(),
+  });
 
   let running: Promise<unknown> = Promise.resolve();
   let queued: Promise<void> | undefined;

@@ -90,7 +90,8 @@ function retryLater(): void {
 }
 
 function dial(ticket: string): void {
-  const opened = (socket = new WebSocket(`ws://${location.host}/page/socket`));
+  const opened = new WebSocket(`ws://${location.host}/page/socket`);
+  socket = opened;
   opened.binaryType = "arraybuffer";
   opened.onopen = () => opened.send(ticket);
   opened.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => receive(data, ticket);

@@ -20,9 +20,10 @@ export function Avatar({ mood }: { mood: Mood }) {
   const [puppet, setPuppet] = useState<Puppet>();
   const file = setup.value?.avatar;
   useEffect(() => {
-    if (!file) return;
+    const surface = canvas.current;
+    if (!file || !surface) return;
     (import(`${folder}vrm.js`) as Promise<{ load: typeof load }>)
-      .then((vrm) => vrm.load(canvas.current!, `${folder}avatar.vrm`))
+      .then((vrm) => vrm.load(surface, `${folder}avatar.vrm`))
       .then(setPuppet, (cause: Error) => toast({ tone: "bad", text: t("broken", { file, cause: cause.message }) }));
   }, [file]);
   useEffect(() => puppet && effect(() => puppet.pose(mood, opening.value, mood === "asleep" || blinking.value)), [puppet, mood]);

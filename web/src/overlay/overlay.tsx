@@ -42,7 +42,10 @@ function open(what: "box" | "menu" | undefined): void {
 let pressedAt = 0;
 
 function onTalkKey(event: KeyEvent): void {
-  if (event === "toggle") return talk(voice.value.microphone === "talk" ? "release" : "press");
+  if (event === "toggle") {
+    talk(voice.value.microphone === "talk" ? "release" : "press");
+    return;
+  }
   if (event === "press") pressedAt = performance.now();
   const tapped = event === "release" && performance.now() - pressedAt < tapTime;
   talk(tapped ? "cancel" : event);
@@ -104,7 +107,10 @@ function useCloseOnLeaving(): void {
     let timer: number | undefined;
     const onBlur = () => (timer = setTimeout(() => document.hasFocus() || open(undefined), 2 * tapTime));
     addEventListener("blur", onBlur);
-    return () => (removeEventListener("blur", onBlur), clearTimeout(timer));
+    return () => {
+      removeEventListener("blur", onBlur);
+      clearTimeout(timer);
+    };
   });
 }
 
@@ -112,14 +118,19 @@ function Handle() {
   const grip = useRef<{ x: number; y: number; drag: Point; moved?: boolean }>(undefined);
   function onPointerDown(event: PointerEvent): void {
     event.preventDefault(); // or the text box would lose its caret
-    if (event.button !== 0) return open(opened.value === "menu" ? undefined : "menu");
+    if (event.button !== 0) {
+      open(opened.value === "menu" ? undefined : "menu");
+      return;
+    }
     (event.currentTarget as Element).setPointerCapture(event.pointerId);
     const { X = 0, Y = 0 } = layout.value?.Figure ?? {};
     grip.current = { x: event.clientX, y: event.clientY, drag: { X: Math.round(event.clientX - X), Y: Math.round(event.clientY - Y) } };
   }
   function onPointerMove({ clientX, clientY }: PointerEvent): void {
     const held = grip.current;
-    if (held && (held.moved ||= Math.hypot(clientX - held.x, clientY - held.y) > slip)) ask({ drag: held.drag });
+    if (!held) return;
+    held.moved ||= Math.hypot(clientX - held.x, clientY - held.y) > slip;
+    if (held.moved) ask({ drag: held.drag });
   }
   function onPointerUp(): void {
     if (grip.current?.moved) ask({ drop: true });
@@ -127,15 +138,21 @@ function Handle() {
     grip.current = undefined;
   }
   return (
-    <div
+    <button
+      type="button"
       class="handle"
-      role="button"
+      tabIndex={-1}
       aria-label={t("figure")}
       onPointerDown={onPointerDown}
       onPointerMove={onPointerMove}
       onPointerUp={onPointerUp}
     />
   );
+}
+
+function putAway(): void {
+  hiddenAt.value = turn.value;
+  unread.value = false;
 }
 
 function Panel() {
@@ -161,7 +178,7 @@ function Panel() {
       </div>
       {tasks && !typing && (
         <span class="put-away">
-          <Button look="icon" icon={X} label={t("hide")} onClick={() => ((hiddenAt.value = turn.value), (unread.value = false))} />
+          <Button look="icon" icon={X} label={t("hide")} onClick={putAway} />
         </span>
       )}
     </div>
@@ -176,7 +193,10 @@ function Question() {
     // On a busy machine the question is drawn long after it is made.
     let timer: number | undefined;
     let frame = requestAnimationFrame(() => (frame = requestAnimationFrame(() => (timer = setTimeout(() => setArmed(true), armingTime)))));
-    return () => (cancelAnimationFrame(frame), clearTimeout(timer));
+    return () => {
+      cancelAnimationFrame(frame);
+      clearTimeout(timer);
+    };
   }, [earlyClicks]);
   const [first, ...rest] = asked.value;
   return first ? (
@@ -196,9 +216,11 @@ function Menu() {
         <button
           type="button"
           key={id}
-          role={checked === undefined ? "menuitem" : "menuitemcheckbox"}
-          aria-checked={checked}
-          onClick={() => (open(undefined), attempt(run))}
+          {...(checked === undefined ? { role: "menuitem" } : { role: "menuitemcheckbox", "aria-checked": checked })}
+          onClick={() => {
+            open(undefined);
+            void attempt(run);
+          }}
         >
           <Icon of={icon} size={15} />
           <span class="spacer">{label}</span>

@@ -25,7 +25,10 @@ function announce(need: Need): Notification | undefined {
   if (!need.shown) toast({ tone: need.tone, text: need.text, action: { label: t("show"), run: need.go } });
   if (document.hasFocus() || !("Notification" in window) || Notification.permission !== "granted") return;
   const notification = new Notification("Deskrig", { body: need.text, tag: need.id, icon: "/assets/icon.svg" });
-  notification.onclick = () => (focus(), need.go());
+  notification.onclick = () => {
+    focus();
+    need.go();
+  };
   return notification;
 }
 

@@ -47,13 +47,18 @@ function Palette() {
   const found = commands()
     .filter((command) => terms.every((term) => `${command.label} ${command.note ?? ""}`.toLowerCase().includes(term)))
     .slice(0, maxListed);
-  const run = (command?: Command) => command && (closeLayer(), attempt(command.run));
+
+  function run(command?: Command) {
+    if (!command) return;
+    closeLayer();
+    void attempt(command.run);
+  }
 
   function onKeyDown(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
     if (composing(event) || (step === undefined && event.key !== "Enter")) return;
     event.preventDefault();
-    if (step === undefined) void run(found[chosen]);
+    if (step === undefined) run(found[chosen]);
     else setChosen((chosen + step) % found.length);
   }
 
@@ -68,13 +73,18 @@ function Palette() {
           aria-activedescendant={`command-${chosen}`}
           aria-label={t("search")}
           placeholder={t("placeholder")}
-          onInput={(event) => (setQuery(event.currentTarget.value), setChosen(0))}
+          onInput={(event) => {
+            setQuery(event.currentTarget.value);
+            setChosen(0);
+          }}
           onKeyDown={onKeyDown}
         />
       </header>
-      <ul id="commands" role="listbox">
+      <div id="commands" role="listbox">
         {found.map((command, i) => (
-          <li
+          <button
+            type="button"
+            tabIndex={-1}
             id={`command-${i}`}
             role="option"
             aria-selected={i === chosen}
@@ -85,10 +95,10 @@ function Palette() {
             <span class="clip">{command.label}</span>
             <small class="clip">{command.note}</small>
             {command.key && <kbd>{shortcut(command.key)}</kbd>}
-          </li>
+          </button>
         ))}
-        {found.length === 0 && <li class="muted">{t("none")}</li>}
-      </ul>
+        {found.length === 0 && <p class="muted">{t("none")}</p>}
+      </div>
     </>
   );
 }

@@ -16,6 +16,7 @@ import { views } from "./views";
 
 const t = words({
   menu: ["Menu", "菜单"],
+  closeMenu: ["Close the menu", "关闭菜单"],
   needsOne: ["1 needs you", "1 项等你处理"],
   needsMany: ["{n} need you", "{n} 项等你处理"],
   offline: ["Deskrig is not running. Reconnecting… To start it, run", "Deskrig 未在运行，正在重新连接…如需启动，请运行"],
@@ -40,7 +41,9 @@ export function Shell() {
 }
 
 function Gate() {
-  useLayoutEffect(() => void (document.title = `${t("pair")} — Deskrig`));
+  useLayoutEffect(() => {
+    document.title = `${t("pair")} — Deskrig`;
+  });
   return (
     <main class="gate empty">
       <img src="/assets/icon.svg" alt="" width={48} height={48} />
@@ -55,13 +58,18 @@ function Workbench() {
   useLayoutEffect(watchNeeds, []);
   useLayoutEffect(() => {
     addEventListener("keydown", onShortcut, true);
-    return () => (removeEventListener("keydown", onShortcut, true), closeLayer());
+    return () => {
+      removeEventListener("keydown", onShortcut, true);
+      closeLayer();
+    };
   }, []);
   const view = openView.value;
   return (
     <div class="shell" data-link={link.value}>
       {(!narrow.value || drawerOpen.value) && <Sidebar />}
-      {narrow.value && drawerOpen.value && <div class="scrim" onClick={() => (drawerOpen.value = false)} />}
+      {narrow.value && drawerOpen.value && (
+        <button type="button" class="scrim" aria-label={t("closeMenu")} onClick={() => (drawerOpen.value = false)} />
+      )}
       <main>
         {narrow.value && (
           <header class="topbar">
@@ -111,6 +119,7 @@ function NeedsYou() {
 
 function Sidebar() {
   return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the clicks are those of the buttons inside, which keys make too
     <aside class="sidebar" onClick={() => (drawerOpen.value = false)}>
       <header>
         <img src="/assets/icon.svg" alt="" width={22} height={22} />

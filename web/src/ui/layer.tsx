@@ -56,8 +56,9 @@ function Modal({ kind, label, body, anchor }: Shown) {
       aria-label={label}
       onCancel={closeLayer}
       onMouseDown={(event) => event.target === dialog.current && closeLayer()}
+      onKeyDown={kind === "menu" ? stepThrough : undefined}
     >
-      <div onKeyDown={kind === "menu" ? stepThrough : undefined}>{body}</div>
+      <div>{body}</div>
     </dialog>
   );
 }
@@ -90,7 +91,10 @@ export function openMenu(anchor: HTMLElement, items: (MenuItem | string)[]): voi
         role="menuitem"
         class={item.danger ? "danger" : ""}
         disabled={item.disabled}
-        onClick={() => (closeLayer(), attempt(item.run))}
+        onClick={() => {
+          closeLayer();
+          void attempt(item.run);
+        }}
       >
         {item.icon && <Icon of={item.icon} size={15} />}
         <span>{item.label}</span>
@@ -132,7 +136,12 @@ function Form({ title, text, verb, danger, fields, run }: Question) {
     setBusy(false);
   }
   return (
-    <form onSubmit={(event) => (event.preventDefault(), busy || submit(event.currentTarget))}>
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!busy) void submit(event.currentTarget);
+      }}
+    >
       <h2>{title}</h2>
       {text && <p>{text}</p>}
       {fields}

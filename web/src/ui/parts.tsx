@@ -58,9 +58,8 @@ export function Button({ label, icon, look = "plain", hint, disabled, onClick }:
   );
 }
 
-export const Dot = ({ tone, label }: { tone: Tone; label?: string }) => (
-  <span class={`dot ${tone}`} title={label} role={label ? "img" : undefined} aria-label={label} />
-);
+export const Dot = ({ tone, label }: { tone: Tone; label?: string }) =>
+  label ? <span class={`dot ${tone}`} title={label} role="img" aria-label={label} /> : <span class={`dot ${tone}`} />;
 
 export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }) => (
   <span class={`badge ${tone}`}>{children}</span>
@@ -159,7 +158,7 @@ export function Loaded<T>({ from, children }: { from: Live<T>; children: (data: 
 export function Copyable({ text }: { text: string }) {
   const [copied, setCopied] = useState(false);
   return (
-    <div class="copyable" onMouseLeave={() => setCopied(false)}>
+    <div class="copyable" onPointerLeave={() => setCopied(false)}>
       <code>{text}</code>
       <Button
         look="icon"
@@ -180,13 +179,13 @@ interface ChoiceProps<T> {
 
 export function Segmented<T extends string>({ label, value, options, onChange }: ChoiceProps<T>) {
   return (
-    <div class="segmented" role="group" aria-label={label}>
+    <fieldset class="segmented" aria-label={label}>
       {options.map(([option, text]) => (
         <button type="button" key={option} aria-pressed={option === value} onClick={() => onChange(option)}>
           {text}
         </button>
       ))}
-    </div>
+    </fieldset>
   );
 }
 

@@ -29,6 +29,11 @@ export async function attempt(action: () => unknown): Promise<void> {
   }
 }
 
+function act(shown: Toast): unknown {
+  dismiss(shown);
+  return shown.action?.run();
+}
+
 export function Toasts() {
   return (
     <div class="toasts" role="status">
@@ -36,7 +41,7 @@ export function Toasts() {
         <div class="toast" key={shown.text}>
           <Dot tone={shown.tone} />
           <p>{shown.text}</p>
-          {shown.action && <Button label={shown.action.label} onClick={() => (dismiss(shown), shown.action?.run())} />}
+          {shown.action && <Button label={shown.action.label} onClick={() => act(shown)} />}
           <Button look="icon" icon={X} label={t("dismiss")} onClick={() => dismiss(shown)} />
         </div>
       ))}

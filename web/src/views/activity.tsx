@@ -131,9 +131,10 @@ function EntryRow({ entry }: { entry: Entry }) {
 
 function Filters() {
   void entries.data.value;
-  const set = (name: keyof typeof unfiltered, value: string) => (
-    (limit.value = pageSize), (filters.value = { ...filters.value, [name]: value })
-  );
+  function set(name: keyof typeof unfiltered, value: string) {
+    limit.value = pageSize;
+    filters.value = { ...filters.value, [name]: value };
+  }
   const choice = (name: "client" | "tool" | "outcome" | "since", values: Iterable<string>, text = t.or) => (
     <Select
       label={t(name)}

@@ -54,6 +54,7 @@ function Exact({ text }: { text: string }) {
   const kind = (line: string) =>
     !diff ? "" : /^(@@|\+\+\+ |--- )/.test(line) ? "hunk" : line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "";
   return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and Safari gives a scrolling box no keys without this
     <pre class="code exact" tabIndex={0}>
       {visible(text.trimEnd())
         .split("\n")

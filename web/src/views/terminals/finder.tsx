@@ -47,12 +47,12 @@ export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () 
   }
 
   return (
-    <div class="finder" role="search">
+    <search class="finder">
       <input ref={input} aria-label={t("find")} placeholder={t("find")} onInput={() => find(true, true)} onKeyDown={onKeyDown} />
       <output>{tally}</output>
       <Button look="icon" icon={ChevronUp} label={t("findPrevious")} onClick={() => find(true)} />
       <Button look="icon" icon={ChevronDown} label={t("findNext")} onClick={() => find(false)} />
       <Button look="icon" icon={X} label={t("close")} onClick={close} />
-    </div>
+    </search>
   );
 }

@@ -54,11 +54,10 @@ export function Grid({ dir, tab }: { dir: string; tab: Tab }) {
     }
 
     return (
-      <div
+      <hr
         key={`${axis}${i}`}
         class={`gutter ${axis}`}
         style={{ gridArea: across ? `1 / ${i + 1} / -1` : `${i + 1} / 1 / auto / -1` }}
-        role="separator"
         tabIndex={0}
         aria-label={t("resize")}
         aria-orientation={across ? "vertical" : "horizontal"}
@@ -104,9 +103,10 @@ export function openGridMenu(anchor: HTMLElement, dir: string, tab: Tab): void {
 
 function GridPicker({ dir, tab }: { dir: string; tab: Tab }) {
   const [shape, setShape] = useState(shapeOf(tab));
-  const choose = (cols?: number, rows?: number) => (
-    closeLayer(), attempt(() => editTabs(dir, (tabs) => change(tabs, tab.id, { cols, rows })))
-  );
+  function choose(cols?: number, rows?: number) {
+    closeLayer();
+    void attempt(() => editTabs(dir, (tabs) => change(tabs, tab.id, { cols, rows })));
+  }
   const cells = Array.from({ length: maxSide * maxSide }, (_, i) => ({ cols: (i % maxSide) + 1, rows: Math.floor(i / maxSide) + 1 }));
   return (
     <>

@@ -23,7 +23,7 @@ import { shapeOf } from "./layout";
 import { type AgentState, agentKinds, nameOf, needsPerson, seen, sessionById, sessionList, sessions, stateOf } from "./sessions";
 import { Side } from "./side";
 import { t } from "./words";
-import { current, focusRequest, open, reveal, searching, tab, workspace, workspaces, zoomed } from "./workspaces";
+import { current, open, reveal, searching, tab, toggleZoom, workspace, workspaces } from "./workspaces";
 
 const windowFocused = signal(document.hasFocus());
 for (const name of ["focus", "blur"]) addEventListener(name, () => (windowFocused.value = name === "focus"));
@@ -68,7 +68,7 @@ function paneCommands(): Command[] {
   };
   return [
     { label: t("find"), icon: Search, key: "KeyF", run: () => (searching.value = session.session_id) },
-    { label: t("zoom"), icon: Maximize2, key: "KeyZ", run: () => ((zoomed.value = !zoomed.value), focusRequest.value++) },
+    { label: t("zoom"), icon: Maximize2, key: "KeyZ", run: () => toggleZoom(session.session_id) },
     { label: t("renameTerminal"), icon: Pencil, key: "KeyR", run: () => rename(session) },
     { label: t("closeTerminal"), icon: X, key: "KeyW", run: () => close(session) },
     { label: t("focusLeft"), icon: ArrowLeft, key: "ArrowLeft", run: step(-1) },

@@ -33,7 +33,10 @@ export function arrange(stored: Tab[], sessions: string[]): Tab[] {
   if (tabs.length === 0) tabs.push(newTab(tabs));
   for (const id of unplaced) {
     let tab = tabs.find((other) => other.sessions.length < capacity(other));
-    if (!tab) tabs.push((tab = newTab(tabs)));
+    if (!tab) {
+      tab = newTab(tabs);
+      tabs.push(tab);
+    }
     tab.sessions.push(id);
   }
   return tabs;

@@ -13,7 +13,7 @@ import { move, swap } from "./layout";
 import { type Holder, Screen } from "./screen";
 import { agentTitle, ended, nameOf, needsPerson, occupied, passing, type Session, stateOf } from "./sessions";
 import { t } from "./words";
-import { commandsTab, current, editTabs, focused, focusRequest, layout, searching, tab, workspace, zoomed } from "./workspaces";
+import { commandsTab, current, editTabs, focused, focusRequest, layout, searching, tab, toggleZoom, workspace, zoomed } from "./workspaces";
 
 const dragType = "application/x-deskrig-session";
 
@@ -65,7 +65,10 @@ export function Pane({ session, style }: { session: Session; style?: CSSProperti
       data-session={id}
       data-current={isCurrent.value}
       data-needs={needsPerson(session) && stateOf(session).tone}
-      onFocusIn={() => ((focused.value = id), screen?.fit())}
+      onFocusIn={() => {
+        focused.value = id;
+        screen?.fit();
+      }}
       {...takesPanes((other) => editTabs(project, (tabs) => swap(tabs, id, other)))}
     >
       <Header session={session} screen={screen} />
@@ -80,19 +83,16 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
   const { tone, label } = stateOf(session);
   const { session_id: id, agent, driver } = session;
   const detail = agent ? agentTitle(agent) : occupied(session) && session.name ? session.command : undefined;
-  const zoom = () => ((focused.value = id), (zoomed.value = !zoomed.value), focusRequest.value++);
   return (
-    <header
-      draggable={!passing(session)}
-      onDragStart={(event) => event.dataTransfer?.setData(dragType, id)}
-      onClick={(event) => event.target === event.currentTarget && screen?.terminal.focus()}
-    >
-      <Dot tone={tone} label={label} />
-      <strong class="clip" title={session.cwd} onClick={() => screen?.terminal.focus()} onDblClick={() => rename(session)}>
-        {nameOf(session)}
-      </strong>
-      {(agent || tone === "bad" || passing(session)) && <Badge tone={tone}>{label}</Badge>}
-      <span class="clip detail">{detail}</span>
+    // biome-ignore lint/a11y/noStaticElementInteractions: the pane's menu does from the keyboard what dragging does
+    <header draggable={!passing(session)} onDragStart={(event) => event.dataTransfer?.setData(dragType, id)}>
+      {/* biome-ignore lint/a11y: a terminal takes the focus from the keyboard too, and the menu renames it */}
+      <div class="title" title={session.cwd} onClick={() => screen?.terminal.focus()} onDblClick={() => rename(session)}>
+        <Dot tone={tone} label={label} />
+        <strong class="clip">{nameOf(session)}</strong>
+        {(agent || tone === "bad" || passing(session)) && <Badge tone={tone}>{label}</Badge>}
+        <span class="clip detail">{detail}</span>
+      </div>
       {driver && !agent && !ended(session) && (
         <span
           class="driver"
@@ -104,7 +104,13 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
         </span>
       )}
       <div class="tools">
-        <Button look="icon" icon={zoomed.value ? Minimize2 : Maximize2} label={t("zoom")} hint={shortcut("KeyZ")} onClick={zoom} />
+        <Button
+          look="icon"
+          icon={zoomed.value ? Minimize2 : Maximize2}
+          label={t("zoom")}
+          hint={shortcut("KeyZ")}
+          onClick={() => toggleZoom(id)}
+        />
         <Button look="icon" icon={Ellipsis} label={t("more")} onClick={(anchor) => screen && openPaneMenu(anchor, session, screen)} />
       </div>
     </header>

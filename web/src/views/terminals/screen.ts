@@ -131,12 +131,13 @@ export class Screen {
     let paying: number | undefined;
     const pay = () => {
       stream.drawn(owed);
-      [owed, paying] = [0, undefined];
+      owed = 0;
+      paying = undefined;
     };
     const onDrawn = (count: number) => {
       owed += count;
       const yields = lastTyping.session !== this.id && performance.now() - lastTyping.at < typingTime;
-      if (owed >= floodSize) paying ??= setTimeout(pay, yields ? floodPause : 0);
+      if (owed >= floodSize && paying === undefined) paying = setTimeout(pay, yields ? floodPause : 0);
     };
     const onBytes = (data: Uint8Array) => {
       // Each attachment replays the past. Until then, the old screen stays up.
@@ -153,6 +154,9 @@ export class Screen {
     void this.attempts.value;
     const stream = openStream("session_attach", { session_id: this.id }, this.dir, onBytes, onEnd);
     this.stream = stream;
-    return () => (clearTimeout(retry), stream.close());
+    return () => {
+      clearTimeout(retry);
+      stream.close();
+    };
   }
 }

@@ -74,6 +74,14 @@ export function reveal({ project, session_id }: Pick<Session, "project" | "sessi
   });
 }
 
+export function toggleZoom(id: string): void {
+  batch(() => {
+    focused.value = id;
+    zoomed.value = !zoomed.value;
+    focusRequest.value++;
+  });
+}
+
 let saving: Promise<unknown> = Promise.resolve();
 
 /** Shows an edit of a workspace's tabs at once, and saves the edits in order. */
@@ -83,7 +91,9 @@ export function editTabs(dir: string, edit: (tabs: Tab[]) => Tab[]): Promise<voi
   const saved = saving
     .then(() => call("workspace_save", { dir, tabs }))
     .then(layout.refresh)
-    .finally(() => unsaved.value[dir] === tabs && (unsaved.value = { ...unsaved.value, [dir]: undefined }));
+    .finally(() => {
+      if (unsaved.value[dir] === tabs) unsaved.value = { ...unsaved.value, [dir]: undefined };
+    });
   saving = saved.catch(() => {});
   return saved;
 }
