@@ -47,7 +47,7 @@ func (c *call) recordIntent() error {
 	entry := c.entry()
 	intent, err := c.Audit.Begin(&entry)
 	if err == nil {
-		c.intent = &intent
+		c.intent = intent
 	}
 	return err
 }
@@ -69,7 +69,7 @@ func (c *call) record(reply *tool.Reply) string {
 	var err error
 	switch {
 	case c.intent != nil:
-		err = c.intent.Finish(end)
+		err = c.intent.Finish(end, nil)
 	case reply.Question != nil:
 		// The same call comes back with the answer.
 	case audit.IsRefusal(end.Outcome):

@@ -44,7 +44,7 @@ func TestWritersShareAFileWithOneLinePerCall(t *testing.T) {
 			name := strconv.Itoa(i)
 			pending, err := logs[i%2].Begin(&Entry{Tool: name, Message: strings.Repeat("x", 2000)})
 			if err == nil {
-				err = pending.Finish(End{Outcome: string(fault.ConsentUnavailable), DurationMS: 86400000.123, ExitCode: new(-1073741819), UndoID: "undo_0123456789abcdef" + name})
+				err = pending.Finish(End{Outcome: string(fault.ConsentUnavailable), DurationMS: 86400000.123, ExitCode: new(-1073741819), UndoID: "undo_0123456789abcdef" + name}, nil)
 			}
 			if err != nil {
 				t.Error(err)
@@ -80,10 +80,23 @@ func TestCrashLeavesTheIntentAndATornLineHidesNothing(t *testing.T) {
 	}
 }
 
+func TestALineThatGainsItsPathsStaysOneLine(t *testing.T) {
+	l := open(t, t.TempDir())
+	pending, err := l.Begin(&Entry{Tool: "slow", Project: "/app"})
+	must(t, err)
+	must(t, l.Record(&Entry{Tool: "quick"}))
+	must(t, pending.Finish(End{Outcome: OK}, []string{filepath.FromSlash("/app/a")}))
+	must(t, pending.Finish(End{Outcome: OK, ExitCode: new(1)}, []string{"notes.md", "/elsewhere/b"}))
+	found := all(t, l, Filter{Text: "notes.md"})
+	if len(all(t, l, Filter{})) != 2 || len(found) != 1 || *found[0].ExitCode != 1 || len(found[0].Paths) != 2 {
+		t.Errorf("got %+v", all(t, l, Filter{}))
+	}
+}
+
 func TestDaysRotateAndExpire(t *testing.T) {
 	l := open(t, t.TempDir())
 	today := time.Now()
-	var overnight Pending
+	var overnight *Pending
 	for _, age := range []int{32, 29, 9, 6, 1, 0} {
 		l.pruning.Wait()
 		l.now = func() time.Time { return today.AddDate(0, 0, -age) }
@@ -94,7 +107,7 @@ func TestDaysRotateAndExpire(t *testing.T) {
 		}
 	}
 	l.pruning.Wait()
-	must(t, overnight.Finish(End{Outcome: OK}))
+	must(t, overnight.Finish(End{Outcome: OK}, nil))
 	var got []string
 	for _, e := range all(t, l, Filter{}) {
 		got = append(got, e.Tool+e.Outcome)
@@ -218,7 +231,7 @@ func BenchmarkCall(b *testing.B) {
 			for b.Loop() {
 				pending, err := l.Begin(&Entry{Tool: "a", Arguments: Redact(args, Redaction{Length: OtherLength})})
 				must(b, err)
-				must(b, pending.Finish(End{Outcome: OK}))
+				must(b, pending.Finish(End{Outcome: OK}, nil))
 				l.Count("a", time.Millisecond, false)
 			}
 		})

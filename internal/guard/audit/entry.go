@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"path/filepath"
+	"strings"
 	"time"
 
 	"encoding/json"
@@ -31,6 +33,11 @@ type Entry struct {
 	Consent string `json:"consent,omitempty"`
 	Message string `json:"message,omitempty"`
 
+	// Paths are the files that the call changed, relative to Project if they are in
+	// it. MorePaths counts those past maxPaths.
+	Paths     []string `json:"paths,omitempty"`
+	MorePaths int      `json:"more_paths,omitempty"`
+
 	// End comes last, since it is written again.
 	End
 }
@@ -44,4 +51,27 @@ type End struct {
 	DurationMS float64 `json:"duration_ms"`
 	ExitCode   *int    `json:"exit_code,omitempty"`
 	UndoID     string  `json:"undo_id,omitempty"`
+}
+
+// maxPaths bounds the paths of one line, in bytes.
+const maxPaths = 1 << 20
+
+// SetPaths names the files that the call changed.
+func (e *Entry) SetPaths(paths []string) {
+	e.Paths = nil
+	size := 0
+	for _, path := range paths {
+		path = strings.TrimPrefix(path, e.Project+string(filepath.Separator))
+		size += len(path)
+		if size > maxPaths {
+			break
+		}
+		e.Paths = append(e.Paths, path)
+	}
+	e.MorePaths = len(paths) - len(e.Paths)
+}
+
+// ended is when the call's line was last written.
+func (e *Entry) ended() time.Time {
+	return e.Time.Add(time.Duration(e.DurationMS * float64(time.Millisecond)))
 }

@@ -4,7 +4,8 @@
 // A call is one line in the file of its day. The line is appended before the
 // call runs, with the outcome "started" and blank room after it, and the end
 // is written into that room. So a crash leaves the intent on record, and
-// several processes can share a file.
+// several processes can share a file. A line that gains the paths which its call
+// changed is appended anew, and the old one is blanked.
 package audit
 
 import (
@@ -15,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -69,59 +71,78 @@ func New(dir string) *Log {
 // Changed returns a channel that is closed when a line is added or ended.
 func (l *Log) Changed() <-chan struct{} { return l.changed.Changed() }
 
-// Pending is a call whose end is not recorded yet.
+// Pending is a call's line, whose end may still change.
 type Pending struct {
-	log    *Log
-	file   *dayFile
-	offset int64
+	log   *Log
+	entry Entry
+	line  place
+}
+
+// place is where a line stands, without its line end.
+type place struct {
+	file       *dayFile
+	start, end int64
 }
 
 // Begin records an intent. If it fails, the call must not run.
-func (l *Log) Begin(entry *Entry) (Pending, error) {
+func (l *Log) Begin(entry *Entry) (*Pending, error) {
 	entry.End = End{Destructive: entry.Destructive, Outcome: Started}
-	return l.write(entry, endRoom)
+	line, err := l.add(entry, endRoom)
+	return &Pending{log: l, entry: *entry, line: line}, err
 }
 
 // Record adds a call that has ended already, such as a refusal.
 func (l *Log) Record(entry *Entry) error {
-	_, err := l.write(entry, 0)
+	_, err := l.add(entry, 0)
 	return err
 }
 
-func (l *Log) write(entry *Entry, room int) (Pending, error) {
+// add gives an entry its id and time, and appends it.
+func (l *Log) add(entry *Entry, room int) (place, error) {
 	defer l.changed.Notify()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.count++
-	now := l.now()
-	entry.Version, entry.ID, entry.Time = formatVersion, l.idPrefix+strconv.FormatUint(l.count, 10), now.UTC()
+	entry.Version = formatVersion
+	entry.ID = l.idPrefix + strconv.FormatUint(l.count, 10)
+	entry.Time = l.now().UTC()
+	line, err := l.appendLine(entry, room)
+	if err != nil {
+		return line, fault.New(fault.Unavailable,
+			"Nothing was done, because the audit log cannot be written (%w). Free some disk space, or repair %s.", err, l.dir)
+	}
+	return line, nil
+}
+
+func (l *Log) appendLine(entry *Entry, room int) (place, error) {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(entry); err != nil {
-		return Pending{}, err
+		return place{}, err
 	}
 	// The line ends with its End, which is padded to the size of the room.
 	line.Truncate(line.Len() - len("\n"))
 	line.Write(blanks(room - len(members(entry.End))))
 	line.WriteByte('\n')
 	var end int64
-	err := l.open(now)
+	err := l.open(l.now())
 	if err == nil {
 		_, err = l.file.append.Write(line.Bytes())
 	}
-	if err == nil && room > 0 {
+	if err == nil {
 		end, err = l.file.append.Seek(0, io.SeekCurrent)
 	}
 	if err != nil {
 		l.closeFile()
-		return Pending{}, fault.New(fault.Unavailable, "Nothing was done, because the audit log cannot be written (%w). Free some disk space, or repair %s.", err, l.dir)
+		return place{}, err
 	}
-	return Pending{l, l.file, end - 1 - int64(room)}, nil
+	return place{file: l.file, start: end - int64(line.Len()), end: end - 1}, nil
 }
 
-// Finish records how the call ended.
-func (p Pending) Finish(end End) error {
+// Finish records how the call ended, and the paths that it changed, unless those
+// are nil. It may be called again, for work that outlasts its call.
+func (p *Pending) Finish(end End, paths []string) error {
 	l := p.log
 	defer l.changed.Notify()
 	l.mu.Lock()
@@ -130,19 +151,43 @@ func (p Pending) Finish(end End) error {
 	if len(text) > endRoom {
 		return errors.New("the end of an audit line does not fit its room")
 	}
-	file := p.file.inPlace
-	if p.file != l.file {
+	// This needs no more space, so it holds on a full disk.
+	if err := l.overwrite(p.line.file, append(text, blanks(endRoom-len(text))...), p.line.end-endRoom); err != nil {
+		return err
+	}
+	p.entry.End = end
+	if paths == nil {
+		return nil
+	}
+	known := p.entry.Paths
+	p.entry.SetPaths(paths)
+	if slices.Equal(known, p.entry.Paths) {
+		return nil
+	}
+	moved, err := l.appendLine(&p.entry, endRoom)
+	if err != nil {
+		return err
+	}
+	old := p.line
+	p.line = moved
+	return l.overwrite(old.file, blanks(int(old.end-old.start)), old.start)
+}
+
+func (l *Log) overwrite(day *dayFile, text []byte, offset int64) error {
+	file := day.inPlace
+	if day != l.file {
 		// The day has changed during the call.
 		var err error
-		if file, err = os.OpenFile(p.file.path, os.O_WRONLY, 0); err != nil {
+		file, err = os.OpenFile(day.path, os.O_WRONLY, 0)
+		if err != nil {
 			return err
 		}
 		defer file.Close()
-		if info, err := file.Stat(); err != nil || !os.SameFile(info, p.file.info) {
+		if info, err := file.Stat(); err != nil || !os.SameFile(info, day.info) {
 			return err
 		}
 	}
-	_, err := file.WriteAt(append(text, blanks(endRoom-len(text))...), p.offset)
+	_, err := file.WriteAt(text, offset)
 	return err
 }
 

@@ -70,13 +70,16 @@ func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 			if json.Unmarshal(line, &e, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || e.Version != formatVersion {
 				continue
 			}
-			if e.Time.Before(f.Since) {
+			if e.ended().Before(f.Since) {
 				return entries, nil
 			}
-			if f.selects(&e) {
-				if entries, size = append(entries, e), size+len(line); len(entries) >= limit || size > maxResult {
-					return entries, nil
-				}
+			if !f.selects(&e) {
+				continue
+			}
+			entries = append(entries, e)
+			size += len(line)
+			if len(entries) >= limit || size > maxResult {
+				return entries, nil
 			}
 		}
 	}

@@ -40,9 +40,30 @@ func (j *judge) command(cmd *tool.Command) {
 	for _, doubt := range plan.Doubts {
 		j.doubt(doubt, configured)
 	}
-	if j.mode == config.Strict && !onlyReads(&plan) {
+	if onlyReads(&plan) {
+		return
+	}
+	j.noteWrites(cmd, &plan)
+	if j.mode == config.Strict {
 		exactCommand := strings.Join([]string{cmd.Dir, cmd.Text, cmd.Stdin, strings.Join(cmd.Words, "\x00")}, "\x00")
 		j.askIfStrict(Concern{Reason: "This command may change something.", Subject: "run " + exactCommand})
+	}
+}
+
+// noteWrites tells history where to look for a command's changes.
+func (j *judge) noteWrites(cmd *tool.Command, plan *command.Plan) {
+	j.MayWrite = true
+	noteRoot := func(path string) {
+		if root := j.places.rootOf(path); root != "" && root != j.places.temp && !slices.Contains(j.Roots, root) {
+			j.Roots = append(j.Roots, root)
+		}
+	}
+	noteRoot(cmd.Dir)
+	for _, t := range plan.Touches {
+		if t.Access != command.Read && t.Path != "" && t.Match == "" {
+			j.Written = append(j.Written, t.Path)
+			noteRoot(t.Path)
+		}
 	}
 }
 

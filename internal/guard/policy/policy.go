@@ -33,6 +33,12 @@ type Verdict struct {
 	// Destructive says that work could be lost, whatever the mode allows.
 	// Twice says that the person is asked a second time.
 	Destructive, Twice bool
+
+	// MayWrite is false if the call's commands are known to change no file.
+	// Written is the paths that they name for a change, and Roots the caller's
+	// roots in which they run or write.
+	MayWrite       bool
+	Written, Roots []string
 }
 
 // Concern is one reason not to simply run a call.

@@ -535,6 +535,8 @@ export interface AuditEntry {
   arguments?: Record<string, unknown>;
   consent?: string;
   message?: string;
+  paths?: Array<string>;
+  more_paths?: number;
 }
 
 export interface AuditToolStats {
