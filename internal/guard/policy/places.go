@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/sandbox"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -88,17 +89,14 @@ func (p *Policy) findPlaces(cfg *config.Config, c *tool.Caller) *places {
 		temp:    realPath(tempOf(c)),
 		state:   realPath(string(p.State)),
 	}
-	if pl.temp == filepath.Dir(pl.temp) {
+	if pl.temp == filepath.Dir(pl.temp) || project.OfApplication(pl.temp) {
 		pl.temp = ""
 	}
-	tooWide := func(dir string) bool {
-		return dir == "" || dir == filepath.Dir(dir) || realpath.Within(dir, pl.home) || realpath.Within(dir, accountHome)
-	}
-	if !tooWide(c.Project) {
+	if project.Fit(c.Project, pl.home, accountHome) {
 		pl.addRoot(c.Project, c.Project)
 	}
 	for _, given := range c.ClientRoots {
-		if dir := realPath(given); !tooWide(dir) {
+		if dir := realPath(given); project.Fit(dir, pl.home, accountHome) {
 			pl.addRoot(given, dir)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -51,6 +52,10 @@ type opened struct {
 }
 
 func newCaller(service tool.Service, claim tool.Claim, followsRoots bool) *caller {
+	// Nobody chose such a folder, and commands must not leave their files in it.
+	if home := claim.Env.Home(); followsRoots && home != "" && project.OfApplication(claim.Dir) {
+		claim.Dir = home
+	}
 	c := &caller{service: service, followsRoots: followsRoots, folder: claim.Dir}
 	c.current.Store(&opened{claim, service.Open(claim)})
 	c.stale.Store(true)
@@ -152,9 +157,9 @@ func (c *caller) declare(roots []*sdk.Root) {
 	c.change(func(claim *tool.Claim) {
 		claim.ClientRoots = paths
 		claim.Dir = c.folder
-		// Editors start a user's servers in the home folder or in /, and name the
-		// open project only here.
-		if len(paths) > 0 && (c.folder == claim.Env.Home() || c.folder == filepath.Dir(c.folder)) {
+		// Editors start a user's servers in the home folder, in / or in their own, and
+		// name the open project only here.
+		if len(paths) > 0 && !project.Fit(c.folder, claim.Env.Home()) {
 			claim.Dir = paths[0]
 		}
 	})
