@@ -64,6 +64,29 @@ func TestChangeDoesNotRunWithoutItsRecord(t *testing.T) {
 	agent.Call("file_read", e2e.Args{"path": "a"}).WantBody("a")
 }
 
+func TestWhatRunsCanBeStoppedWithoutARecord(t *testing.T) {
+	t.Parallel()
+	agent := e2e.NewAgent(t)
+	for _, name := range []string{"one", "two"} {
+		agent.Call("process_start", e2e.Args{"name": name, "command": "echo up; sleep 600", "ready_log": "up"}).WantOK()
+	}
+	agent.Call("session_create", e2e.Args{"name": "s"}).WantOK()
+	agent.Call("session_execute", e2e.Args{"session_id": "s", "command": "sleep 600", "async": true}).WantOK()
+	dir := filepath.Join(agent.State, "audit")
+	e2e.Must(t, os.Rename(dir, dir+".away"))
+	agent.Write(dir, "")
+
+	stopped := agent.Call("process_stop", e2e.Args{"name": "one"}).WantField("status", "stopped")
+	if !strings.Contains(stopped.Text, "not in the audit log") {
+		t.Errorf("the reply does not say that it is off the record: %s", stopped.Text)
+	}
+	if out := agent.MustCLI("down"); !strings.Contains(out, "two") {
+		t.Errorf("down prints %s", out)
+	}
+	agent.Call("session_interrupt", e2e.Args{"session_id": "s"}).WantOK()
+	agent.Call("session_close", e2e.Args{"session_id": "s"}).WantOK()
+}
+
 func TestSecretsAreInNoLog(t *testing.T) {
 	t.Parallel()
 	rig := e2e.NewRig(t)

@@ -19,7 +19,7 @@ import (
 func sandboxed(t *testing.T, rig *e2e.Rig, flags ...string) *e2e.Agent {
 	agent := rig.Agent(flags...)
 	if err := sandbox.Check(); err != nil {
-		agent.Call("execute_command", e2e.Args{"command": "true"}).WantError("UNAVAILABLE", "sandbox")
+		agent.Call("execute_command", e2e.Args{"command": "true"}).WantError("CONSENT_UNAVAILABLE", "sandbox")
 		t.Skip(err)
 	}
 	return agent

@@ -57,16 +57,21 @@ func needWine(t *testing.T) {
 }
 
 // newAgent makes cmd the default shell, since Wine's PowerShell does nothing.
-func newAgent(t *testing.T) *e2e.Agent {
+func newAgent(t *testing.T) *e2e.Agent { return newAgentIn(t, "", nil) }
+
+// newAgentIn starts it in a folder other than the project, if one is given.
+func newAgentIn(t *testing.T, folder string, client *sdk.ClientOptions, flags ...string) *e2e.Agent {
 	needWine(t)
 	dir, err := programs()
 	e2e.Must(t, err)
 	rig := e2e.NewRig(t)
 	front := rig.Program("wine", filepath.Join(dir, "deskrig.exe"), "mcp", "--no-daemon", "--tools", "default,clipboard_read")
+	front.Args = append(front.Args, flags...)
+	front.Dir = rig.Path(folder)
 	front.Env = rig.Env.WithAll(wineVariables()).WithAll(map[string]string{
 		"WINEPATH": onZ(dir), "DESKRIG_HOME": onZ(rig.State), "SHELL": onZ(filepath.Join(dir, "console", "cmd.exe")),
 	})
-	return rig.Connect(e2e.AgentOptions{Transport: &sdk.CommandTransport{Command: front, TerminateDuration: e2e.Patience}})
+	return rig.Connect(e2e.AgentOptions{Client: client, Transport: &sdk.CommandTransport{Command: front, TerminateDuration: e2e.Patience}})
 }
 
 // served waits for `helper serve port`, and returns its port.

@@ -182,8 +182,8 @@ func (r *rewiring) explainSandbox(change *connect.Change) {
 		fmt.Printf("  %s sandboxes its own commands, so the entry has --sandbox, which confines writes but not the network.\n", change.Client.Title)
 	}
 	if sandbox.Check() != nil {
-		fmt.Println("  This system cannot enforce the sandbox, so the file tools work but commands are refused.")
-		fmt.Println("  To run them unconfined, write --sandbox=false in the entry.")
+		fmt.Println("  This system cannot enforce the sandbox, so you are asked before a command runs.")
+		fmt.Println("  To run commands unasked, write --sandbox=false in the entry.")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/guard/policy"
+	"github.com/deskrig/deskrig/internal/guard/sandbox"
 	"github.com/deskrig/deskrig/internal/link/remote"
 	"github.com/deskrig/deskrig/internal/pipeline"
 	"github.com/deskrig/deskrig/internal/terminal"
@@ -46,7 +47,11 @@ func newCore(b basics, tasksPath string) core {
 	b.onStop(queue.Close)
 	b.busyWhile(queue.Busy)
 
-	judge := &policy.Policy{State: b.home, Started: func(pid int) bool { return sessions.Holding(pid) != nil }}
+	judge := &policy.Policy{
+		State:     b.home,
+		Started:   func(pid int) bool { return sessions.Holding(pid) != nil },
+		NoSandbox: sandbox.Check() != nil,
+	}
 	tools := pipeline.New(pipeline.Options{
 		Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log,
 		CreatorOf: func(pid int) *tool.Caller { return terminaltools.CreatorOf(sessions, pid) },

@@ -41,6 +41,9 @@ type call struct {
 	verdict   policy.Verdict
 	consent   string
 	intent    *audit.Pending
+
+	// unrecorded is set for a call that runs although its intent could not be written.
+	unrecorded bool
 }
 
 func (c *Conn) newCall(request tool.Request, args tool.Args) *call {
@@ -92,7 +95,7 @@ func (c *call) bind() error {
 		return errInSandbox()
 	}
 	c.cfg, c.configErr = c.Config.Get()
-	c.caller = c.who.caller(c.cfg)
+	c.caller = c.who.caller(c.Policy, c.cfg)
 	found, err := c.pipeline.find(c.caller, c.request.Tool, c.cfg, c.configErr)
 	if err != nil {
 		return err
@@ -177,7 +180,7 @@ func (c *call) judge() error {
 
 func (c *call) run(ctx context.Context) tool.Reply {
 	if c.effects.Changes() || c.consent != "" {
-		if err := c.recordIntent(); err != nil && !c.isAdministration() {
+		if err := c.recordIntent(); err != nil {
 			return tool.Failure(err)
 		}
 	}

@@ -61,8 +61,8 @@ func isPerson(caller *tool.Caller) bool {
 }
 
 // caller returns the caller as a configuration makes it.
-func (who *identity) caller(cfg *config.Config) *tool.Caller {
-	if policy.Sandboxed(cfg, who.free) {
+func (who *identity) caller(judge *policy.Policy, cfg *config.Config) *tool.Caller {
+	if judge.Confines(cfg, who.free) {
 		return who.confined
 	}
 	return who.free

@@ -43,13 +43,19 @@ func (c *call) gave(role tool.Role) bool {
 	return slices.ContainsFunc(c.tool.Schema.Named(role), func(name string) bool { return c.bound.Args()[name] != nil })
 }
 
+// recordIntent returns an error if the call must not run for want of its line.
 func (c *call) recordIntent() error {
 	entry := c.entry()
 	intent, err := c.Audit.Begin(&entry)
-	if err == nil {
+	switch {
+	case err == nil:
 		c.intent = intent
+	case c.tool.Stops || c.isAdministration():
+		c.unrecorded = true
+	default:
+		return err
 	}
-	return err
+	return nil
 }
 
 // record puts the end of a call into the log and the statistics, and returns
@@ -72,6 +78,12 @@ func (c *call) record(reply *tool.Reply) string {
 		err = c.intent.Finish(end, nil)
 	case reply.Question != nil:
 		// The same call comes back with the answer.
+	case c.unrecorded: // it may have made room
+		entry := c.entry()
+		entry.End = end
+		if err = c.Audit.Record(&entry); err != nil {
+			reply.Tell("This is not in the audit log, which cannot be written. The disk may be full.")
+		}
 	case audit.IsRefusal(end.Outcome):
 		entry := c.entry()
 		entry.End = end

@@ -30,6 +30,10 @@ type Spec[In, Out any] struct {
 	ReadOnly    bool
 	Destructive bool
 
+	// Stops says that the tool only ends what runs. It works even if the audit log
+	// cannot be written, since what runs may be what fills the disk.
+	Stops bool
+
 	// OptIn keeps the tool out of its toolset until it is named itself.
 	OptIn bool
 
@@ -82,6 +86,7 @@ type Tool struct {
 	Deadline  time.Duration
 	FanOut    *FanOut
 	TakesBack bool
+	Stops     bool
 
 	// Input and Output are the structs In and Out.
 	Input, Output reflect.Type
@@ -121,6 +126,7 @@ func Define[In, Out any](spec Spec[In, Out]) Tool {
 		Deadline:  spec.Deadline,
 		FanOut:    spec.FanOut,
 		TakesBack: spec.TakesBack,
+		Stops:     spec.Stops,
 		Input:     reflect.TypeFor[In](),
 		Output:    reflect.TypeFor[Out](),
 		Bind: func(args Args) (Call, error) {

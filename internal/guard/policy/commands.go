@@ -18,6 +18,15 @@ func (j *judge) command(cmd *tool.Command) {
 			Remedy: "Create a new session.",
 		})
 	}
+	if j.sandboxed && j.policy.NoSandbox {
+		// Even what seems only to read: a sandbox is a boundary, which the rules are not.
+		j.alwaysAsk(Concern{
+			Reason:  "This client's commands belong in a sandbox, which this system cannot enforce, so this one could change anything.",
+			Remedy:  "To run them unasked, a person can write --sandbox=false in the client's entry, and sandbox = false in the config.",
+			Subject: "unconfined",
+			Folder:  j.caller.Project,
+		})
+	}
 	configured := j.configuredLists()
 	// A shell by itself runs nothing yet, and all that it is given is judged.
 	if isBareShell(cmd) && !slices.ContainsFunc(configured, func(l commandLists) bool { return l.restricts(cmd.Words[0]) }) {

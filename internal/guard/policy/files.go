@@ -86,7 +86,7 @@ func (j *judge) write(path string, removes, byCommand bool) (inRoot bool) {
 			j.destructive("This removes the whole of %s.", path)
 		}
 		return true
-	case j.sandboxed && byCommand && !removes:
+	case j.sandboxed && !j.policy.NoSandbox && byCommand && !removes:
 		return false // the kernel refuses it, so a person's yes would be wasted
 	default:
 		concern = j.folderConcern(fmt.Sprintf("This changes %s, which is outside the roots.", path), path)

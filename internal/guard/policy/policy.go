@@ -80,6 +80,10 @@ type Policy struct {
 	// Started reports whether Deskrig started a process.
 	Started func(pid int) bool
 
+	// NoSandbox says that this system cannot enforce the sandbox. A person is
+	// then asked about each command that should have run in it.
+	NoSandbox bool
+
 	mu     sync.Mutex
 	places map[placesKey]*places
 }
@@ -129,6 +133,11 @@ func Sandboxed(cfg *config.Config, c *tool.Caller) bool {
 	return cfg.Policy.Sandbox || slices.ContainsFunc(Chain(c), func(c *tool.Caller) bool {
 		return c.Sandbox || (c.Forwarded != nil && c.Forwarded.Sandbox)
 	})
+}
+
+// Confines reports whether a caller's commands do run in the sandbox.
+func (p *Policy) Confines(cfg *config.Config, c *tool.Caller) bool {
+	return !p.NoSandbox && Sandboxed(cfg, c)
 }
 
 // Judge gives the verdict on what a caller's call would do.

@@ -131,3 +131,27 @@ func TestNobodyHasMoreRightsThanWhoTheyActFor(t *testing.T) {
 	r.wantVerdict("the caller's own mode", r.running("git push -f"), Ask)
 	r.wantVerdict("the caller's own list", r.running("zap"), Deny)
 }
+
+func TestAPersonStandsInForASandboxThatCannotBeEnforced(t *testing.T) {
+	r := newRig(t)
+	r.policy.NoSandbox = true
+	r.cfg.Policy.Mode = config.Trusted
+	r.want(Allow, "ls")
+	r.caller.Sandbox = true
+	r.want(Ask, "ls\nnpm test")
+	r.wantVerdict("a key", tool.Effects{Commands: []tool.Command{{Text: "Z", Shell: "vim", Typed: true}}}, Ask)
+	r.wantVerdict("a write in the project", r.writing("project/a"), Allow)
+	r.wantVerdict("a write elsewhere", r.writing("elsewhere/a"), Ask)
+	r.cfg.Policy.Mode = config.Standard
+	if v := r.check(r.command("touch ~/a")); len(v.Concerns) != 2 {
+		t.Errorf("no kernel stops a write outside the roots, so it needs an answer of its own: %v", v.Concerns)
+	}
+}
+
+func TestAnApplicationsFolderIsNoRoot(t *testing.T) {
+	r := newRig(t)
+	app := filepath.Dir(r.write("editor/v8_context_snapshot.bin", ""))
+	r.caller.Project = app
+	r.caller.ClientRoots = []string{app}
+	r.wantVerdict("a write", r.writing("editor/a"), Ask)
+}

@@ -67,12 +67,11 @@ func doctorGuard(file *config.File) tool.Tool {
 		Run: func(context.Context, *tool.Caller, *tool.None) (*doctor.Report, error) {
 			cfg, _ := file.Get() // a broken file is reported by itself
 			finding := doctor.Finding{Name: "sandbox", Status: doctor.OK, Detail: "can be enforced; off unless a client has --sandbox"}
-			switch err := sandbox.Check(); {
-			case err != nil && cfg.Policy.Sandbox:
-				finding = doctor.Failure("sandbox", err, "")
-			case err != nil:
-				finding.Status, finding.Detail = doctor.Warn, "cannot be enforced here, so a client with --sandbox can run no command"
-				finding.Fix = "Use Linux 5.13 or later or macOS, or write --sandbox=false in that client's entry."
+			switch {
+			case sandbox.Check() != nil:
+				finding.Status = doctor.Warn
+				finding.Detail = "cannot be enforced here, so where it is on, each command asks first"
+				finding.Fix = "Use Linux 5.13 or later or macOS. Or write --sandbox=false in the client's entry, and sandbox = false in the config."
 			case cfg.Policy.Sandbox:
 				finding.Detail = "on"
 			}

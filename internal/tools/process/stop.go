@@ -39,6 +39,7 @@ func processStop(services *proc.Registry, runner *workflow.Runner) tool.Tool {
 	return tool.Define(tool.Spec[StopInput, Stopped]{
 		Name:        Stop,
 		Description: "Stop a process tree by one of name, pid, port or workflow: gently, then by force. Returns when it is gone and its ports are free.",
+		Stops:       true,
 		Destructive: true,
 		Effects: func(ctx context.Context, c *tool.Caller, in *StopInput) (tool.Effects, error) {
 			return in.resolve(ctx, services, c)

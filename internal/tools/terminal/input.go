@@ -83,6 +83,7 @@ func (t *Toolset) interrupt() tool.Tool {
 	return tool.Define(tool.Spec[Target, Outcome]{
 		Name:        Interrupt,
 		Description: "Stop a session's command: Ctrl-C, then signals, until the shell is back at its prompt. To keep a REPL, send the key ctrl+c instead.",
+		Stops:       true,
 		Destructive: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *Target) (tool.Effects, error) {
 			return t.resolve(c, in, true)

@@ -114,6 +114,7 @@ func (t *Toolset) close() tool.Tool {
 	return tool.Define(tool.Spec[CloseInput, Closed]{
 		Name:        Close,
 		Description: "End a session and every process it started, and discard its output.",
+		Stops:       true,
 		Destructive: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *CloseInput) (tool.Effects, error) {
 			return t.resolve(c, &in.Target, true)
