@@ -46,7 +46,7 @@ func (s *Screen) control(char byte) {
 	case '\b':
 		if s.x > 0 {
 			s.x--
-		} else if s.y > 0 && s.rows[s.y-1].wrapped {
+		} else if s.y > 0 && s.rows[s.y].continued {
 			s.x, s.y = s.cols-1, s.y-1
 		}
 	case '\v', '\f':
@@ -198,24 +198,24 @@ func (s *Screen) edit(seq *escape.Sequence) {
 }
 
 func (s *Screen) eraseLine(part int) {
-	switch part {
-	case 0:
+	switch {
+	case part == 2, part == 0 && s.x == 0:
+		s.clear(s.y)
+	case part == 0:
 		s.erase(s.y, s.x, s.cols)
-	case 1:
+	case part == 1:
 		s.erase(s.y, 0, s.x+1)
-	case 2:
-		s.erase(s.y, 0, s.cols)
 	}
 }
 
 func (s *Screen) eraseDisplay(part int) {
 	if part == 3 {
-		s.scrollback = nil
+		s.scrollback = scrollback{}
 	}
 	s.eraseLine(part)
 	for y := range s.height {
 		if (part == 0 && y > s.y) || (part == 1 && y < s.y) || part == 2 {
-			s.erase(y, 0, s.cols)
+			s.clear(y)
 		}
 	}
 }

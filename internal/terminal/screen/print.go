@@ -45,7 +45,7 @@ func (s *Screen) Text(text []byte) {
 // those that the rest would push off the screen go straight to the scrollback.
 // It returns their length.
 func (s *Screen) skipToScrollback(text []byte) int {
-	atEmptyLastRow := s.x == 0 && len(s.rows[s.y].cells) == 0 && s.top == 0 && s.bottom == s.y
+	atEmptyLastRow := s.x == 0 && len(s.rows[s.y].cells) == 0 && !s.rows[s.y].continued && s.top == 0 && s.bottom == s.y
 	plainStyle := s.pen == style{} && !s.graphics[s.charset]
 	if len(text) < 2*s.height || !atEmptyLastRow || !plainStyle || s.Alternate() {
 		return 0
@@ -71,9 +71,9 @@ func (s *Screen) skipToScrollback(text []byte) int {
 	if last := bytes.TrimRight(text[:end], "\r\n"); len(last) > 0 {
 		s.last = rune(last[len(last)-1])
 	}
-	s.scrollback = append(s.scrollback, text[:end]...)
+	s.scrollback.addLines(text[:end])
+	s.scrollback.trim(s.Scrollback)
 	s.y = 0
-	s.trimScrollback()
 	return end
 }
 
@@ -107,9 +107,10 @@ func (s *Screen) print(char rune) {
 		if s.noWrap {
 			s.x = s.cols - width
 		} else {
-			s.rows[s.y].wrapped = true
+			s.rows[s.y].cut(s.x)
 			s.x = 0
 			s.lineFeed()
+			s.rows[s.y].continued = true
 		}
 	}
 	if s.insert {

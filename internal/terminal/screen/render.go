@@ -9,16 +9,6 @@ import (
 	"unicode/utf8"
 )
 
-// The rows kept for viewers are stored as they will be sent. A screen keeps at
-// least one of these amounts, and at most twice that.
-const (
-	ShortScrollback = 48 << 10
-	LongScrollback  = 1 << 20
-)
-
-// maxReplayed is as many past rows as a viewer's terminal is likely to keep.
-const maxReplayed = 10_000
-
 // String returns the rows as plain text, without trailing blanks.
 func (s *Screen) String() string {
 	var out strings.Builder
@@ -37,7 +27,7 @@ func (s *Screen) Masked(mask func(string) string) string {
 	var unwrapped strings.Builder
 	for y := range s.rows {
 		unwrapped.WriteString(s.Line(y))
-		if !s.rows[y].wrapped {
+		if y == s.height-1 || !s.rows[y+1].continued {
 			unwrapped.WriteByte('\n')
 		}
 	}
@@ -57,18 +47,18 @@ func (s *Screen) Line(y int) string {
 }
 
 // Replay returns the output that brings a fresh terminal of the same size to
-// this state, with up to this much scrollback above it.
-func (s *Screen) Replay(scrollback int) []byte {
-	past := s.lastRows(scrollback)
-	for excess := bytes.Count(past, []byte{'\n'}) - maxReplayed; excess > 0; excess-- {
-		_, past, _ = bytes.Cut(past, []byte{'\n'})
-	}
-	out := slices.Clone(past)
+// this state, with up to this much scrollback above it. Wrapped rows come as
+// one line, which that terminal wraps by itself.
+func (s *Screen) Replay(size int) []byte {
+	past := s.scrollback
+	past.text = slices.Clone(lastLines(lastBytes(past.text, size), maxReplayed))
+	var out []byte
 	if s.Alternate() {
-		out = s.appendRows(out, s.primary, s.savedPrimary)
+		out = s.replayRows(past, s.primary, s.savedPrimary)
 		out = append(out, "\x1b[?1049h\x1b[H"...)
+		past = scrollback{}
 	}
-	out = s.appendRows(out, s.rows, s.cursor)
+	out = append(out, s.replayRows(past, s.rows, s.cursor)...)
 	defaults := defaultModes()
 	for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
 		if on := s.modes[mode]; on != defaults[mode] && mode != modeOrigin {
@@ -84,42 +74,34 @@ func (s *Screen) Replay(scrollback int) []byte {
 	return s.pen.appendSGR(out)
 }
 
-// appendRows moves the cursor by relative steps, so that the result is also
+// replayRows moves the cursor by relative steps, so that the result is also
 // right in a terminal of another height.
-func (s *Screen) appendRows(out []byte, rows []row, at cursor) []byte {
+func (s *Screen) replayRows(past scrollback, rows []row, at cursor) []byte {
 	last := len(rows) - 1
-	for last > at.y && len(rows[last].cells) == 0 && len(s.scrollback) == 0 {
+	for last > at.y && len(rows[last].cells) == 0 && len(s.scrollback.text) == 0 {
 		last--
 	}
 	for y := range last + 1 {
-		if y > 0 {
-			out = append(out, '\r', '\n')
-		}
-		out = s.appendCells(out, rows[y].cells)
+		s.addRow(&past, &rows[y])
 	}
+	out := bytes.TrimSuffix(past.text, []byte(lineEnd))
 	if last > at.y {
 		out = fmt.Appendf(out, "\x1b[%dA", last-at.y)
 	}
+	cells := rows[at.y].written()
+	switch {
+	case last == at.y && at.x > 0 && at.x == len(cells):
+		return out
+	case at.x == s.cols && len(cells) == s.cols:
+		// Only writing the last column leaves a wrap pending.
+		from := s.cols - 1
+		if cells[from].char == covered {
+			from--
+		}
+		out = fmt.Appendf(out, "\x1b[%dG", from+1)
+		return s.appendCells(out, cells[from:])
+	}
 	return fmt.Appendf(out, "\x1b[%dG", at.x+1)
-}
-
-func (s *Screen) lastRows(size int) []byte {
-	if len(s.scrollback) <= size {
-		return s.scrollback
-	}
-	_, rows, _ := bytes.Cut(s.scrollback[len(s.scrollback)-size:], []byte{'\n'})
-	return rows
-}
-
-func (s *Screen) trimScrollback() {
-	if len(s.scrollback) > 2*s.Scrollback {
-		s.scrollback = append(s.scrollback[:0], s.lastRows(s.Scrollback)...)
-	}
-}
-
-func (s *Screen) remember(r *row) {
-	s.scrollback = append(s.appendCells(s.scrollback, r.cells), '\r', '\n')
-	s.trimScrollback()
 }
 
 func (s *Screen) appendCells(out []byte, cells []cell) []byte {
@@ -129,7 +111,7 @@ func (s *Screen) appendCells(out []byte, cells []cell) []byte {
 			pen = c.style
 			out = pen.appendSGR(out)
 		}
-		if c.char > 0 && c.char < utf8.RuneSelf {
+		if c.char >= ' ' && c.char < utf8.RuneSelf {
 			out = append(out, byte(c.char))
 		} else {
 			out = s.appendChar(out, c.char)
@@ -145,6 +127,8 @@ func (s *Screen) appendChar(out []byte, char rune) []byte {
 	switch {
 	case char == covered:
 		return out
+	case char == erased:
+		return append(out, ' ')
 	case char < 0:
 		return append(out, s.clusters[^char]...)
 	}

@@ -14,6 +14,9 @@ const (
 
 	// covered fills the second column of a wide character.
 	covered rune = 0
+
+	// erased fills a column that holds no text. Unlike a space, it does not wrap.
+	erased rune = 1
 )
 
 type cursor struct {
@@ -49,7 +52,7 @@ type Screen struct {
 	noWrap              bool
 	last                rune
 	clusters            []string
-	scrollback          []byte
+	scrollback          scrollback
 
 	// homed and addressed record absolute cursor moves since the last scroll.
 	homed, addressed bool
@@ -76,34 +79,6 @@ func (s *Screen) Painted() bool { return s.addressed || (s.homed && !s.modes[mod
 // ApplicationKeys reports whether arrow keys are expected in their SS3 form.
 func (s *Screen) ApplicationKeys() bool { return s.modes[modeApplicationKeys] }
 
-// Resize changes the size, keeping the cursor's row in view.
-func (s *Screen) Resize(cols, rows int) {
-	s.cols = cols
-	if s.Alternate() {
-		s.primary = s.fit(s.primary, &s.savedPrimary, rows, true)
-	}
-	s.rows = s.fit(s.rows, &s.cursor, rows, !s.Alternate())
-	s.height = rows
-	s.top = 0
-	s.bottom = rows - 1
-}
-
-func (s *Screen) fit(rows []row, at *cursor, height int, remember bool) []row {
-	for ; at.y >= height; at.y-- {
-		if remember {
-			s.remember(&rows[0])
-		}
-		rows = rows[1:]
-	}
-	fitted := make([]row, height)
-	copy(fitted, rows)
-	for i := range fitted {
-		fitted[i].cut(s.cols)
-	}
-	at.x = min(at.x, s.cols-1)
-	return fitted
-}
-
 func (s *Screen) tab(count int) {
 	if s.x < s.cols {
 		s.x = min(max((s.x/tabWidth+count)*tabWidth, 0), s.cols-1)
@@ -113,9 +88,16 @@ func (s *Screen) tab(count int) {
 func (s *Screen) lineFeed() {
 	if s.y == s.bottom {
 		s.scrollUp(s.top, 1, true)
-	} else if s.y < s.height-1 {
-		s.y++
+		return
 	}
+	if s.y == s.height-1 {
+		return
+	}
+	// A line editor also steps through the rows of one long line this way.
+	if len(s.rows[s.y].written()) < s.cols-1 {
+		s.rows[s.y+1].continued = false
+	}
+	s.y++
 }
 
 // scrollUp removes count rows at from, and adds blank ones at the bottom margin.
@@ -159,18 +141,21 @@ func (s *Screen) scrollDown(from, count int) {
 	}
 }
 
-func (s *Screen) blank() cell { return cell{' ', style{bg: s.pen.bg}} }
+func (s *Screen) blank() cell { return cell{erased, style{bg: s.pen.bg}} }
 
 func (s *Screen) erase(y, from, to int) {
 	r := &s.rows[y]
-	if to >= s.cols {
-		r.wrapped = false
-	}
 	if to >= len(r.cells) && s.pen.bg == 0 {
 		r.cut(from)
 	} else if from < s.cols {
 		r.fill(from, min(to, s.cols), s.blank())
 	}
+}
+
+// clear erases a whole row, which then starts a line of its own.
+func (s *Screen) clear(y int) {
+	s.erase(y, 0, s.cols)
+	s.rows[y].continued = false
 }
 
 func (s *Screen) insertCells(count int) {

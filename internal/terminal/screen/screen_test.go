@@ -100,3 +100,31 @@ func FuzzFloodShowsAsItsBytesDo(f *testing.F) {
 		}
 	})
 }
+
+func TestALineOutlastsANarrowScreenAndReplaysWhole(t *testing.T) {
+	line := strings.Repeat("0123456789", 9) + "中文"
+	s := show(New(120, 4), line+"\r\n$ ")
+	s.Resize(7, 3)
+	if replay := string(s.Replay(ShortScrollback)); !strings.HasPrefix(replay, line+"\r\n$ ") {
+		t.Errorf("the narrow screen replays as %q", replay)
+	}
+	s.Resize(120, 4)
+	if got := s.String(); got != line+"\n$\n" {
+		t.Errorf("the screen is %q", got)
+	}
+}
+
+func TestALineThatNeverEndsLeavesScrollback(t *testing.T) {
+	n := len(show(New(80, 24), strings.Repeat("x", 1<<20)).Replay(LongScrollback))
+	if n < ShortScrollback/2 || n > 2*ShortScrollback+4096 {
+		t.Fatalf("the replay has %d bytes", n)
+	}
+}
+
+func TestRowsBelowTheCursorOutlastANarrowScreen(t *testing.T) {
+	s := show(New(10, 4), "1\r\n2\r\n> \r\nstatus bar\x1b[A\x1b[3G")
+	s.Resize(6, 4)
+	if x, y := s.Cursor(); s.String() != "2\n>\nstatus\n bar\n" || x != 2 || y != 1 {
+		t.Fatalf("the screen is %q, with the cursor at %d, %d", s.String(), x, y)
+	}
+}
