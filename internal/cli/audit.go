@@ -35,7 +35,7 @@ func auditCommand(a *app) *cobra.Command {
 			if asJSON {
 				return printJSON(found)
 			}
-			rows := [][]string{{"TIME", "CLIENT", "TOOL", "OUTCOME", "MS", "UNDO", "ARGUMENTS"}}
+			rows := [][]string{{"TIME", "BY", "TOOL", "OUTCOME", "MS", "UNDO", "ARGUMENTS"}}
 			for _, e := range found.Entries {
 				if e.ExitCode != nil && *e.ExitCode != 0 {
 					e.Outcome = "exit " + strconv.Itoa(*e.ExitCode)
@@ -44,7 +44,7 @@ func auditCommand(a *app) *cobra.Command {
 					e.Tool += "@" + e.Host
 				}
 				rows = append(rows, []string{
-					e.Time.Local().Format(time.DateTime), e.Client, e.Tool, e.Outcome,
+					e.Time.Local().Format(time.DateTime), cmp.Or(e.Agent, e.Client), e.Tool, e.Outcome,
 					milliseconds(e.DurationMS), cmp.Or(e.UndoID, "-"), gist(e.Arguments),
 				})
 			}
@@ -52,7 +52,7 @@ func auditCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&in.Client, "client", "", "only this client's")
+	flags.StringVar(&in.Client, "client", "", "only this client's or agent's")
 	flags.StringVar(&in.Tool, "tool", "", "only this tool's")
 	flags.StringVar(&in.Outcome, "outcome", "", "ok, failed, refused, started (no end on record) or an error code")
 	flags.StringVar(&in.Since, "since", "", sinceUsage)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/notify"
 	"github.com/deskrig/deskrig/internal/guard/audit"
@@ -11,10 +12,10 @@ import (
 	"github.com/deskrig/deskrig/internal/pipeline"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/agents"
 	"github.com/deskrig/deskrig/internal/tools/companion"
 	"github.com/deskrig/deskrig/internal/tools/guard"
 	"github.com/deskrig/deskrig/internal/tools/hosts"
-	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
 )
 
 // core is the way of a call, and the state that it looks at on that way.
@@ -23,6 +24,7 @@ type core struct {
 	consent  *consent.Broker
 	policy   *policy.Policy
 	sessions *terminal.Registry
+	agents   *roster.Roster
 	queue    *tasks.Queue
 	pipeline *pipeline.Pipeline
 
@@ -30,8 +32,12 @@ type core struct {
 	router *remote.Router
 }
 
-// newCore keeps its tasks in the file at tasksPath, or with "" in memory.
-func newCore(b basics, tasksPath string) core {
+// newCore keeps a standalone Deskrig's agents and tasks in memory, since the stored ones are the daemon's.
+func newCore(b basics, standalone bool) core {
+	agentsPath, tasksPath := b.home.Path("agents.json"), b.home.Path("tasks.jsonl")
+	if standalone {
+		agentsPath, tasksPath = "", ""
+	}
 	log := audit.New(b.home.Path("audit"))
 	b.onStop(log.Close)
 
@@ -42,6 +48,9 @@ func newCore(b basics, tasksPath string) core {
 	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits())
 	b.onStop(sessions.Shutdown)
 	b.busyWhile(sessions.Busy)
+
+	known := roster.Open(b.ctx, agentsPath, b.log)
+	b.onStop(known.Close)
 
 	queue := tasks.Open(b.ctx, tasksPath)
 	b.onStop(queue.Close)
@@ -54,14 +63,17 @@ func newCore(b basics, tasksPath string) core {
 	}
 	tools := pipeline.New(pipeline.Options{
 		Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log,
-		CreatorOf: func(pid int) *tool.Caller { return terminaltools.CreatorOf(sessions, pid) },
-		TaskOf:    func(c *tool.Caller) string { return companion.TaskOf(queue, c) },
-		Annotate:  func(c *tool.Caller, reply *tool.Reply) { companion.Annotate(queue, c, reply) },
+		Trace:  agents.Tracer{Roster: known, Sessions: sessions, Account: b.env}.Trace,
+		TaskOf: func(c *tool.Caller) string { return companion.TaskOf(queue, c) },
+		Annotate: func(c *tool.Caller, reply *tool.Reply) {
+			companion.Annotate(queue, c, reply)
+			agents.Annotate(c, reply)
+		},
 	})
 	router := remote.NewRouter(tools, b.config, b.env, &remote.Trails{Path: b.home.Path("trails.json"), Log: b.log})
 	b.onStop(router.Close)
 
 	tools.Add(tool.Internal(), hosts.Tools(b.config, router.Reach)...)
 	tools.Add(tool.Internal(), guard.Tools(b.config, judge, broker, log)...)
-	return core{audit: log, consent: broker, policy: judge, sessions: sessions, queue: queue, pipeline: tools, router: router}
+	return core{audit: log, consent: broker, policy: judge, sessions: sessions, agents: known, queue: queue, pipeline: tools, router: router}
 }

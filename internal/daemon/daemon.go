@@ -41,12 +41,8 @@ func Standalone(home config.Home) (*Daemon, error) {
 // build makes the parts. They stop in the reverse order, and agents see the
 // toolsets in this one.
 func build(home config.Home, standalone bool) *Daemon {
-	tasksPath := home.Path("tasks.jsonl")
-	if standalone { // the stored queue is the daemon's
-		tasksPath = ""
-	}
 	b := newBasics(home)
-	c := newCore(b, tasksPath)
+	c := newCore(b, standalone)
 	ports := newPorts(b, c)
 	d := &Daemon{basics: b, core: c, ports: ports, started: time.Now(), standalone: standalone}
 	ports.web.Handle("GET /health", http.HandlerFunc(d.serveHealth))

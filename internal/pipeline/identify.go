@@ -38,8 +38,11 @@ func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
 	if caller.ID == "" {
 		caller.ID = string(caller.Via) + ":" + caller.Project
 	}
+	p.options.Trace(caller)
+	if claim.ID == "" && caller.Agent != nil { // agents in one project must not share what belongs to an ID
+		caller.ID += ":" + caller.Agent.ID
+	}
 	if caller.PID != 0 {
-		caller.Creator = p.options.CreatorOf(caller.PID)
 		// Last, so that it also catches a process that ends meanwhile.
 		who.inSandbox = sandbox.Holds(caller.PID)
 	}

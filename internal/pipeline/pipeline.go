@@ -35,8 +35,8 @@ type Options struct {
 	// Annotate may add notes to any reply, failures included.
 	Annotate func(*tool.Caller, *tool.Reply)
 
-	// CreatorOf returns who created the session that a process descends from, or nil.
-	CreatorOf func(pid int) *tool.Caller
+	// Trace fills in a new caller's Session, Creator and Agent.
+	Trace func(*tool.Caller)
 }
 
 // Pipeline is the tools of this machine. They are added before the first call.

@@ -54,7 +54,7 @@ func newRig(t *testing.T, settings string) *rig {
 		Config: config.Open(r.home), Log: slog.New(slog.DiscardHandler), Login: func() spawn.Login { return spawn.Login{} },
 		Policy: &policy.Policy{State: r.home}, Consent: &consent.Broker{Notify: noDesktop}, Audit: audit.New(r.home.Path("audit")),
 		TaskOf: func(*tool.Caller) string { return "" }, Annotate: func(*tool.Caller, *tool.Reply) {},
-		CreatorOf: func(int) *tool.Caller { return nil },
+		Trace: func(*tool.Caller) {},
 	})
 	t.Cleanup(r.options.Audit.Close)
 	t.Cleanup(r.options.Consent.Close)

@@ -88,7 +88,7 @@ func (c *call) question(choices []string, again bool) consent.Question {
 func (c *call) newQuestion(choices []string) consent.Question {
 	return consent.Question{
 		Question: tool.Question{Choices: choices},
-		Client:   fmt.Sprintf("%.60s", strings.Join(strings.Fields(legible(c.caller.Name())), " ")),
+		Client:   fmt.Sprintf("%.60s", strings.Join(strings.Fields(legible(c.caller.Who())), " ")),
 		Tool:     c.tool.Name,
 		Project:  c.caller.Project,
 	}

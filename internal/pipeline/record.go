@@ -13,14 +13,23 @@ import (
 func (c *call) entry() audit.Entry {
 	return audit.Entry{
 		Client:    c.caller.Name(),
+		Agent:     c.caller.AgentName(),
 		Via:       string(c.caller.Via),
 		Project:   c.caller.Project,
 		Host:      c.host,
 		Tool:      c.request.Tool[:min(len(c.request.Tool), 80)],
+		Turn:      c.turn(),
 		Arguments: c.arguments(),
 		Consent:   c.consent,
 		End:       audit.End{Destructive: c.verdict.Destructive},
 	}
+}
+
+func (c *call) turn() string {
+	if c.caller.Agent == nil {
+		return ""
+	}
+	return c.caller.Agent.Details().Turn
 }
 
 // arguments returns them redacted, or nil if they have not been validated.

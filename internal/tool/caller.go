@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
@@ -39,6 +40,9 @@ type Claim struct {
 
 	// Label is what an MCP client calls itself. It selects nothing.
 	Label string `json:"label,omitempty"`
+
+	// Conversation is which of its conversations a client makes the calls for, if it says.
+	Conversation string `json:"conversation,omitempty"`
 
 	// ClientRoots are the folders that an MCP client declared.
 	ClientRoots []string `json:"client_roots,omitempty"`
@@ -82,10 +86,18 @@ type Caller struct {
 	// Project is the real path of Dir's git root, or else of Dir.
 	Project string
 
-	// Person is true for the page, and for the CLI outside our own sessions.
+	// Person is true for the page, and for the CLI outside every agent and our own sessions.
 	Person bool
 
-	// Creator started the session that this caller runs in, if any.
+	// Agent is who makes the calls: over its connection, from its own shell, or from
+	// a session of its own. It is nil for a person.
+	Agent *roster.Agent
+
+	// Session is the id of the session that this caller runs in, if any.
+	Session string
+
+	// Creator is whose limits the caller inherits: the agent in whose own shell it
+	// runs, or else whoever started its session.
 	Creator *Caller
 
 	// Conn is the caller's own handle, for a tool that calls others with its rights.
@@ -102,6 +114,25 @@ type Caller struct {
 
 // Name is the caller as it is shown to a person.
 func (c *Claim) Name() string { return cmp.Or(c.Client, c.Label, string(c.Via)) }
+
+// AgentName is the name of the caller's agent, or "".
+func (c *Caller) AgentName() string {
+	if c.Agent == nil {
+		return ""
+	}
+	return c.Agent.Name
+}
+
+// AgentKind is the maker's client that the caller's agent runs in, such as claude, or "".
+func (c *Caller) AgentKind() string {
+	if c.Agent == nil {
+		return ""
+	}
+	return c.Agent.Kind
+}
+
+// Who tells the caller from others of the same client: it is its agent's name, or else Name.
+func (c *Caller) Who() string { return cmp.Or(c.AgentName(), c.Name()) }
 
 // LongestWait is how long any call by this caller may block.
 func (c *Claim) LongestWait() time.Duration {

@@ -20,10 +20,14 @@ type Entry struct {
 	ID      string    `json:"id"`
 	Time    time.Time `json:"time"`
 	Client  string    `json:"client"`
+	Agent   string    `json:"agent,omitempty"`
 	Via     string    `json:"via"`
 	Project string    `json:"project"`
 	Host    string    `json:"host,omitempty"`
 	Tool    string    `json:"tool"`
+
+	// Turn is the id of the agent's work on the prompt that led to the call.
+	Turn string `json:"turn,omitempty"`
 
 	// Arguments must have been through Redact.
 	Arguments json.RawMessage `json:"arguments,omitempty"`

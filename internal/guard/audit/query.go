@@ -28,6 +28,7 @@ const maxResult = 8 << 20
 
 // Filter selects entries. Its zero fields select everything.
 type Filter struct {
+	// Client is a client's name or an agent's.
 	Client, Tool, Outcome string
 
 	// Text is looked for in the whole line, in any letter case.
@@ -45,7 +46,8 @@ func IsRefusal(outcome string) bool {
 func (f *Filter) selects(e *Entry) bool {
 	outcome := f.Outcome == "" || strings.EqualFold(f.Outcome, e.Outcome) ||
 		f.Outcome == Failed && e.Outcome != OK && e.Outcome != Started || f.Outcome == Refused && IsRefusal(e.Outcome)
-	return outcome && (f.Client == "" || f.Client == e.Client) && (f.Tool == "" || f.Tool == e.Tool) && (e.Destructive || !f.Destructive)
+	client := f.Client == "" || f.Client == e.Client || f.Client == e.Agent
+	return outcome && client && (f.Tool == "" || f.Tool == e.Tool) && (e.Destructive || !f.Destructive)
 }
 
 // Query returns the latest entries that the filter selects, newest first.

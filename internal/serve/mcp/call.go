@@ -18,6 +18,7 @@ const heartbeat = 5 * time.Second
 // call is the one way from a tools/call request to the service, on every transport.
 func (f *front) call(ctx context.Context, request *sdk.CallToolRequest) (*callResult, error) {
 	f.caller.introduce(request.ClientInfo)
+	f.caller.learnConversation(request.Params.Meta)
 	if needed := f.caller.learnRoots(ctx, request); needed != nil {
 		return needed, nil
 	}

@@ -83,6 +83,15 @@ func (c *caller) introduce(client func() *sdk.Implementation) {
 	})
 }
 
+// learnConversation notes which conversation Codex calls for. Its terminals share one
+// process, so nothing else tells them apart.
+func (c *caller) learnConversation(meta sdk.Meta) {
+	turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
+	if id, _ := turn["session_id"].(string); id != "" && id != c.claim().Conversation {
+		c.change(func(claim *tool.Claim) { claim.Conversation = id })
+	}
+}
+
 func (c *caller) rootsChanged(context.Context, *sdk.RootsListChangedRequest) { c.stale.Store(true) }
 
 // learnRoots asks the client for its roots before the first call, and after

@@ -3,7 +3,6 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -39,15 +38,6 @@ func (t *Toolset) Tools() []tool.Tool {
 // Internal returns the tools behind deskrig run, deskrig attach and the page.
 func (t *Toolset) Internal() []tool.Tool {
 	return []tool.Tool{t.run(), t.attach(), t.rename()}
-}
-
-// CreatorOf returns who started the session that a process descends from, or nil.
-func CreatorOf(sessions *terminal.Registry, pid int) *tool.Caller {
-	if s := sessions.Holding(pid); s != nil {
-		creator, _ := s.Creator.(*tool.Caller)
-		return cmp.Or(creator, &tool.Caller{Project: s.Project})
-	}
-	return nil
 }
 
 // Target is the argument that names a session, and the session that it named
@@ -114,7 +104,7 @@ func driverName(c *tool.Caller) string {
 	if c.Person {
 		return terminal.Person
 	}
-	return c.Name()
+	return c.Who()
 }
 
 // inSession describes text that a session's program is to read.

@@ -528,10 +528,12 @@ export interface AuditEntry {
   id: string;
   time: string;
   client: string;
+  agent?: string;
   via: string;
   project: string;
   host?: string;
   tool: string;
+  turn?: string;
   arguments?: Record<string, unknown>;
   consent?: string;
   message?: string;
