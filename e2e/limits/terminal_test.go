@@ -172,7 +172,7 @@ func TestViewers(t *testing.T) {
 }
 
 func TestSessionName(t *testing.T) {
-	l := try(t, "Terminal", "A session's name: 64 bytes")
+	l := try(t, "Terminal", "A session's name: 64 characters")
 	agent, name := l.Agent(), strings.Repeat("n", 64)
 	l.at(func() { agent.Call("session_create", e2e.Args{"name": name, "shell": "sh"}).WantOK() })
 	l.past("`INVALID_ARGUMENT`", func() { agent.Call("session_create", e2e.Args{"name": name + "n"}).WantError("INVALID_ARGUMENT", "64") })

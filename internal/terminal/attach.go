@@ -14,6 +14,7 @@ import (
 func (s *Session) Attach(ctx context.Context, peer io.ReadWriter) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	s.attached.Store(true)
 	a := attachment{session: s, peer: peer}
 	go func() {
 		defer cancel()
@@ -24,6 +25,9 @@ func (s *Session) Attach(ctx context.Context, peer io.ReadWriter) error {
 	}
 	return a.followScreen(ctx)
 }
+
+// WasAttached reports whether a person has had the session on a terminal.
+func (s *Session) WasAttached() bool { return s.attached.Load() }
 
 // Attachable returns why Attach would fail now, or nil.
 func (s *Session) Attachable() error {

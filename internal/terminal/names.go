@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/lock"
@@ -30,7 +31,7 @@ type nameLock struct {
 func (r *Registry) lockName(ctx context.Context, key nameKey) (unlock func(), err error) {
 	if !validName(key.name) {
 		return nil, fault.New(fault.InvalidArgument, "A session cannot be named %.80q. "+
-			"Use at most %d bytes of printable text, without a colon, that do not start with sess_.", key.name, maxName)
+			"Use at most %d printable characters, without a colon, that do not start with sess_.", key.name, maxName)
 	}
 	r.mu.Lock()
 	held := cmp.Or(r.nameLocks[key], &nameLock{})
@@ -56,7 +57,7 @@ func (r *Registry) lockName(ctx context.Context, key nameKey) (unlock func(), er
 }
 
 func validName(name string) bool {
-	return len(name) <= maxName && !strings.HasPrefix(name, "sess_") &&
+	return utf8.RuneCountInString(name) <= maxName && !strings.HasPrefix(name, "sess_") &&
 		!strings.Contains(name, ":") && !strings.ContainsFunc(name, unicode.IsControl)
 }
 

@@ -18,6 +18,7 @@
 package terminal
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
@@ -46,6 +47,8 @@ type Session struct {
 	detector *inputDetector
 	typist   *typist
 	stopper  *stopper
+
+	attached atomic.Bool
 
 	// console.mu guards these too.
 	storage   storage

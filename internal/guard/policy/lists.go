@@ -26,20 +26,50 @@ func (j *judge) configuredLists() []commandLists {
 
 func (l commandLists) empty() bool { return len(l.allow)+len(l.ask)+len(l.deny) == 0 }
 
-// asPattern spells a list's entry as a pattern: a program goes by its name.
-func asPattern(entry string) string {
-	words := strings.Fields(entry)
-	if len(words) == 0 {
-		return ""
+// quoted is a part of a list's entry in which blanks do not end the word. Editors and
+// phones turn typed quotes into curly ones. A backslash is literal, as in a Windows path.
+const quoted = `"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’`
+
+var (
+	quotedPart = lazily(quoted)
+	entryWord  = lazily(`(?:` + quoted + `|\S)+`)
+)
+
+// wordsOf splits a list's entry as a shell would split the command.
+func wordsOf(entry string) []string {
+	if !strings.ContainsAny(entry, `"'“‘`) {
+		return strings.Fields(entry)
 	}
-	words[0] = command.Name(words[0])
-	return strings.Join(words, " ")
+	words := entryWord().FindAllString(entry, -1)
+	for i, word := range words {
+		words[i] = quotedPart().ReplaceAllStringFunc(word, func(part string) string {
+			inside := []rune(part)
+			return string(inside[1 : len(inside)-1])
+		})
+	}
+	// Quotes around a whole entry were copied from the file's syntax, unless they hold a program's path.
+	if len(words) == 1 && words[0] != entry {
+		first, _, _ := strings.Cut(words[0], " ")
+		if !strings.ContainsAny(first, `/\`) {
+			return wordsOf(words[0])
+		}
+	}
+	return words
+}
+
+// asPattern spells a list's entry as a pattern: a program goes by its name.
+func asPattern(entry string) []string {
+	words := wordsOf(entry)
+	if len(words) > 0 {
+		words[0] = command.Name(words[0])
+	}
+	return words
 }
 
 // restricts reports whether the ask or deny list has this program, without arguments.
 func (l commandLists) restricts(program string) bool {
 	return slices.ContainsFunc(slices.Concat(l.ask, l.deny), func(entry string) bool {
-		return asPattern(entry) == command.Name(program)
+		return slices.Equal(asPattern(entry), []string{command.Name(program)})
 	})
 }
 
@@ -77,7 +107,7 @@ func matchEntry(entry string, run, linked *command.Run, code string) matchResult
 	if found == maybe && run.Origin != command.Stated {
 		found = no
 	}
-	if found == no && mentions(code, pattern) {
+	if found == no && mentions(code, strings.Join(pattern, " ")) {
 		return maybe
 	}
 	return found
@@ -118,7 +148,7 @@ func isAllowed(entries []string, run *command.Run, cmd *tool.Command) bool {
 		return true
 	}
 	return slices.ContainsFunc(entries, func(entry string) bool {
-		words := strings.Fields(entry)
+		words := wordsOf(entry)
 		if len(words) == 0 || len(words) > len(run.Words) || !slices.EqualFunc(words[1:], run.Words[1:len(words)], matchWord) {
 			return false
 		}

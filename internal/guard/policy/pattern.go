@@ -24,18 +24,21 @@ const (
 //   - Other words follow one another from the start, apart from flags and
 //     their values; "..." skips any number of words.
 //   - Any word may have * wildcards and | between alternatives.
-func matchRun(pattern string, run *command.Run) matchResult {
-	return matchArguments(pattern, run.Program, run.Words[1:])
+func matchRun(pattern []string, run *command.Run) matchResult {
+	return matchWords(pattern, run.Program, run.Words[1:])
 }
 
 func matchArguments(pattern, program string, args []string) matchResult {
-	programs, rest, _ := strings.Cut(pattern, " ")
-	if !matchWord(programs, program) {
+	return matchWords(strings.Fields(pattern), program, args)
+}
+
+func matchWords(pattern []string, program string, args []string) matchResult {
+	if len(pattern) == 0 || !matchWord(pattern[0], program) {
 		return no
 	}
 	result := yes
 	var operands []string
-	for word := range strings.FieldsSeq(rest) {
+	for _, word := range pattern[1:] {
 		switch {
 		case !strings.HasPrefix(word, "-"):
 			operands = append(operands, word)

@@ -41,6 +41,9 @@ type Selection struct {
 	Others  bool
 	Filter  string
 
+	// Ended adds the services that were stopped, and the steps that are done.
+	Ended bool
+
 	// Most is 0 for no limit. Skip passes over the first ones.
 	Most, Skip int
 }
@@ -48,6 +51,9 @@ type Selection struct {
 // List returns services, and then other processes from the largest down.
 func (r *Registry) List(ctx context.Context, selection Selection) (entries []Entry, omitted int, err error) {
 	services := r.Services(selection.Project)
+	if selection.Ended {
+		services = r.all(selection.Project)
+	}
 	trees := pidsOf(services...)
 	var processes []usage.Process
 	if selection.Others {

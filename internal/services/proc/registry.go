@@ -174,6 +174,27 @@ func (r *Registry) Services(project string) []*Service {
 	return slices.DeleteFunc(r.all(project), func(s *Service) bool { return !s.Listed() })
 }
 
+// Forget drops a service that has ended, with its output.
+func (r *Registry) Forget(project, name string) error {
+	r.starting.Lock()
+	defer r.starting.Unlock()
+	s := r.find(project, name)
+	if s == nil {
+		return r.notFound(project, name)
+	}
+	if s.State().Live() || len(s.pids()) > 0 {
+		return fault.New(fault.Busy, "%s still has processes. Stop it first.", name)
+	}
+	r.mu.Lock()
+	delete(r.services, key{project, name})
+	r.mu.Unlock()
+	for _, session := range s.history() {
+		r.sessions.Close(session, 0)
+	}
+	r.changed.Notify()
+	return nil
+}
+
 func (r *Registry) all(project string) []*Service {
 	r.mu.Lock()
 	all := slices.Collect(maps.Values(r.services))

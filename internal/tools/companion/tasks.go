@@ -141,6 +141,9 @@ func Follow(ctx context.Context, conn tool.Conn, task tasks.Task, each func(task
 type Listing struct {
 	tasks.Presence
 	Tasks []tasks.Task `json:"tasks"`
+
+	// Omitted counts the older tasks, all of which have ended.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 type ListInput struct {
@@ -150,12 +153,18 @@ type ListInput struct {
 func (t *Toolset) list() tool.Tool {
 	return tool.Define(tool.Spec[ListInput, Listing]{
 		Name:        List,
-		Description: "List the latest tasks, the newest first, and tell whether an agent listens.",
+		Description: "List the latest tasks and all that have not ended, the newest first, and tell whether an agent listens.",
 		ReadOnly:    true,
 		Run: func(_ context.Context, _ *tool.Caller, in *ListInput) (*Listing, error) {
-			tasks := t.Queue.List()
-			slices.Reverse(tasks)
-			return &Listing{t.Queue.Presence(), tasks[:min(len(tasks), cmp.Or(in.Count, 50))]}, nil
+			listing := &Listing{Presence: t.Queue.Presence(), Tasks: []tasks.Task{}}
+			for _, task := range slices.Backward(t.Queue.List()) {
+				if len(listing.Tasks) < cmp.Or(in.Count, 50) || !task.State.Ended() {
+					listing.Tasks = append(listing.Tasks, task)
+				} else {
+					listing.Omitted++
+				}
+			}
+			return listing, nil
 		},
 	})
 }

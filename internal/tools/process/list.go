@@ -53,18 +53,37 @@ func processList(services *proc.Registry) tool.Tool {
 	})
 }
 
+type serviceListInput struct {
+	Ended bool `json:"ended" desc:"Also stopped services and finished steps"`
+}
+
 type serviceListing struct {
 	Services []proc.Entry `json:"services"`
 }
 
 func serviceList(services *proc.Registry) tool.Tool {
-	return tool.Define(tool.Spec[tool.None, serviceListing]{
+	return tool.Define(tool.Spec[serviceListInput, serviceListing]{
 		Name:        "service_list",
 		Description: "List the services of all projects.",
 		ReadOnly:    true,
-		Run: func(ctx context.Context, _ *tool.Caller, _ *tool.None) (*serviceListing, error) {
-			entries, _, err := services.List(ctx, proc.Selection{})
+		Run: func(ctx context.Context, _ *tool.Caller, in *serviceListInput) (*serviceListing, error) {
+			entries, _, err := services.List(ctx, proc.Selection{Ended: in.Ended})
 			return &serviceListing{entries}, err
+		},
+	})
+}
+
+type forgetInput struct {
+	Name string `json:"name" required:"true"`
+}
+
+func serviceForget(services *proc.Registry) tool.Tool {
+	return tool.Define(tool.Spec[forgetInput, tool.None]{
+		Name:        "service_forget",
+		Description: "Drop a service that has ended from the list, with its log.",
+		Effects:     tool.Always[forgetInput](tool.Effects{PersonOnly: true, Change: true}),
+		Run: func(_ context.Context, c *tool.Caller, in *forgetInput) (*tool.None, error) {
+			return nil, services.Forget(c.Project, in.Name)
 		},
 	})
 }

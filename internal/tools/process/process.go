@@ -20,7 +20,7 @@ func Tools(services *proc.Registry, runner *workflow.Runner) []tool.Tool {
 
 // InternalTools returns what the page and the commands need besides.
 func InternalTools(services *proc.Registry) []tool.Tool {
-	return []tool.Tool{serviceList(services), workflowList(), logStream(services)}
+	return []tool.Tool{serviceList(services), serviceForget(services), workflowList(), logStream(services)}
 }
 
 func ownerOf(c *tool.Caller) proc.Owner {

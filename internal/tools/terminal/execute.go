@@ -88,7 +88,10 @@ func (t *Toolset) runOneShot(ctx context.Context, c *tool.Caller, in *commandInp
 		advance(ctx, c, s, state.End)
 	} else {
 		o.SessionID, o.Offset = "", nil
-		t.Sessions.Close(s, 0)
+		// Its output must not vanish before the eyes of a person who watches it.
+		if !s.WasAttached() {
+			t.Sessions.Close(s, 0)
+		}
 	}
 	return o, err
 }

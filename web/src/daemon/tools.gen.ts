@@ -284,8 +284,12 @@ export interface Tools {
     input: { monitor?: number; until: "changed" | "settled" | "text"; text?: string; window?: string; wait?: number };
     output: DesktopWaited;
   };
+  service_forget: {
+    input: { name: string } & { host?: string };
+    output: object;
+  };
   service_list: {
-    input: object & { host?: string };
+    input: { ended?: boolean } & { host?: string };
     output: ProcessServiceListing;
   };
   session_attach: {
@@ -572,6 +576,7 @@ export interface CompanionListing {
   agent_online: boolean;
   agent_waiting: boolean;
   tasks: Array<TasksTask>;
+  omitted?: number;
 }
 
 export interface CompanionOffer {
