@@ -61,7 +61,7 @@ func TestOneCallersKeysNeverReachAnother(t *testing.T) {
 	rig.Agent().Call("execute_command", e2e.Args{"command": "echo $FIRST_ONLY"}).WantInBody("mine")
 	rig.Env = plain.With("PATH", "/own:/usr/bin:/bin")
 	got := rig.Agent().Call("execute_command", e2e.Args{"command": `echo "[$FIRST_ONLY]$PATH"`})
-	got.WantInBody("[]/own:/usr/bin:/bin:", "/from-profile")
+	got.WantInBody("[]/own:", ":/usr/bin:", "/from-profile")
 }
 
 func TestNewerProgramReplacesOnlyAnEmptyDaemon(t *testing.T) {

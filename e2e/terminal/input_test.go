@@ -3,7 +3,6 @@
 package terminal
 
 import (
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,16 +17,7 @@ func TestPasswordPrompt(t *testing.T) {
 			WantField("status", "waiting_input").WantField("secret", true).WantBody("Code: ")
 		s.send("plum").WantField("status", "waiting_input").WantBody("")
 		s.send("", "enter").WantField("status", "done").WantField("exit_code", 0).WantBody("\n4\n")
-		seen := s.screen() + s.read(e2e.Args{"offset": 0}).Text + s.call("session_list", nil).Text
-		e2e.Must(t, filepath.WalkDir(s.State, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				seen += s.Read(path)
-			}
-			return err
-		}))
-		if strings.Contains(seen, "plum") {
-			t.Fatalf("the password was kept:\n%s", seen)
-		}
+		s.wantNowhere("plum")
 	})
 }
 

@@ -27,6 +27,9 @@ type session struct {
 	*e2e.Agent
 	t         *testing.T
 	id, shell string
+
+	// preamble starts every rc file.
+	preamble string
 }
 
 func newAgent(t *testing.T) *e2e.Agent {
@@ -40,7 +43,11 @@ func newAgent(t *testing.T) *e2e.Agent {
 // prepare returns a session that has not been opened yet.
 func prepare(t *testing.T, shell string) *session {
 	e2e.Need(t, shell)
-	return &session{Agent: newAgent(t), t: t, shell: shell}
+	s := &session{Agent: newAgent(t), t: t, shell: shell}
+	if os.Getenv("DESKRIG_TEST_FRAMEWORKS") != "" {
+		s.useFrameworks()
+	}
+	return s
 }
 
 func open(t *testing.T, shell string) *session { return prepare(t, shell).open() }
@@ -57,7 +64,7 @@ func eachShell(t *testing.T, test func(t *testing.T, s *session)) {
 }
 
 func (s *session) rc(text string) *session {
-	s.Write(filepath.Join(s.Home, rcFiles[s.shell]), text+"\n")
+	s.Write(filepath.Join(s.Home, rcFiles[s.shell]), s.preamble+text+"\n")
 	return s
 }
 

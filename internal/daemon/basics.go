@@ -32,7 +32,7 @@ func newBasics(home config.Home) basics {
 	connected := &clients{}
 	own := spawn.Scrubbed(os.Environ())
 	login := sync.OnceValue(func() spawn.Login { return spawn.FindLogin(life.ctx, own) })
-	life.onStop(func() { login() }) // waits for a login shell that is being killed
+	life.onStop(func() { login().Wait() }) // waits for a login shell that is being killed
 	return basics{
 		lifetime: life, home: home, config: config.Open(home), log: log, clients: connected, login: login,
 		env: func() spawn.Env { return login().Complete(slices.Concat(own, connected.desktop())) },

@@ -45,7 +45,7 @@ func newCore(b basics, standalone bool) core {
 	b.onStop(broker.Close)
 	b.busyWhile(broker.Asking)
 
-	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits())
+	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits(), func() []string { return b.login().Secrets() })
 	b.onStop(sessions.Shutdown)
 	b.busyWhile(sessions.Busy)
 

@@ -50,7 +50,13 @@ func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
 		who.key += strconv.Quote(each.ID)
 	}
 	caller.Person = isPerson(caller)
-	caller.Environ = sync.OnceValue(func() spawn.Env { return p.options.Login().Complete(caller.Env) })
+	completed := sync.OnceValue(func() spawn.Env { return p.options.Login().Complete(caller.Env) })
+	caller.Environ = func() spawn.Env {
+		if login := p.options.Login(); !login.Settled() {
+			return login.Complete(caller.Env)
+		}
+		return completed()
+	}
 	who.confined = new(*caller)
 	who.confined.Confine = func(words []string, own ...string) ([]string, error) { return p.confine(caller, words, own) }
 	return who

@@ -41,6 +41,9 @@ func (c *call) arguments() []byte {
 	if c.effects.Secret {
 		redaction.Hidden = c.tool.Schema.Named(tool.IsSecret)
 	}
+	if c.effects.Withheld != nil {
+		redaction.Known = redaction.Known.With(c.effects.Withheld()...)
+	}
 	if len(c.effects.Commands) > 0 || c.gave(tool.IsCommand) {
 		redaction.Length = audit.CommandLength
 	}
@@ -85,6 +88,9 @@ func (c *call) record(reply *tool.Reply) string {
 	switch {
 	case c.intent != nil:
 		err = c.intent.Finish(end, nil)
+		if err == nil && c.effects.Withheld != nil {
+			err = c.intent.SetArguments(c.arguments())
+		}
 	case reply.Question != nil:
 		// The same call comes back with the answer.
 	case c.unrecorded: // it may have made room

@@ -5,8 +5,10 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/deskrig/deskrig/internal/base/event"
@@ -191,11 +193,14 @@ func quietEnough(c *console, waiting pty.Waiting) bool {
 		return quiet >= listeningQuiet || (prompted && quiet >= promptQuiet)
 	case c.atPassword():
 		return quiet >= promptQuiet
+	case !fullScreen && endsAsProgress(c.display.cursorLine()):
+		return false
 	case waiting == pty.Relaying:
 		return (midLine && quiet >= listeningQuiet) || (prompted && quiet >= relayQuiet)
 	}
-	// Every console passes single keys, so on Windows that tells nothing.
-	takesKeys := fullScreen || (!c.program.process.Mode().Lines && runtime.GOOS != "windows")
+	// Every console and every relay passes single keys, so there that tells nothing.
+	modeCounts := runtime.GOOS != "windows" && waiting != pty.Hidden
+	takesKeys := fullScreen || (modeCounts && !c.program.process.Mode().Lines)
 	return prompted && quiet >= listeningQuiet && (takesKeys || endsAsPrompt(c.display.cursorLine()))
 }
 
@@ -204,7 +209,25 @@ func quietEnough(c *console, waiting pty.Waiting) bool {
 func endsAsPrompt(line string) bool {
 	line = strings.TrimSpace(line)
 	last, _ := utf8.DecodeLastRuneInString(line)
-	return strings.ContainsRune(":?>])$#：？›❯", last) || strings.HasSuffix(line, ". . .")
+	return strings.ContainsRune(":?>])$#：？›❯", last) || strings.HasSuffix(line, ". . .") || asksForKey(line)
+}
+
+// endsAsProgress reports whether an unfinished line tells of work under way, as
+// "linking ... " and "42%" do. Python's "... " has no word before it.
+func endsAsProgress(line string) bool {
+	line = strings.TrimSpace(line)
+	if before, percent := strings.CutSuffix(line, "%"); percent {
+		// A prompt of zsh's may end in a host's name, such as web01%.
+		number := before[strings.LastIndexAny(before, " [(:")+1:]
+		_, err := strconv.ParseFloat(number, 64)
+		return err == nil
+	}
+	dots := strings.HasSuffix(line, "...") || strings.HasSuffix(line, "…")
+	return dots && strings.ContainsFunc(line, unicode.IsLetter) && !asksForKey(line)
+}
+
+func asksForKey(line string) bool {
+	return slices.Contains(strings.Fields(strings.ToLower(line)), "press")
 }
 
 // asksForPassword reports whether a line is a password's prompt, with or without

@@ -26,6 +26,9 @@ const (
 type display struct {
 	screen  *screen.Screen
 	viewers []*viewer
+
+	// bracketedPaste says that the program has asked to be told of pastes.
+	bracketedPaste bool
 }
 
 // viewer is the output that an attached terminal has yet to get.
@@ -49,6 +52,9 @@ func (d *display) Text(text []byte) {
 
 func (d *display) Sequence(seq *escape.Sequence) {
 	d.screen.Sequence(seq)
+	if seq.SetsMode() && slices.Contains(seq.Params, escape.Param{Value: 2004}) {
+		d.bracketedPaste = seq.Final == 'h'
+	}
 	if safeForViewers(seq) {
 		d.broadcast(seq.Raw)
 	}

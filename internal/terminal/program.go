@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
@@ -71,6 +72,33 @@ func (p *program) foregroundJob() []int {
 func (p *program) rootHasTerminal() bool { return p.process.Foreground() == p.pid() }
 
 func (p *program) signalRoot(signal tree.Signal) { tree.Send([]int{p.pid()}, signal) }
+
+// awaitForwarders waits until the programs to which a shell's output is redirected,
+// such as tee, have passed on what they were given. A write to a pipe wakes its
+// reader at once, so they have when none of them runs and no output comes.
+func (p *program) awaitForwarders(output *event.Signal) {
+	// A process substitution stays in the shell's group. A job leaves it, and may be
+	// busy with work of its own.
+	limit := 2 * time.Second
+	forwarders := p.withoutRoot(p.tree.Group(p.pid()))
+	if len(forwarders) == 0 {
+		limit = 200 * time.Millisecond
+		forwarders = p.withoutRoot(p.pids())
+	}
+	// One check can miss output that passes from one to the next.
+	const idleChecks = 3
+	began := time.Now()
+	for idle := 0; idle < idleChecks && time.Since(began) < limit; {
+		printed := output.Changed()
+		running := slices.ContainsFunc(forwarders, tree.Runs)
+		pty.Pause(100 * time.Microsecond)
+		p.process.Sync() // one may be waiting for room in the terminal
+		idle++
+		if running || event.Closed(printed) {
+			idle = 0
+		}
+	}
+}
 
 // wait returns the started process's exit code, once its output has been passed on.
 func (p *program) wait() int {

@@ -20,6 +20,7 @@ const maxSessions = 2000
 type Registry struct {
 	dir     string
 	limits  Limits
+	secrets func() []string
 	owner   func() owner
 	changed event.Signal
 	lister  tree.Lister
@@ -40,10 +41,12 @@ type Registry struct {
 
 // Open returns the registry that keeps its sessions in dir. In the background
 // it ends what a dead daemon left running there, and then keeps the limits.
-func Open(dir string, limits Limits) *Registry {
+// secrets gives values to mask in every session, besides those in its environment.
+func Open(dir string, limits Limits, secrets func() []string) *Registry {
 	r := &Registry{
 		dir:       dir,
 		limits:    limits,
+		secrets:   secrets,
 		owner:     sync.OnceValue(thisOwner),
 		loaded:    make(chan struct{}),
 		stopped:   make(chan struct{}),

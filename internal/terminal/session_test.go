@@ -4,6 +4,7 @@ package terminal
 
 import (
 	"context"
+	"flag"
 	"io"
 	"os"
 	"slices"
@@ -19,10 +20,14 @@ import (
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// The seed is fixed, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	goleak.VerifyTestMain(m)
+}
 
 func open(t testing.TB, limits Limits) *Registry {
-	r := Open(t.TempDir(), limits)
+	r := Open(t.TempDir(), limits, func() []string { return nil })
 	t.Cleanup(r.Shutdown)
 	return r
 }

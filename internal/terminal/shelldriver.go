@@ -57,6 +57,9 @@ type shellDriver struct {
 	prompt      promptState
 	jobOutput   jobOutputFilter
 
+	// flushing says that a Flush mark is being answered.
+	flushing bool
+
 	// words and image identify the shell's program, to notice when it execs another.
 	words []string
 	image string

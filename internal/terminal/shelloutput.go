@@ -123,7 +123,29 @@ func (o shellOutput) handleMark(mark shell.Mark) {
 		o.promptStarted(mark)
 	case shell.PromptEnd:
 		o.promptEnded()
+	case shell.Installed:
+		o.image = tree.Image(o.console.program.pid())
+	case shell.Variable:
+		o.console.text.maskVariable(mark.Entry)
+	case shell.Flush:
+		o.flush()
 	}
+}
+
+// flush answers the shell once the programs that forward its output are idle.
+func (o shellOutput) flush() {
+	if o.flushing {
+		return
+	}
+	o.flushing = true
+	c := o.console
+	c.program.workers.Go(func() {
+		c.program.awaitForwarders(&c.changed)
+		c.mu.Lock()
+		o.flushing = false
+		c.mu.Unlock()
+		o.integration.Flushed()
+	})
 }
 
 func (o shellOutput) stagedStarted() {

@@ -46,11 +46,12 @@ type Spec struct {
 	Words   []string
 	NoRC    bool
 
+	// NoHangUp has a POSIX shell start Command as nohup would.
+	NoHangUp bool
+
 	Dir string
 	Env spawn.Env
 
-	// Secrets are masked in the output, besides the secret values in Env.
-	Secrets    []string
 	Cols, Rows int
 
 	// Timeout, if set, ends any kind but Shell after that long.

@@ -48,7 +48,10 @@ func (r *Registry) start(spec *Spec) (*Session, error) {
 		tree.OwnerVariable: tree.Owner(r.owner().Process, r.dir),
 		"PWD":              spec.Dir,
 	})
-	l := launch{spec: spec, kind: spec.Kind, env: s.env, scriptDir: s.storage.scriptDir()}
+	if spec.Kind == OneShot && spec.Raw == nil {
+		s.env = withoutEditors(s.env)
+	}
+	l := launch{spec: spec, kind: spec.Kind, env: s.env, scriptDir: s.storage.scriptDir(), secrets: r.secrets()}
 	err := l.prepare()
 	if err == nil {
 		err = l.run(s)
@@ -69,6 +72,7 @@ func (r *Registry) start(spec *Spec) (*Session, error) {
 type launch struct {
 	spec      *Spec
 	scriptDir string
+	secrets   []string
 
 	// prepare sets these. integration is nil for a program that needs no scripts.
 	kind        Kind
@@ -92,6 +96,10 @@ func (l *launch) prepare() error {
 	}
 	l.shellName = shell.Name(path)
 	dialect := shell.DialectOf(path)
+	command := spec.Command
+	if spec.NoHangUp {
+		command = "trap '' HUP; " + command
+	}
 	var args []string
 	switch {
 	case spec.Kind == Shell && dialect == nil:
@@ -99,11 +107,15 @@ func (l *launch) prepare() error {
 	case spec.Kind == Shell:
 		l.integration = shell.NewIntegration(l.scriptDir, dialect)
 		args, l.env, err = l.integration.Launch(l.env, !spec.NoRC)
-	case dialect != nil && (dialect.Staged() || len(spec.Command) > maxArgument):
+	case dialect != nil && (dialect.Staged() || len(command) > maxArgument):
 		l.integration = shell.NewIntegration(l.scriptDir, dialect)
-		args, err = l.integration.Once(spec.Command)
+		args, err = l.integration.Once(command)
+	case dialect != nil && (spec.Kind == OneShot || shell.SearchesProcesses(command)):
+		// For a service this is the exception: with -c the shell execs the last
+		// program, so that the service's pid is the server's own.
+		args, l.env = dialect.Unlisted(command, l.env)
 	default:
-		args = []string{"-c", spec.Command}
+		args = []string{"-c", command}
 	}
 	l.words = append([]string{path}, args...)
 	return err
@@ -178,7 +190,7 @@ func (l *launch) newConsole(s *Session) *console {
 		program:   s.program,
 		shellName: l.shellName,
 		dir:       l.spec.Dir,
-		text:      newSessionText(secret.NewMasker(s.env).With(l.spec.Secrets...)),
+		text:      newSessionText(secret.NewMasker(s.env).With(l.secrets...)),
 		lastUse:   s.created,
 	}
 	if l.kind != OneShot {
@@ -194,7 +206,10 @@ func (s *Session) follow() {
 	c := s.console
 	c.mu.Lock()
 	if s.Kind == OneShot {
-		s.storage.keepTimer = time.AfterFunc(keepAfter, s.Keep)
+		s.storage.keepTimer = time.AfterFunc(keepAfter, func() {
+			s.Keep()
+			endStuckEditors(s)
+		})
 	} else {
 		s.keep()
 	}

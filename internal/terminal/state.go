@@ -70,6 +70,10 @@ func (s *Session) Await(ctx context.Context, run *Run) State {
 // is a match in the text or, if onScreen is set or a full-screen program runs,
 // on the screen. In any case it is the running command's end or need for input.
 func (s *Session) Watch(ctx context.Context, from int64, pattern *regexp.Regexp, onScreen bool) (state State, matched bool) {
+	s.console.mu.Lock()
+	masker := s.console.text.masker
+	s.console.mu.Unlock()
+	pattern = masker.Pattern(pattern)
 	state = s.State()
 	betweenCommands := state.ExitCode != nil || state.Status == Idle
 	if pattern == nil && state.Status == Running && ctx.Err() == nil {

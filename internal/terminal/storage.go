@@ -5,9 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/segmentio/encoding/json"
-
 	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
@@ -31,7 +30,7 @@ func thisOwner() owner { return owner{tree.Self(), tree.Boot()} }
 
 // record is what outlasts the daemon, beside the text.
 type record struct {
-	Version  int        `json:"version"`
+	store.Header
 	Owner    owner      `json:"owner"`
 	Tree     *tree.Tree `json:"tree"`
 	Kind     Kind       `json:"kind"`
@@ -70,27 +69,20 @@ func (r *Registry) storageFor(id string) storage {
 
 func (st *storage) scriptDir() string { return filepath.Join(st.dir, "shell") }
 
+func (st *storage) file() store.File {
+	return store.File{Path: filepath.Join(st.dir, recordFile), Version: recordVersion, NoSync: true}
+}
+
 func (st *storage) write(rec *record) {
-	rec.Version = recordVersion
 	rec.Owner = st.owner()
-	data, _ := json.Marshal(rec)
-	path := filepath.Join(st.dir, recordFile)
-	if err := os.WriteFile(path+".new", data, 0o600); err == nil {
-		_ = os.Rename(path+".new", path)
-	}
+	_ = st.file().Write(rec)
 }
 
 // read returns the folder's record, or nil if it has none that can be used.
 func (st *storage) read() *record {
-	data, err := os.ReadFile(filepath.Join(st.dir, recordFile))
-	if err != nil {
-		return nil
-	}
 	var rec record
-	if err := json.Unmarshal(data, &rec); err != nil {
-		return nil
-	}
-	if rec.Version != recordVersion || rec.Tree == nil || rec.Tree.Name != filepath.Base(st.dir) {
+	found, _ := st.file().Read(&rec)
+	if !found || rec.Tree == nil || rec.Tree.Name != filepath.Base(st.dir) {
 		return nil
 	}
 	return &rec
@@ -111,7 +103,6 @@ func (s *Session) keep() {
 	c := s.console
 	s.storage.kept = true
 	c.listChanged = s.storage.listChanged
-	_ = os.MkdirAll(s.storage.dir, 0o700)
 	s.save()
 	c.text.log.Persist(s.storage.dir)
 	if s.program.isReleased() {

@@ -42,6 +42,16 @@ func newSessionText(masker *secret.Masker) sessionText {
 	return sessionText{log: log, transcript: transcript.New(log, masker), masker: masker}
 }
 
+// maskVariable hides a variable's value from now on, and in the text that nobody
+// has read yet, if it is a secret. In entry, \n may stand for a line's end.
+func (t *sessionText) maskVariable(entry string) {
+	masker := t.masker.WithVariables(entry, strings.ReplaceAll(entry, `\n`, "\n"))
+	if masker != t.masker {
+		t.masker = masker
+		t.transcript.SetMasker(masker)
+	}
+}
+
 func (t *sessionText) end() int64 {
 	_, end := t.log.Bounds()
 	return end

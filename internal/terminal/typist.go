@@ -3,17 +3,24 @@ package terminal
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
+	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 const (
 	// maxPaced is how many lines of one input wait for the answer to the line before.
 	maxPaced = 200
+
+	// An input of up to maxAnswers lines may be answers to prompts, whatever reads
+	// it. The next prompt gets answerLimit to come, even after the call's wait.
+	maxAnswers  = 10
+	answerLimit = 2 * time.Second
 
 	// keyPause separates keys for programs that take a burst for a paste, and
 	// escapePause for those that take Escape and a key for Alt.
@@ -32,6 +39,22 @@ type Input struct {
 
 	// Expect, if set, refuses the input unless the foreground is still the same.
 	Expect *Foreground
+
+	// OnPassword, if set, is told of each line that goes to a password prompt.
+	OnPassword func(line string)
+}
+
+// Answers returns the lines after the first that may go to prompts of their own.
+// Until they are sent, nobody knows which of them are passwords.
+func (in *Input) Answers() (lines []string) {
+	_, rest, _ := strings.Cut(in.Typed(), "\n")
+	for line := range strings.Lines(rest) {
+		if len(lines) == maxPaced {
+			break
+		}
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
 }
 
 // Typed returns the input as characters, with \n for Enter.
@@ -60,7 +83,7 @@ func (in *Input) pieces(applicationKeys bool) (pieces []string) {
 func (s *Session) Send(ctx context.Context, in Input) (State, error) { return s.typist.send(ctx, in) }
 
 // Type passes on a person's keystrokes.
-func (s *Session) Type(keys []byte) error { return s.typist.press(Person, keys, false) }
+func (s *Session) Type(keys []byte) error { return s.typist.press(sender{name: Person}, keys) }
 
 // typist sends input at the pace that its reader needs. Its methods take the
 // console's lock.
@@ -69,6 +92,16 @@ type typist struct {
 	shell    *shellDriver // may be nil
 	detector *inputDetector
 	onInput  func(keys []byte)
+}
+
+// sender is where keys come from.
+type sender struct {
+	name       string
+	onPassword func(line string)
+
+	// toShell has what a shell may hold from an earlier program erased first, so that
+	// it runs exactly the line that was judged.
+	toShell bool
 }
 
 // beforeInput is how a session stood just before an input.
@@ -97,8 +130,8 @@ func (t *typist) send(ctx context.Context, in Input) (State, error) {
 		return State{}, fault.New(fault.Conflict,
 			"Session %s changed while this input was being checked, so nothing was sent. Read its output, then send again.", t.console.id)
 	}
-	toShell := shell.DialectOf(before.foreground.Program) != nil
-	if err := t.pressAll(ctx, in.By, in.pieces(before.applicationKeys), toShell); err != nil {
+	from := sender{name: in.By, toShell: shell.DialectOf(before.foreground.Program) != nil, onPassword: in.OnPassword}
+	if err := t.pressAll(ctx, from, in.pieces(before.applicationKeys)); err != nil {
 		return State{}, err
 	}
 	state := t.detector.awaitSettled(ctx)
@@ -154,44 +187,107 @@ func (t *typist) stateAfterPrompt(state State, previous *Run) State {
 	return state
 }
 
-func (t *typist) pressAll(ctx context.Context, by string, pieces []string, toShell bool) error {
-	process := t.console.program.process
-	several := len(pieces) > 1 || strings.Contains(strings.TrimSuffix(strings.Join(pieces, ""), "\r"), "\r")
-	takesKeys := several && !process.Mode().Lines
-	blocked := takesKeys && process.Waiting() == pty.Blocked
-	if blocked {
-		rest, err := t.pressLines(ctx, by, pieces, toShell)
-		if err != nil {
-			return err
-		}
-		pieces = rest
+func (t *typist) pressAll(ctx context.Context, from sender, pieces []string) error {
+	pieces, err := t.pressLines(ctx, from, pieces)
+	if err != nil {
+		return err
 	}
-	return t.pressKeys(ctx, by, pieces, toShell, takesKeys && !blocked)
+	return t.pressKeys(ctx, from, pieces)
 }
 
-// pressLines sends each line but the last once the one before is answered, since
-// some line editors discard what was typed ahead each time that they prompt. It
-// returns what is left to send.
-func (t *typist) pressLines(ctx context.Context, by string, pieces []string, toShell bool) ([]string, error) {
-	for sent := 0; sent < maxPaced && ctx.Err() == nil && t.atLineEditor(); sent++ {
-		line, rest, whole := strings.Cut(pieces[0], "\r")
-		if !whole || (rest == "" && len(pieces) == 1) {
+// pressLines sends each line once the one before is answered, as a person would. A
+// password that is typed ahead of its prompt is echoed, and some line editors
+// discard what was typed ahead. It returns what is left to send.
+func (t *typist) pressLines(ctx context.Context, from sender, pieces []string) ([]string, error) {
+	lines := strings.Count(strings.Join(pieces, ""), "\r")
+	if lines == 0 || (lines == 1 && strings.HasSuffix(pieces[len(pieces)-1], "\r")) {
+		return pieces, nil
+	}
+	short := lines <= maxAnswers
+	// A caller that will not wait must not lose the secrecy of its password for that.
+	briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
+	defer cancel()
+	if short && t.readsLines() {
+		t.detector.awaitSettled(briefly)
+	}
+	for sent := 0; sent < maxPaced && t.worthPacing(short, sent == 0); sent++ {
+		whole := slices.IndexFunc(pieces, func(piece string) bool { return strings.Contains(piece, "\r") })
+		if whole < 0 {
 			break
 		}
-		if err := t.press(by, []byte(line+"\r"), toShell); err != nil {
+		line, rest, _ := strings.Cut(pieces[whole], "\r")
+		if rest == "" && whole == len(pieces)-1 {
+			break
+		}
+		if err := t.pressKeys(ctx, from, append(slices.Clone(pieces[:whole]), line+"\r")); err != nil {
 			return nil, err
 		}
+		pieces = pieces[whole:]
 		pieces[0] = rest
 		if rest == "" {
 			pieces = pieces[1:]
 		}
-		t.detector.awaitSettled(ctx)
+		if !t.awaitAnswer(ctx, briefly) {
+			break
+		}
 	}
 	return pieces, nil
 }
 
-// pressKeys pauses after Escape and, if oneByOne is set, between all pieces.
-func (t *typist) pressKeys(ctx context.Context, by string, pieces []string, toShell, oneByOne bool) error {
+// awaitAnswer reports whether the reader of a line has come back for more.
+func (t *typist) awaitAnswer(ctx, briefly context.Context) bool {
+	state := t.detector.awaitSettled(briefly)
+	// A program that cannot be inspected may be reading without a prompt.
+	for state.Status == Running && ctx.Err() == nil && t.console.program.process.Waiting() == pty.Busy {
+		again, cancel := context.WithTimeout(ctx, answerLimit)
+		state = t.detector.awaitSettled(again)
+		cancel()
+	}
+	return state.Status != Running && state.Status != Exited
+}
+
+// readsLines reports whether the kernel collects lines for a command, and echoes them.
+func (t *typist) readsLines() bool {
+	c := t.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.phase == running && c.program.process.Mode().Lines
+}
+
+// worthPacing reports whether the next line may answer a prompt. Much text for a
+// program that shows none is data, a full-screen program takes keys, and an agent's
+// input box takes a burst of lines as one pasted text.
+func (t *typist) worthPacing(short, first bool) bool {
+	c := t.console
+	c.mu.Lock()
+	phase := c.phase
+	fullScreen := c.fullScreen()
+	takesPastes := c.display.bracketedPaste
+	x, _ := c.display.screen.Cursor()
+	c.mu.Unlock()
+	process := c.program.process
+	switch {
+	case phase == atPrompt:
+		return short
+	case phase != running || fullScreen:
+		return false
+	case short:
+		waiting := process.Waiting()
+		// Behind ssh, that is more often a shell, which sudo's password may follow.
+		if takesPastes && waiting != pty.Blocked && tree.Name(process.Foreground()) != "ssh" {
+			return false
+		}
+		return !first || waiting != pty.Busy
+	case process.Mode().Lines && x == 0:
+		return false
+	}
+	return process.Waiting() == pty.Blocked
+}
+
+// pressKeys pauses after Escape and, for an event loop, between all pieces.
+func (t *typist) pressKeys(ctx context.Context, from sender, pieces []string) error {
+	process := t.console.program.process
+	oneByOne := len(pieces) > 1 && !process.Mode().Lines && process.Waiting() != pty.Blocked
 	burst := ""
 	for i, piece := range pieces {
 		burst += piece
@@ -205,7 +301,7 @@ func (t *typist) pressKeys(ctx context.Context, by string, pieces []string, toSh
 		default:
 			continue
 		}
-		if err := t.press(by, []byte(burst), toShell); err != nil {
+		if err := t.press(from, []byte(burst)); err != nil {
 			return err
 		}
 		burst = ""
@@ -216,19 +312,9 @@ func (t *typist) pressKeys(ctx context.Context, by string, pieces []string, toSh
 	return nil
 }
 
-// atLineEditor reports whether a command, such as a REPL, reads lines key by key.
-func (t *typist) atLineEditor() bool {
-	c := t.console
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.phase == running && !c.fullScreen() && !c.program.process.Mode().Lines
-}
-
-// press sends keys. If they go to a shell, it first erases what that may have left
-// over from an earlier program, so that it runs exactly the line that was judged.
-func (t *typist) press(by string, keys []byte, toShell bool) error {
+func (t *typist) press(from sender, keys []byte) error {
 	t.console.mu.Lock()
-	err := t.pressLocked(by, keys, toShell)
+	err := t.pressLocked(from, keys)
 	t.console.mu.Unlock()
 	if err == nil {
 		t.onInput(keys)
@@ -236,7 +322,7 @@ func (t *typist) press(by string, keys []byte, toShell bool) error {
 	return err
 }
 
-func (t *typist) pressLocked(by string, keys []byte, toShell bool) error {
+func (t *typist) pressLocked(from sender, keys []byte) error {
 	c := t.console
 	if err := c.checkTerminal(); err != nil {
 		return err
@@ -253,7 +339,7 @@ func (t *typist) pressLocked(by string, keys []byte, toShell bool) error {
 	if leftOver || (k.strayReplies && c.phase == atPrompt) {
 		k.line = nil
 		k.strayReplies = false
-		if toShell {
+		if from.toShell {
 			out = append([]byte(eraseLineKeys(c.shellName)), out...)
 		}
 	}
@@ -261,12 +347,16 @@ func (t *typist) pressLocked(by string, keys []byte, toShell bool) error {
 	if err := c.write(out); err != nil {
 		return err
 	}
+	if password && from.onPassword != nil {
+		line, _, _ := bytes.Cut(keys, []byte{'\r'})
+		from.onPassword(string(line))
+	}
 	k.group = group
 	k.stale = false
 	k.lastInput = time.Now()
-	c.setDriver(by)
+	c.setDriver(from.name)
 	if c.phase == atPrompt {
-		t.noteKeysAtPrompt(by, keys)
+		t.noteKeysAtPrompt(from.name, keys)
 	}
 	entered := k.track(keys, password)
 	if t.shell != nil && entered != "" && group == c.program.pid() && !password {

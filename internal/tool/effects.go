@@ -37,6 +37,10 @@ type Effects struct {
 	// Secret keeps the arguments that are marked IsSecret out of every record.
 	Secret bool
 
+	// Withheld, if set, gives texts to mask in the call's record. It is asked before
+	// the call runs, and again afterwards, when fewer may be left in doubt.
+	Withheld func() []string
+
 	// Detail, if set, gives what a person should see before consenting, beyond
 	// the paths and commands above: a diff, a list of files, the keys to press.
 	Detail func() string

@@ -14,6 +14,9 @@ import (
 // that double each other from filling memory.
 const maxExpanded = 4 << 20
 
+// maxNesting is how deep defaults may hold defaults.
+const maxNesting = 32
+
 // Parse returns the variables of a file; name is for messages. A value may
 // refer to earlier lines, and to outer.
 func Parse(name string, data []byte, outer spawn.Env) (map[string]string, error) {
@@ -98,41 +101,109 @@ func (p *parser) quoted() (value, problem string) {
 	return p.expand(value, true)
 }
 
+// expand replaces the variables in a value and, if escapes is set, \n and its like.
 func (p *parser) expand(text string, escapes bool) (value, problem string) {
+	e := expansion{parser: p, rest: text, escapes: escapes}
+	value = e.word(0)
+	return value, e.problem
+}
+
+// expansion is the work on one value. It stops at the first problem.
+type expansion struct {
+	*parser
+	rest    string
+	escapes bool
+	unused  bool
+	problem string
+}
+
+// word expands to the end of the value or, within depth braces, to the closing one.
+func (e *expansion) word(depth int) string {
 	var out strings.Builder
-	for text != "" {
-		piece, used := text[:1], 1
-		switch {
-		case strings.HasPrefix(text, `\$`):
-			piece, used = "$", 2
-		case escapes && text[0] == '\\' && len(text) > 1:
-			if i := strings.IndexByte(`nrt"\`, text[1]); i >= 0 {
-				piece, used = "\n\r\t\"\\"[i:i+1], 2
-			}
-		case strings.HasPrefix(text, "${"):
-			inner, _, closed := strings.Cut(text[2:], "}")
-			name, fallback, _ := strings.Cut(inner, ":-")
-			if !closed || name == "" || nameLength(name) < len(name) || strings.Contains(fallback, "${") {
-				return "", "has a ${ that is not ${NAME} or ${NAME:-default}. Correct it, or put the value in single quotes."
-			}
-			if piece, _ = p.lookup(name); piece == "" {
-				piece = fallback
-			}
-			used = len(inner) + 3
-		case text[0] == '$':
-			// An unset $NAME stays as it is: it is more often part of a password.
-			n := nameLength(text[1:])
-			if set, ok := p.lookup(text[1 : 1+n]); ok && n > 0 {
-				piece, used = set, 1+n
-			}
-		}
-		if p.expanded += len(piece); p.expanded > maxExpanded {
-			return "", "takes the file's values past 4 MiB. Shorten them."
+	for e.rest != "" && e.problem == "" && (depth == 0 || e.rest[0] != '}') {
+		piece := e.piece(depth)
+		e.expanded += len(piece)
+		if e.expanded > maxExpanded {
+			e.problem = "takes the file's values past 4 MiB. Shorten them."
 		}
 		out.WriteString(piece)
-		text = text[used:]
 	}
-	return out.String(), ""
+	return out.String()
+}
+
+// piece consumes one escape, variable or byte.
+func (e *expansion) piece(depth int) string {
+	switch {
+	case e.take(`\$`):
+		return "$"
+	case e.take("${"):
+		return e.braces(depth + 1)
+	case e.take("$"):
+		name := e.rest[:nameLength(e.rest)]
+		value, set := e.lookup(name)
+		// An unset $NAME stays as it is, since it is more often part of a password.
+		// Within braces it is surely a variable.
+		if name == "" || (!set && depth == 0) {
+			return "$"
+		}
+		e.take(name)
+		return value
+	case e.escapes && e.rest[0] == '\\' && len(e.rest) > 1:
+		if i := strings.IndexByte(`nrt"\`, e.rest[1]); i >= 0 {
+			e.rest = e.rest[2:]
+			return "\n\r\t\"\\"[i : i+1]
+		}
+	}
+	piece := e.rest[:1]
+	e.rest = e.rest[1:]
+	return piece
+}
+
+// braces consumes what follows "${". The forms are those that the shell and
+// Compose share: with a colon, an empty variable counts as unset.
+func (e *expansion) braces(depth int) string {
+	name := e.rest[:nameLength(e.rest)]
+	e.take(name)
+	value, set := e.lookup(name)
+	if name != "" && e.take("}") {
+		return value
+	}
+	if e.take(":") && value == "" {
+		set = false
+	}
+	if name == "" || e.rest == "" || !strings.Contains("-+?", e.rest[:1]) || depth > maxNesting {
+		e.problem = badBraces
+		return ""
+	}
+	operator := e.rest[0]
+	e.rest = e.rest[1:]
+	// A word that is not used cannot ask for a variable.
+	wasUnused := e.unused
+	e.unused = wasUnused || set != (operator == '+')
+	word := e.word(depth)
+	e.unused = wasUnused
+	switch {
+	case e.problem != "":
+	case !e.take("}"):
+		e.problem = badBraces
+	case operator == '?' && !set && !e.unused:
+		e.problem = "needs " + name + ", which is not set. Set it on an earlier line, or in the environment."
+	case operator == '+' && set, operator == '-' && !set:
+		return word
+	case operator != '+':
+		return value
+	}
+	return ""
+}
+
+const badBraces = "has a ${ that is not ${NAME}, ${NAME:-default}, ${NAME:+other} or ${NAME:?}. " +
+	"Correct it, or put the value in single quotes."
+
+// take consumes a prefix, if it is there.
+func (e *expansion) take(prefix string) bool {
+	rest, found := strings.CutPrefix(e.rest, prefix)
+	e.rest = rest
+	return found
 }
 
 func (p *parser) lookup(name string) (string, bool) {

@@ -3,6 +3,7 @@ package envfile
 import (
 	"flag"
 	"maps"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -54,12 +55,57 @@ func TestReadsAFileHoweverItWasSaved(t *testing.T) {
 func TestNamesABrokenLineWithoutQuotingIt(t *testing.T) {
 	for _, line := range []string{
 		"hunter2", "my key=hunter2", "=hunter2", "KEY: hunter2", `KEY="hunter2`, `KEY='hunter2'x`,
-		"KEY=\"hunter2\nNEXT=\"x\"", "KEY=${hunter2", "KEY=${A:?hunter2}",
+		"KEY=\"hunter2\nNEXT=\"x\"", "KEY=${hunter2", "KEY=${B:?hunter2}", "KEY=${A/hunter2}", "KEY=${B:-${C:-hunter2}",
+		"KEY=" + strings.Repeat("${B:-", 100_000) + "hunter2" + strings.Repeat("}", 100_000),
 	} {
 		_, err := Parse(".env", []byte("A=\"1\n2\"\n"+line+"\n"), nil)
 		if !fault.Is(err, fault.InvalidArgument) || !strings.HasPrefix(err.Error(), ".env, line 3: ") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", line, err)
 		}
+	}
+}
+
+func TestDefaultsGiveWhatTheShellGives(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip(err)
+	}
+	outer := spawn.Env{"SET=one", "EMPTY="}
+	name := rapid.SampledFrom([]string{"SET", "EMPTY", "UNSET"})
+	var braces func(t *rapid.T, depth int) string
+	braces = func(t *rapid.T, depth int) string {
+		word := ""
+		for range rapid.IntRange(0, 3-depth).Draw(t, "parts") {
+			switch rapid.IntRange(0, 3).Draw(t, "part") {
+			case 0:
+				word += "/data"
+			case 1:
+				word += "$" + name.Draw(t, "bare")
+			case 2:
+				word += "${" + name.Draw(t, "braced") + "}"
+			default:
+				word += braces(t, depth+1)
+			}
+		}
+		operator := rapid.SampledFrom([]string{":-", "-", ":+", "+", ":?", "?"}).Draw(t, "operator")
+		return "${" + name.Draw(t, "name") + operator + word + "}"
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		quote := rapid.SampledFrom([]string{"", `"`}).Draw(t, "quote")
+		line := "V=" + quote + braces(t, 0) + "/end" + quote
+		shell := exec.Command("sh", "-c", line+`; printf %s "$V"`)
+		shell.Env = outer
+		want, refused := shell.Output()
+		got, err := Parse(".env", []byte(line), outer)
+		if got["V"] != string(want) || (err == nil) != (refused == nil) {
+			t.Fatalf("%s gave %q, %v; the shell %q, %v", line, got["V"], err, want, refused)
+		}
+	})
+}
+
+func TestDefaultsUseEarlierLines(t *testing.T) {
+	got, err := Parse(".env", []byte("B=/srv\nA=${A:-${B}/data}\nC=${C:-$A}\n"), nil)
+	if err != nil || got["A"] != "/srv/data" || got["C"] != "/srv/data" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -83,6 +129,7 @@ func TestAnyValueSurvivesDoubleQuotes(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
+	f.Add([]byte("A=${A:-${B+$C}/x}${D:?}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		vars, _ := Parse(".env", data, nil)
 		for name, value := range vars {

@@ -1,13 +1,19 @@
 package secret
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// shortest is the least length of a value that is looked for. Shorter ones,
-// such as "1" and "false", would mangle ordinary output.
-const shortest = 6
+const (
+	// shortest is the least length of a value that is looked for. Shorter ones,
+	// such as "1" and "false", would mangle ordinary output.
+	shortest = 6
+
+	// maxValues bounds the work for each piece of text. Past it, the oldest value goes.
+	maxValues = 4096
+)
 
 // Masker hides known values wherever they occur, and changes nothing else, so
 // it suits a program's output. It is immutable, and nil masks nothing.
@@ -15,14 +21,21 @@ type Masker struct{ values []string }
 
 // NewMasker returns a masker for the secrets among NAME=value entries, or nil
 // if there are none.
-func NewMasker(env []string) *Masker {
+func NewMasker(env []string) *Masker { return (*Masker)(nil).WithVariables(env...) }
+
+// WithVariables returns a masker that also hides the secrets among NAME=value
+// entries. If they add none, that is m.
+func (m *Masker) WithVariables(env ...string) *Masker { return m.With(Values(env)...) }
+
+// Values returns the secrets among NAME=value entries.
+func Values(env []string) []string {
 	var values []string
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		if len(value) < shortest {
 			continue
 		}
-		if IsName(name) {
+		if isSecret(name, value) {
 			// Line by line, since a terminal changes the line ends.
 			for line := range strings.Lines(value) {
 				values = append(values, strings.TrimSpace(line))
@@ -36,24 +49,46 @@ func NewMasker(env []string) *Masker {
 			}
 		}
 	}
-	return (*Masker)(nil).With(slices.DeleteFunc(values, func(v string) bool { return len(v) < shortest })...)
+	return slices.DeleteFunc(values, func(v string) bool { return len(v) < shortest })
 }
 
-// With returns a masker that also hides these values, however short.
+// With returns a masker that also hides these values, however short. If they add
+// none, that is m.
 func (m *Masker) With(values ...string) *Masker {
 	var all []string
 	if m != nil {
-		all = slices.Clone(m.values)
+		all = slices.Clip(m.values)
 	}
+	known := len(all)
 	for _, value := range values {
 		if value != "" && !slices.Contains(all, value) {
 			all = append(all, value)
 		}
 	}
-	if all == nil {
-		return nil
+	if len(all) == known {
+		return m
 	}
-	return &Masker{all}
+	return &Masker{all[max(len(all)-maxValues, 0):]}
+}
+
+// Pattern returns a regular expression for masked text: where pattern spells out a
+// value, such as a password that is also a database's name, it has the mask.
+func (m *Masker) Pattern(pattern *regexp.Regexp) *regexp.Regexp {
+	if m == nil || pattern == nil {
+		return pattern
+	}
+	source := pattern.String()
+	for _, value := range m.values {
+		source = strings.ReplaceAll(source, regexp.QuoteMeta(value), regexp.QuoteMeta(Mask))
+	}
+	if source == pattern.String() {
+		return pattern
+	}
+	either, err := regexp.Compile("(?:" + pattern.String() + ")|(?:" + source + ")")
+	if err != nil {
+		return pattern
+	}
+	return either
 }
 
 // Mask replaces every occurrence of a value. Overlapping ones become one mask.

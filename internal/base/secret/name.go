@@ -43,12 +43,13 @@ func IsName(name string) bool {
 // isCompound covers words that are also written without a separator, as in
 // PGPASSWORD.
 func isCompound(word string) bool {
-	for _, end := range [...]string{"token", "secrets", "apikey", "accesskey", "privatekey", "authkey", "passwd", "passphrase", "passcode", "sshpass"} {
+	endings := [...]string{"token", "secrets", "apikey", "accesskey", "privatekey", "authkey", "passwd", "passphrase", "passcode", "sshpass"}
+	for _, end := range endings {
 		if strings.HasSuffix(word, end) {
 			return true
 		}
 	}
-	return strings.Contains(word, "password") || strings.Contains(word, "secret") && !strings.Contains(word, "secretar")
+	return strings.Contains(word, "password") || (strings.Contains(word, "secret") && !strings.Contains(word, "secretar"))
 }
 
 // nextWord splits off the first run of letters, which also ends where a
@@ -69,10 +70,10 @@ func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
-// Value returns a variable's value as it may be shown: masked whole if its
-// name is a secret's, and otherwise wherever it has a secret's shape.
+// Value returns a variable's value as it may be shown: masked whole if it
+// is a secret, and otherwise wherever it has a secret's shape.
 func Value(name, value string) string {
-	if value != "" && IsName(name) {
+	if value != "" && isSecret(name, value) {
 		return Mask
 	}
 	return Text(value)

@@ -67,6 +67,25 @@ func TestMaskerHidesOnlyKnownValues(t *testing.T) {
 	}
 }
 
+func TestSettingsUnderASecretsNameAreShown(t *testing.T) {
+	for entry := range strings.FieldsSeq(`AUTH_URL=http://localhost:3000 NEXT_AUTH_URL=https://auth.example.com/api/auth
+		TOKEN_ENDPOINT=https://id.example.com/oauth2/token AUTH_HOST=localhost COOKIE_DOMAIN=example.com AUTH_PROVIDER=github
+		JWT_ISSUER=my-application JWT_ALGORITHM=RS256-PSS AUTH_SERVER=http://127.0.0.1:8080 WEBHOOK_URL=http://localhost:3000/hook`) {
+		name, value, _ := strings.Cut(entry, "=")
+		if Value(name, value) != value || NewMasker([]string{entry}) != nil {
+			t.Errorf("%s is masked", entry)
+		}
+	}
+	for entry := range strings.FieldsSeq(`AUTH_URL=http://ann:damson@localhost AUTH_URL=https://x.test/?key=damson
+		WEBHOOK_URL=https://hooks.example.com/services/abc SENTRY_DSN=https://0a1b2c@sentry.example.com/1 AUTH_SECRET=localhost
+		AUTH_URL=https://x.test/0a1b2c3d4e5f6a7b8c9d TOKEN_MODE=0a1b2c3d4e5f6a7b8c9d DB_PASSWORD=postgres`) {
+		name, value, _ := strings.Cut(entry, "=")
+		if Value(name, value) != Mask || NewMasker([]string{entry}).Mask(value) != Mask {
+			t.Errorf("%s is shown", entry)
+		}
+	}
+}
+
 func FuzzText(f *testing.F) {
 	f.Add(`curl -u a:b "Authorization: Bearer x" pg://a:b@c KEY='x' -----BEGIN PRIVATE KEY-----`)
 	f.Fuzz(func(t *testing.T, text string) {

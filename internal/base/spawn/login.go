@@ -1,19 +1,13 @@
 package spawn
 
 import (
-	"context"
-	"os"
-	"os/user"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-)
+	"sync/atomic"
 
-// loginTimeout bounds the wait for a profile that blocks.
-const loginTimeout = 2 * time.Second
+	"github.com/deskrig/deskrig/internal/base/event"
+)
 
 // Scrubbed returns the part of an environment that describes the account and
 // the system, and so holds nobody's keys.
@@ -35,47 +29,60 @@ func (e Env) Desktop() Env {
 		"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "PULSE_SERVER")
 }
 
-// Login is what the user's login shell and desktop session add to a bare
-// environment. Some clients pass their servers few variables, and an app
-// started from a dock has a short PATH.
+// Login is what the person's own terminal has beyond a bare environment. Some
+// clients pass their servers few variables, and an app started from a dock has a
+// short PATH. It may learn more after FindLogin has returned.
 type Login struct {
-	path    string
-	account Env
-	display Env
+	found *atomic.Pointer[account]
+	done  <-chan struct{}
 }
 
-// FindLogin asks the login shell and the desktop session, starting from base.
-// Whatever does not answer in time is left out.
-func FindLogin(ctx context.Context, base Env) Login {
-	if runtime.GOOS == "windows" {
-		return Login{path: base.Get("PATH"), account: base.Without("DESKRIG_HOME", "DESKRIG_LOG", "GORACE", "GODEBUG")}
+// account is what is known of the person's login.
+type account struct {
+	path      string
+	variables Env
+	display   Env
+
+	// secrets are the values of the secret variables, which are not passed on.
+	secrets []string
+}
+
+func newLogin(first account, done <-chan struct{}) Login {
+	l := Login{found: new(atomic.Pointer[account]), done: done}
+	l.found.Store(&first)
+	return l
+}
+
+func (l Login) account() *account {
+	if l.found == nil {
+		return &account{}
 	}
-	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
-	defer cancel()
-	found := slices.Concat(base, desktopSession(ctx, base), loginShell(ctx, base))
-	return Login{
-		path:    found.Get("PATH"),
-		account: found.Only("HOME", "USER", "LOGNAME", "SHELL", "LANG", "SSH_AUTH_SOCK", "XDG_RUNTIME_DIR"),
-		display: found.Desktop(),
+	return l.found.Load()
+}
+
+// Settled reports whether there is nothing more to learn.
+func (l Login) Settled() bool { return l.done == nil || event.Closed(l.done) }
+
+// Wait returns once the shell that FindLogin started is gone. End its context first.
+func (l Login) Wait() {
+	if l.done != nil {
+		<-l.done
 	}
 }
 
-// Complete fills in what e lacks, and appends the login's folders to its PATH.
+// Secrets returns the values of the secret variables in the person's rc files.
+func (l Login) Secrets() []string { return l.account().secrets }
+
+// Complete fills in what e lacks, also on its PATH.
 func (l Login) Complete(e Env) Env {
-	// A client that forwards these by name passes an empty value for one that it lacks.
-	e = slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return entry == "XAUTHORITY=" || entry == "SSH_AUTH_SOCK=" })
-	extra := l.account
+	found := l.account()
+	e = slices.DeleteFunc(slices.Clone(e), isPlaceholder)
+	extra := found.variables
 	// A caller that has a display means that one, not a mix of two sessions.
 	if e.Get("DISPLAY") == "" && e.Get("WAYLAND_DISPLAY") == "" {
-		extra = slices.Concat(extra, l.display)
+		extra = slices.Concat(extra, found.display)
 	}
-	folders := filepath.SplitList(e.Get("PATH"))
-	for _, folder := range filepath.SplitList(l.path) {
-		if !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
-		}
-	}
-	out := e.With("PATH", strings.Join(folders, string(filepath.ListSeparator)))
+	out := e.With("PATH", mergePaths(e.Get("PATH"), found.path))
 	for _, entry := range extra {
 		name, _, _ := strings.Cut(entry, "=")
 		if _, set := out.Lookup(name); !set {
@@ -85,35 +92,10 @@ func (l Login) Complete(e Env) Env {
 	return out
 }
 
-func loginShell(ctx context.Context, base Env) Env {
-	shell := base.Get("SHELL")
-	if shell == "" {
-		shell = "/bin/sh"
-	}
-	cmd := base.Command(ctx, shell, "-c", "echo; exec /usr/bin/env")
-	cmd.Args[0] = "-" + filepath.Base(shell) // every shell takes this to mean a login
-	cmd.Dir = base.Home()
-	out, _ := cmd.Output()
-	return strings.Split(string(out), "\n")
-}
-
-func desktopSession(ctx context.Context, base Env) Env {
-	// A program run with another HOME is being kept apart from the person's
-	// desktop on purpose.
-	if account, err := user.Current(); err != nil || account.HomeDir != base.Home() {
-		return nil
-	}
-	if runtime.GOOS == "darwin" {
-		out, _ := base.Command(ctx, "/bin/launchctl", "getenv", "SSH_AUTH_SOCK").Output()
-		if socket := strings.TrimSpace(string(out)); socket != "" {
-			return Env{"SSH_AUTH_SOCK=" + socket}
-		}
-		return nil
-	}
-	dir := "/run/user/" + strconv.Itoa(os.Getuid())
-	if _, err := os.Stat(dir); err != nil {
-		return nil
-	}
-	out, _ := base.With("XDG_RUNTIME_DIR", dir).Command(ctx, "systemctl", "--user", "show-environment").Output()
-	return append(Env{"XDG_RUNTIME_DIR=" + dir}, strings.Split(string(out), "\n")...)
+// isPlaceholder reports whether an entry only stands for a variable that the
+// client lacks. One that forwards variables by name passes those empty, and
+// PowerShell makes a missing PATHEXT ".CPL".
+func isPlaceholder(entry string) bool {
+	placeholders := [...]string{"XAUTHORITY=", "SSH_AUTH_SOCK=", "LANG=", "windir=", "PATHEXT=", "PATHEXT=.CPL"}
+	return slices.ContainsFunc(placeholders[:], func(placeholder string) bool { return strings.EqualFold(entry, placeholder) })
 }

@@ -164,6 +164,24 @@ func (p *Pending) Finish(end End, paths []string) error {
 	if slices.Equal(known, p.entry.Paths) {
 		return nil
 	}
+	return p.rewrite()
+}
+
+// SetArguments replaces the recorded arguments.
+func (p *Pending) SetArguments(arguments []byte) error {
+	defer p.log.changed.Notify()
+	p.log.mu.Lock()
+	defer p.log.mu.Unlock()
+	if bytes.Equal(p.entry.Arguments, arguments) {
+		return nil
+	}
+	p.entry.Arguments = arguments
+	return p.rewrite()
+}
+
+// rewrite appends the line anew, and blanks the old one. The caller holds the log's lock.
+func (p *Pending) rewrite() error {
+	l := p.log
 	moved, err := l.appendLine(&p.entry, endRoom)
 	if err != nil {
 		return err

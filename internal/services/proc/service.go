@@ -177,9 +177,7 @@ func (s *Service) launch() (*terminal.Session, error) {
 	} else {
 		// The terminal hangs up when the command exits, before a daemon that it
 		// has forked can leave. Like nohup, this spares the daemon.
-		if runtime.GOOS != "windows" {
-			spec.Words = []string{spec.Shell, "-c", "trap '' HUP; " + spec.Command}
-		}
+		spec.NoHangUp = runtime.GOOS != "windows"
 		s.portsBefore = ports.All(s.ctx)
 	}
 	session, existing, err := s.registry.sessions.Create(s.ctx, spec)

@@ -41,6 +41,10 @@ const (
 	// Unknown is a program that cannot be inspected.
 	Unknown
 
+	// Hidden is a program that cannot be inspected, behind a relay such as sudo. The
+	// terminal's mode is the relay's, and says nothing about it.
+	Hidden
+
 	// Relaying is a program that waits for the terminal and for a socket or
 	// another terminal. Like ssh, it does so whatever its far end is doing.
 	Relaying

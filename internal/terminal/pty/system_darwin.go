@@ -2,11 +2,10 @@ package pty
 
 import (
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 const (
@@ -30,11 +29,22 @@ func (p *Process) Waiting() Waiting {
 	if p.Unread() {
 		return Busy
 	}
-	group, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", p.Foreground())
-	for i := range group {
-		if member := &group[i].Proc; tree.Runs(int(member.P_pid)) || unix.ByteSliceToString(member.P_comm[:]) == "sleep" {
-			return Busy
-		}
+	members := groupMembers(p.Foreground())
+	waiting := Unknown
+	if inner := p.innerForeground(members); inner != 0 {
+		members = append(members, groupMembers(inner)...)
+		waiting = Hidden
 	}
-	return Unknown
+	if slices.ContainsFunc(members, seemsBusy) {
+		return Busy
+	}
+	return waiting
+}
+
+func groupMembers(group int) (pids []int) {
+	members, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
+	for i := range members {
+		pids = append(pids, int(members[i].Proc.P_pid))
+	}
+	return pids
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math/bits"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,14 +25,45 @@ func (p *Process) Waiting() Waiting {
 	if group == 0 || p.Unread() {
 		return Busy
 	}
-	best, working := p.threadWaiting(group, strconv.Itoa(group))
+	waiting := p.groupWaiting(group, p.tty.Name())
+	if waiting != Unknown && waiting != Relaying {
+		return waiting
+	}
+	members := p.Tree.Group(group)
+	if inner := p.innerForeground(members); inner != 0 {
+		return p.innerWaiting(inner)
+	}
+	if waiting == Unknown && slices.ContainsFunc(members, seemsBusy) {
+		return Busy
+	}
+	return waiting
+}
+
+// innerWaiting looks at the command behind a local relay.
+func (p *Process) innerWaiting(group int) Waiting {
+	waiting := p.groupWaiting(group, anyTerminal)
+	if waiting != Unknown {
+		// Input and output may still be on their way through the relay.
+		return min(waiting, Listening)
+	}
+	if slices.ContainsFunc(p.Tree.Group(group), seemsBusy) {
+		return Busy
+	}
+	return Hidden
+}
+
+// anyTerminal stands for the name of a terminal that is not known.
+const anyTerminal = "/dev/pts/"
+
+func (p *Process) groupWaiting(group int, terminal string) Waiting {
+	best, working := threadWaiting(group, strconv.Itoa(group), terminal)
 	if best > Unknown || working {
 		return best
 	}
 	for _, pid := range p.Tree.Group(group) {
 		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 		for i, thread := range threads {
-			waiting, _ := p.threadWaiting(pid, thread.Name())
+			waiting, _ := threadWaiting(pid, thread.Name(), terminal)
 			// A helper thread may read keys while the first one works.
 			if i > 0 {
 				waiting = min(waiting, Listening)
@@ -64,7 +96,7 @@ func systemCall(pid int, thread string) (call int, args [6]uint64, err error) {
 	return call, args, err
 }
 
-func (p *Process) threadWaiting(pid int, thread string) (_ Waiting, working bool) {
+func threadWaiting(pid int, thread, terminal string) (_ Waiting, working bool) {
 	call, args, err := systemCall(pid, thread)
 	if errors.Is(err, fs.ErrPermission) {
 		return Unknown, false
@@ -90,7 +122,8 @@ func (p *Process) threadWaiting(pid int, thread string) (_ Waiting, working bool
 	var listens, relays bool
 	for _, fd := range watched {
 		target, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/fd/" + strconv.Itoa(fd))
-		listens = listens || target == p.tty.Name() || target == "/dev/tty"
+		isTerminal := target == terminal || (terminal == anyTerminal && strings.HasPrefix(target, anyTerminal))
+		listens = listens || isTerminal || target == "/dev/tty"
 		relays = relays || strings.HasPrefix(target, "socket:") || strings.HasSuffix(target, "/ptmx")
 	}
 	switch {

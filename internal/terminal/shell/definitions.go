@@ -83,7 +83,8 @@ func (in *Integration) refresh() {
 	}
 }
 
-// mayDefine errs towards yes.
+// mayDefine reports whether a command may change the shell's aliases, functions,
+// exported variables or options. It errs towards yes.
 func (in *Integration) mayDefine(command string) bool {
 	in.refresh()
 	in.declare(command)
@@ -96,7 +97,8 @@ func (in *Integration) mayDefine(command string) bool {
 		for word := range strings.FieldsFuncSeq(texts[i], separatesWords) {
 			switch word {
 			case ".", "source", "eval", "alias", "unalias", "aliases", "BASH_ALIASES",
-				"function", "functions", "unfunction", "autoload", "unset", "trap":
+				"function", "functions", "unfunction", "autoload", "unset", "trap",
+				"export", "declare", "typeset", "set", "setopt", "shopt":
 				return true
 			}
 			if found, ok := in.known.find(word); ok && !seen[word] {

@@ -37,13 +37,16 @@ type Dialect struct {
 	// in the current shell.
 	quote, load func(string) string
 
-	// trigger is the line that runs the staged command, unless that is `eval "$_dr"`.
+	// trigger is the line that runs the staged command, unless that is `\eval "$_dr"`.
 	trigger string
 
 	// once is the script through which a fresh shell runs every command, where -c
 	// would lose its quoting or its exit code. onceFlags come before it.
 	once      string
 	onceFlags []string
+
+	// evalVariable is what a fresh shell is given to run a command from a variable.
+	evalVariable string
 
 	// batch says that the scripts are cmd's.
 	batch bool
@@ -65,22 +68,23 @@ func DialectOf(program string) *Dialect {
 	case "bash":
 		return &Dialect{
 			hooks: "hooks.bash", startup: map[string]string{"init.bash": "init.bash"}, launch: launchBash,
-			rcFile: "~/.bashrc", quote: quotePOSIX, load: loadPOSIX, parse: parseListing,
+			rcFile: "~/.bashrc", quote: quotePOSIX, load: loadPOSIX, evalVariable: evalPOSIX, parse: parseListing,
 		}
 	case "zsh":
 		return &Dialect{
 			hooks: "hooks.zsh", startup: map[string]string{".zshenv": "env.zsh", ".zshrc": "init.zsh"}, launch: launchZsh,
-			rcFile: "~/.zshrc", quote: quotePOSIX, load: loadPOSIX, parse: parsePairs,
+			rcFile: "~/.zshrc", quote: quotePOSIX, load: loadPOSIX, evalVariable: evalPOSIX, parse: parsePairs,
 		}
 	case "fish":
 		return &Dialect{
-			hooks: "hooks.fish", launch: launchFish,
-			rcFile: "~/.config/fish/config.fish", quote: quoteFish, load: loadFish, pastes: true, wipe: "\x1b[133~", parse: parsePairs,
+			hooks: "hooks.fish", launch: launchFish, trigger: `eval "$_dr"`,
+			rcFile: "~/.config/fish/config.fish", quote: quoteFish, load: loadFish, evalVariable: evalFish,
+			pastes: true, wipe: "\x1b[133~", parse: parsePairs,
 		}
 	case "sh", "dash", "ash":
 		return &Dialect{
 			hooks: "hooks.sh", startup: map[string]string{"init.sh": "init.sh"}, launch: launchSh,
-			rcFile: "$ENV", quote: quotePOSIX, load: loadPOSIX, parse: parseListing,
+			rcFile: "$ENV", quote: quotePOSIX, load: loadPOSIX, evalVariable: evalPOSIX, parse: parseListing,
 		}
 	case "pwsh", "pwsh-preview", "powershell":
 		return powerShell()
@@ -134,9 +138,9 @@ func Find(env spawn.Env, dir, name string) (string, error) {
 // Staged reports whether a fresh shell must get even a short command in a file.
 func (d *Dialect) Staged() bool { return d.once != "" }
 
-func (d *Dialect) triggerLine() string { return cmp.Or(d.trigger, `eval "$_dr"`) }
+func (d *Dialect) triggerLine() string { return cmp.Or(d.trigger, `\eval "$_dr"`) }
 
-func loadPOSIX(path string) string { return ". " + quotePOSIX(path) }
+func loadPOSIX(path string) string { return `\. ` + quotePOSIX(path) }
 
 func loadFish(path string) string { return "source " + quoteFish(path) }
 
@@ -161,16 +165,17 @@ func launchZsh(dir string, env spawn.Env, _ bool) ([]string, map[string]string) 
 	return []string{"-i"}, map[string]string{"ZDOTDIR": dir, "_dr_zdotdir": env.Get("ZDOTDIR")}
 }
 
-func launchFish(dir string, _ spawn.Env, rc bool) ([]string, map[string]string) {
+func launchFish(dir string, env spawn.Env, rc bool) ([]string, map[string]string) {
 	args := []string{"-i", "-C", loadFish(filepath.Join(dir, "hooks.fish"))}
 	if !rc {
 		args = append(args, "--no-config")
 	}
-	return args, nil
+	return args, map[string]string{"_dr_path": env.Get("PATH")}
 }
 
 func launchSh(dir string, env spawn.Env, _ bool) ([]string, map[string]string) {
-	return []string{"-i"}, map[string]string{"ENV": filepath.Join(dir, "init.sh"), "_dr_env": env.Get("ENV")}
+	// sh expands ENV, so a path that holds a $ goes through another variable.
+	return []string{"-i"}, map[string]string{"ENV": "${_dr_init}", "_dr_init": filepath.Join(dir, "init.sh"), "_dr_env": env.Get("ENV")}
 }
 
 func quotePOSIX(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -28,9 +28,21 @@ function _dr_define
         string match -q -r -- "^(embedded:|\Q$__fish_data_dir\E/)" (functions --details $name); and continue
         printf 'function %s\0%s\0' $name (functions --no-details $name | string collect)
     end >$_dr_dir/definitions 2>/dev/null
+    set -g _dr_reported ''
+end
+
+# Deskrig masks the secrets among the variables. Hooks such as direnv's change
+# those with the folder.
+function _dr_variables
+    test "$_dr_reported" = "$PWD$DIRENV_DIFF$__MISE_DIFF"; and return
+    set -g _dr_reported "$PWD$DIRENV_DIFF$__MISE_DIFF"
+    for _dr_name in (set --names --export)
+        printf '\e]133;V;@NONCE@;%s=%s\a' $_dr_name (string split \n -- "$$_dr_name" | string replace -ar '[[:cntrl:]]' '' | string join '\n')
+    end >/dev/tty
 end
 
 function _dr_mark
+    _dr_variables
     printf '\e]133;D;@NONCE@;%s;%s\a' $argv[1] (string replace -ar '[[:cntrl:]]' '?' -- $PWD) >/dev/tty
 end
 
@@ -62,12 +74,21 @@ function _dr_prompt --on-event fish_prompt
     _dr_mark $code
     if not functions fish_prompt | string match -q '*_dr_own_prompt*'
         functions --erase _dr_own_prompt
-        functions --copy fish_prompt _dr_own_prompt
+        functions --copy fish_prompt _dr_own_prompt 2>/dev/null; or function _dr_own_prompt; end
         function fish_prompt
             printf '\e]133;A;@NONCE@\a%s\e]133;B;@NONCE@\a' (_dr_own_prompt | string collect)
         end
     end
 end
+
+# config.fish has put the person's folders first once more. What the caller had
+# before those, such as a venv, goes back in front.
+if set -l at (contains --index -- $PATH[1] (string split : -- $_dr_path)); and test $at -gt 1
+    set -l own (string split : -- $_dr_path)
+    set --erase own[$at..-1]
+    contains /usr/bin $own; or contains /bin $own; or not contains -- $own[1] $PATH; or set PATH $own $PATH
+end
+set --erase _dr_path
 
 # In vi mode, a terminal's answer that no program read passes for commands.
 # fish 4 knows the answers, and names its keys otherwise.

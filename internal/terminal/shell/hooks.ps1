@@ -1,6 +1,6 @@
 # Deskrig types only `. $_dr`, which runs the command in the global scope. There
 # is no try around it, since that would make every error end the whole command.
-@STAGED@
+@INCLUDE staged.ps1@
 $global:_dr = {
     _dr_begin $?
     if (-not $_dr_before) { Write-Error '' -ErrorAction Ignore }
@@ -10,12 +10,25 @@ $global:_dr = {
 $global:_dr_state = ''
 $global:_dr_last = $true
 $global:_dr_dumped = $null
+$global:_dr_reported = [Collections.Generic.HashSet[string]]::new()
 $global:_dr_own = [Collections.ArrayList]::new()
 
 function global:_dr_mark($event, $more) { "$([char]27)]133;$event;@NONCE@$more$([char]7)" }
 
+# An older console passes a mark on at once, and text with its next frame.
+function global:_dr_await_paint { if ('@LATE_PAINT@') { [Threading.Thread]::Sleep(40) } }
+
+# Deskrig masks the secrets among the variables.
+function global:_dr_variables {
+    foreach ($each in [Environment]::GetEnvironmentVariables().GetEnumerator()) {
+        $entry = "$($each.Key)=$($each.Value)"
+        if ($_dr_reported.Add($entry)) { [Console]::Write((_dr_mark V ";$($entry -replace '\p{Cc}', '\n')")) }
+    }
+}
+
 function global:_dr_begin {
     $global:_dr_before, $global:_dr_state = $_dr_last, 'staged'
+    _dr_await_paint
     [Console]::Write((_dr_mark R))
     _dr_stage
 }
@@ -50,11 +63,13 @@ function global:_dr_ended($ok) {
     }
     $global:_dr_state, $global:_dr_last = '', ($code -eq 0)
     _dr_define
-    # Before Windows 11 22H2 the console draws text later than it passes on a mark.
-    if ($env:OS -eq 'Windows_NT' -and [Environment]::OSVersion.Version.Build -lt 22621) { [Threading.Thread]::Sleep(40) }
+    _dr_variables
+    _dr_await_paint
     $folder = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath
     # Set-Location leaves the process where it was, and .NET's calls with it.
     try { [Environment]::CurrentDirectory = $folder } catch { $global:Error.RemoveAt(0) }
+    # The console of Windows 10 drops a sequence of more than 256 characters.
+    if ('@LATE_PAINT@' -and $folder.Length -gt 220) { $folder = '' }
     [Console]::Write((_dr_mark D ";$code;$($folder -replace '\p{Cc}', '?')"))
 }
 
@@ -74,7 +89,7 @@ function global:_dr_PSConsoleHostReadLine($ok, $own) {
     _dr_note
     $global:_dr_state = 'typed'
     # Given nothing, the host reads the line itself.
-    if ($own) { [Console]::Write((_dr_mark C)); $line }
+    if ($own) { _dr_await_paint; [Console]::Write((_dr_mark C)); $line }
 }
 
 # Only the host's own calls are prompts.

@@ -1,8 +1,13 @@
-if [ -n "@RC@" ]; then
-	if [ -r ~/.bashrc ]; then
-		. ~/.bashrc
-	elif [ -r ~/.bash_profile ]; then
-		. ~/.bash_profile
-	fi
+_dr_path=${PATH-}
+if [ -z "@RC@" ]; then
+	_dr_no_rc=1
+elif [ -r ~/.bash_profile ] && { [ -n "@PROFILE@" ] || [ ! -r ~/.bashrc ]; }; then
+	. ~/.bash_profile
+	[[ ! -r ~/.bashrc || $(<~/.bash_profile) == *.bashrc* ]] || . ~/.bashrc
+elif [ -r ~/.bashrc ]; then
+	. ~/.bashrc
+else
+	_dr_no_rc=1
 fi
-. @DIR@/hooks.bash
+@INCLUDE path.sh@
+\builtin . @DIR@/hooks.bash

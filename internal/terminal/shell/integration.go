@@ -1,11 +1,9 @@
 package shell
 
 import (
-	"bytes"
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +16,7 @@ import (
 // scripts and commands, and the nonce of its marks. It is safe for concurrent use.
 type Integration struct {
 	dir, nonce string
+	system     system
 
 	// pagers is the script that turns pagers off again after the rc files, and
 	// pagerNames their variables.
@@ -33,7 +32,7 @@ type Integration struct {
 
 // NewIntegration returns one that works through dir, which it alone uses.
 func NewIntegration(dir string, dialect *Dialect) *Integration {
-	return &Integration{dir: dir, dialect: dialect, nonce: rand.Text()[:12]}
+	return &Integration{dir: dir, dialect: dialect, nonce: rand.Text()[:12], system: thisSystem()}
 }
 
 // Launch writes the scripts, and returns the arguments and environment with
@@ -50,9 +49,17 @@ func (in *Integration) Launch(env spawn.Env, rc bool) ([]string, spawn.Env, erro
 			return nil, nil, err
 		}
 	}
+	if err := in.install(in.dialect.hooks, in.dialect.hooks, rc); err != nil {
+		return nil, nil, err
+	}
+	// Without the pipe the hooks read an empty file, and do not wait.
+	makeFIFO(filepath.Join(in.dir, "flushed"))
 	args, vars := in.dialect.launch(in.dir, env, rc)
-	return args, env.WithAll(vars), in.install(in.dialect.hooks, in.dialect.hooks, rc)
+	return args, env.WithAll(vars), nil
 }
+
+// Flushed answers a Flush mark.
+func (in *Integration) Flushed() { writeFIFO(filepath.Join(in.dir, "flushed"), "\n") }
 
 // Adopt returns the line that installs the marks in a shell which has replaced
 // the first one.
@@ -65,24 +72,46 @@ func (in *Integration) Adopt(dialect *Dialect) (string, error) {
 }
 
 func (in *Integration) install(name, script string, rc bool) error {
-	text, err := scripts.ReadFile(script)
+	text, err := readScript(script)
 	if err != nil {
 		return err
 	}
-	flag := ""
-	if rc {
-		flag = "1"
-	}
-	shared, _ := scripts.ReadFile("staged.ps1")
-	// A checkout on Windows may have changed the line ends.
-	lines := strings.ReplaceAll(strings.Replace(string(text), "@STAGED@", string(shared), 1), "\r\n", "\n")
 	if in.dialect.batch {
-		lines = asBatch(lines)
+		text = asBatch(text)
 	}
 	return in.write(name, strings.NewReplacer(
-		"@DIR@", in.dialect.quote(in.dir), "@NONCE@", in.nonce, "@RC@", flag,
-		"@PAGERS@", in.pagers, "@PAGER_NAMES@", in.pagerNames, "@ESC@", "\x1b",
-	).Replace(lines))
+		"@DIR@", in.dialect.quote(in.dir),
+		"@NONCE@", in.nonce,
+		"@RC@", flag(rc),
+		"@PROFILE@", flag(rc && in.system.loginTerminals),
+		"@WINDOWS@", flag(in.system.windows),
+		"@LATE_PAINT@", flag(in.system.paintsLate()),
+		"@PAGERS@", in.pagers,
+		"@PAGER_NAMES@", in.pagerNames,
+		"@ESC@", "\x1b",
+	).Replace(text))
+}
+
+// readScript returns a script, with the one that its "@INCLUDE name@" names put in.
+func readScript(name string) (string, error) {
+	data, err := scripts.ReadFile(name)
+	// A checkout on Windows may have changed the line ends.
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	before, rest, includes := strings.Cut(text, "@INCLUDE ")
+	if !includes {
+		return text, err
+	}
+	other, after, _ := strings.Cut(rest, "@")
+	included, err := readScript(other)
+	return before + included + after, err
+}
+
+// flag is a condition as the scripts test it.
+func flag(on bool) string {
+	if on {
+		return "1"
+	}
+	return ""
 }
 
 func (in *Integration) write(name, text string) error {
@@ -165,20 +194,6 @@ func (in *Integration) Echo() string {
 	return in.dialect.triggerLine()
 }
 
-// Once stages a command, and returns the arguments with which a fresh shell runs it.
-func (in *Integration) Once(command string) ([]string, error) {
-	d := in.dialect
-	if err := in.Stage(command); err != nil || !d.Staged() {
-		return []string{"-c", d.load(filepath.Join(in.dir, "command"))}, err
-	}
-	script := filepath.Join(in.dir, d.once)
-	args := append(d.onceFlags, d.load(script))
-	if d.batch {
-		args = []string{"/d", "/c", "call", script}
-	}
-	return args, in.install(d.once, d.once, false)
-}
-
 // RCFile names the person's settings for this shell.
 func (in *Integration) RCFile() string {
 	in.mu.Lock()
@@ -192,50 +207,4 @@ func (in *Integration) Close() {
 	defer in.mu.Unlock()
 	_ = in.command.Close()
 	_ = os.RemoveAll(in.dir)
-}
-
-// Event is what a mark announces.
-type Event byte
-
-// These are the letters of OSC 133, and two of our own. A prompt can also be
-// printed as mere text, so its marks do not prove that a command has ended.
-const (
-	PromptStart Event = 'A'
-	PromptEnd   Event = 'B'
-	TypedStart  Event = 'C'
-	StagedStart Event = 'R'
-	End         Event = 'D'
-
-	// PromptAfter is PromptStart in a shell that has no hook to send End.
-	PromptAfter Event = 'P'
-)
-
-// Mark is a message from the shell's hooks.
-type Mark struct {
-	Event Event
-
-	// Code and Dir come with End, and Code with PromptAfter.
-	Code int
-	Dir  string
-}
-
-// Mark reads an OSC's payload. Without this shell's nonce it is only output.
-func (in *Integration) Mark(payload []byte) (Mark, bool) {
-	if !bytes.HasPrefix(payload, []byte("133;")) {
-		return Mark{}, false
-	}
-	fields := strings.SplitN(string(payload), ";", 5)
-	if len(fields) < 3 || len(fields[1]) != 1 || fields[2] != in.nonce {
-		return Mark{}, false
-	}
-	mark := Mark{Event: Event(fields[1][0])}
-	if len(fields) == 5 {
-		code, err := strconv.Atoi(fields[3])
-		if err != nil {
-			return Mark{}, false
-		}
-		mark.Code = code
-		mark.Dir = fields[4]
-	}
-	return mark, true
 }

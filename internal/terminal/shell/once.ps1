@@ -1,4 +1,4 @@
-@STAGED@
+@INCLUDE staged.ps1@
 $ProgressPreference = 'SilentlyContinue'
 _dr_stage
 # exit loses a table that is still being laid out, unless it only ends a script file.

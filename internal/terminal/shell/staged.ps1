@@ -1,8 +1,20 @@
 $global:_dr_dir = @DIR@
 
-# The default on Windows is a legacy code page, in which pipes lose characters.
-if ($env:OS -eq 'Windows_NT') {
+if ('@WINDOWS@') {
+    # The default is a legacy code page, in which pipes lose characters.
     try { $global:OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch { $Error.RemoveAt(0) }
+
+    # npm installs each program as NAME.ps1 and NAME.cmd, and PowerShell picks the
+    # script even where its policy forbids scripts, as that of 5.1 does by default.
+    $_dr_policy = try { "$(Get-ExecutionPolicy)" } catch { $Error.RemoveAt(0) }
+    if ($_dr_policy -in 'Restricted', 'AllSigned' -and -not $ExecutionContext.InvokeCommand.PostCommandLookupAction) {
+        $ExecutionContext.InvokeCommand.PostCommandLookupAction = {
+            param($name, $lookup)
+            if ($lookup.Command.CommandType -ne 'ExternalScript' -or $name -like '*.ps1') { return }
+            $batch = [IO.Path]::ChangeExtension($lookup.Command.Path, 'cmd')
+            if ([IO.File]::Exists($batch)) { $lookup.Command = $ExecutionContext.InvokeCommand.GetCommand($batch, 'Application') }
+        }
+    }
 }
 
 function global:_dr_read($name) { $ExecutionContext.SessionState.PSVariable.GetValue("global:$name") }

@@ -29,6 +29,9 @@ type line struct {
 	inCells  bool
 	col      int
 
+	// wrote says that the cursor got to its column by writing, not by a move.
+	wrote bool
+
 	// published is the start of the line that is already in the log.
 	published []byte
 
@@ -53,6 +56,7 @@ func (l *line) edit() *line {
 }
 
 func (l *line) write(text []byte) {
+	l.wrote = true
 	if !l.inCells {
 		l.plain = append(l.plain, text...)
 		return
@@ -125,7 +129,19 @@ func (l *line) blank(from, to int) {
 	}
 }
 
-func (l *line) moveTo(col int) { l.col = min(max(col, 0), maxLine) }
+func (l *line) moveTo(col int) {
+	l.col = min(max(col, 0), maxLine)
+	l.wrote = false
+}
+
+// eraseChars blanks columns from the cursor on, without making the line longer.
+func (l *line) eraseChars(count int) {
+	if l.col+count >= len(l.cells) {
+		l.eraseToEnd()
+	} else {
+		l.blank(l.col, l.col+count)
+	}
+}
 
 func (l *line) eraseToEnd() { l.cells = l.cells[:min(l.col, len(l.cells))] }
 

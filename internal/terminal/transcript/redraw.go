@@ -57,6 +57,8 @@ func (t *Transcript) edit(seq *escape.Sequence) {
 		t.erase(0)
 	case 'K':
 		t.erase(seq.Param(0))
+	case 'X':
+		t.cursor().eraseChars(n)
 	case 'P':
 		t.cursor().delete(n)
 	case '@':
@@ -82,11 +84,54 @@ func (t *Transcript) erase(part int) {
 	}
 }
 
+// Move takes the cursor down, or up if rows is negative, and to a column from 0.
+func (t *Transcript) Move(rows, col int) {
+	if rows < 0 {
+		t.up(-rows)
+	} else {
+		t.down(rows)
+	}
+	l := t.rowCursor()
+	l.moveTo(l.col/t.cols*t.cols + col)
+}
+
+// HoldLineEnd says whether a Rewrap may follow. Until then the last line is not
+// ended in the log, and so neither is a secret that runs on from it.
+func (t *Transcript) HoldLineEnd(hold bool) { t.holdLineEnd = hold }
+
+// Rewrap says that the last line did not end, if the next text repeats its last character.
+func (t *Transcript) Rewrap(repeat string) { t.repeat = repeat }
+
+// rejoin returns the text after a Rewrap, without the repeated character.
+func (t *Transcript) rejoin(text []byte) []byte {
+	rest, repeated := bytes.CutPrefix(text, []byte(t.repeat))
+	t.repeat = ""
+	if repeated && t.current.empty() {
+		t.out = bytes.TrimSuffix(t.out, []byte{'\n'})
+	}
+	return rest
+}
+
+// rowCursor is cursor for a move between rows, for which it matters which row of
+// a wrapped line the cursor is in. A terminal wraps only when the next character
+// comes, so after a full row the cursor is still in that row's last column.
+func (t *Transcript) rowCursor() *line {
+	l := t.current.edit()
+	if l.wrote && l.col > 0 && l.col%t.cols == 0 {
+		l.moveTo(l.col - 1)
+	}
+	if t.pendingReturn {
+		t.pendingReturn = false
+		l.moveTo(l.col / t.cols * t.cols)
+	}
+	return l
+}
+
 func (t *Transcript) up(rows int) {
 	for range min(rows, maxRows-len(t.below)) {
-		col := t.cursor().col
+		col := t.rowCursor().col
 		if col >= t.cols {
-			t.current.col -= t.cols
+			t.current.moveTo(col - t.cols)
 			continue
 		}
 		if len(t.current.published) > 0 {
@@ -97,19 +142,20 @@ func (t *Transcript) up(rows int) {
 		t.below = append(t.below, t.current)
 		t.current = t.takeBackLine()
 		l := t.current.edit()
-		l.col = max(len(l.cells)-1, 0)/t.cols*t.cols + col
+		l.moveTo(max(len(l.cells)-1, 0)/t.cols*t.cols + col)
 	}
 }
 
 func (t *Transcript) down(rows int) {
 	for range min(rows, maxRows) {
-		if l := t.cursor(); len(l.cells) > (l.col/t.cols+1)*t.cols {
-			l.col += t.cols
+		l := t.rowCursor()
+		if len(l.cells) > (l.col/t.cols+1)*t.cols {
+			l.moveTo(l.col + t.cols)
 			continue
 		}
-		col := t.current.col % t.cols
+		col := l.col % t.cols
 		t.newline()
-		t.cursor().col = col
+		t.cursor().moveTo(col)
 	}
 }
 

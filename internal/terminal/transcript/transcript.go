@@ -13,8 +13,13 @@ import (
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 )
 
-// maxLine is how much of one line can still be overwritten.
-const maxLine = 32 << 10
+const (
+	// maxLine is how much of one line can still be overwritten.
+	maxLine = 32 << 10
+
+	// maxRemasked is how far back a secret is looked for when it becomes known.
+	maxRemasked = 1 << 20
+)
 
 // Transcript is an escape.Handler that writes to a log.
 type Transcript struct {
@@ -31,6 +36,11 @@ type Transcript struct {
 
 	// below holds the lines under the cursor, the nearest last.
 	below []line
+
+	// holdLineEnd keeps the last line's end out of the log, and repeat is the
+	// character whose coming would take that end back. See Rewrap.
+	holdLineEnd bool
+	repeat      string
 
 	// out is finished text on its way to the log.
 	out []byte
@@ -49,8 +59,23 @@ func New(log *textlog.Log, masker *secret.Masker) *Transcript {
 // SetWidth tells where the terminal wraps, which cursor moves depend on.
 func (t *Transcript) SetWidth(cols int) { t.cols = cols }
 
+// SetMasker hides masker's values from now on, and in the end of the text that
+// nobody can have read yet.
+func (t *Transcript) SetMasker(masker *secret.Masker) {
+	t.masker = masker
+	_, end := t.log.Bounds()
+	unread, start, err := t.log.Read(max(t.sealed, end-maxRemasked), end)
+	if err == nil && masker.Mask(string(unread)) != string(unread) && t.log.Retract(start) {
+		t.out = append(unread, t.out...)
+		t.Flush()
+	}
+}
+
 // Text takes text, in which \n alone also returns to the first column.
 func (t *Transcript) Text(text []byte) {
+	if t.repeat != "" {
+		text = t.rejoin(text)
+	}
 	for len(text) > 0 {
 		at := bytes.IndexByte(text, '\r')
 		if at < 0 {
@@ -114,9 +139,9 @@ func (t *Transcript) cursor() *line {
 		// Line editors force a wrap with a space and a return. Any other return
 		// is meant for the line's start, even if a narrow terminal would differ.
 		if l.col > t.cols && l.col%t.cols == 1 && l.col <= len(l.cells) && l.cells[l.col-1] == ' ' {
-			l.col--
+			l.moveTo(l.col - 1)
 		} else {
-			l.col = 0
+			l.moveTo(0)
 		}
 	}
 	return l
@@ -137,7 +162,7 @@ func (t *Transcript) newline() {
 	if n := len(t.below); n > 0 {
 		t.current = t.below[n-1]
 		t.below = t.below[:n-1]
-		t.current.col = 0
+		t.current.moveTo(0)
 	}
 }
 
@@ -152,7 +177,10 @@ func (t *Transcript) flush(all bool) {
 	text := t.masker.Mask(unsafe.String(&t.out[0], len(t.out)))
 	ready := len(text)
 	if !all {
-		ready -= t.masker.Unfinished(text)
+		if (t.holdLineEnd || t.repeat != "") && text[ready-1] == '\n' {
+			ready--
+		}
+		ready -= t.masker.Unfinished(text[:ready])
 	}
 	t.log.Append(unsafe.Slice(unsafe.StringData(text), ready))
 	t.out = append(t.out[:0], text[ready:]...)
@@ -191,6 +219,7 @@ func (t *Transcript) Finish() int64 {
 		t.newline()
 	}
 	t.finishLine()
+	t.repeat = ""
 	end := t.seal(true)
 	t.current = line{}
 	t.below = nil

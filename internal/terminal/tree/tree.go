@@ -52,12 +52,21 @@ type status struct {
 	dead            bool
 	name            string
 	tag             uint64
+
+	// foreground is the group that has its terminal, or at most 0 if it has none.
+	foreground int
 }
 
 // Name returns the name of the program that a process runs, or "".
 func Name(pid int) string {
 	info, _ := inspect(pid)
 	return info.name
+}
+
+// HasTerminal reports whether a process has a controlling terminal.
+func HasTerminal(pid int) bool {
+	info, _ := inspect(pid)
+	return info.foreground > 0
 }
 
 // Tree is a root process and its descendants. It can be stored as JSON, and
@@ -92,6 +101,18 @@ func (t *Tree) Since(startedAt Process) []int {
 		return p.Start < startedAt.Start || (p.Start == startedAt.Start && p.PID <= startedAt.PID)
 	}))
 	return slices.DeleteFunc(pids(members), func(pid int) bool { return slices.Contains(older, pid) })
+}
+
+// InnerForeground returns the group that has the terminal which a process gave to
+// one of its descendants, as sudo and script do, or 0.
+func (t *Tree) InnerForeground(pid int) int {
+	below := descendants(t.members(), func(p status) bool { return p.PID == pid })
+	for _, p := range below {
+		if p.session != below[0].session && p.foreground > 0 {
+			return p.foreground
+		}
+	}
+	return 0
 }
 
 // End sends the gentle signals to the processes that list returns and, to what

@@ -41,7 +41,7 @@ func inspect(pid int) (status, bool) {
 	session, _ := unix.Getsid(pid)
 	return status{
 		Process: Process{PID: pid, Start: uint64(info.Proc.P_starttime.Nano())},
-		parent:  int(info.Eproc.Ppid), session: session,
+		parent:  int(info.Eproc.Ppid), session: session, foreground: int(info.Eproc.Tpgid),
 		dead: info.Proc.P_stat == stateZombie,
 		name: unix.ByteSliceToString(info.Proc.P_comm[:]),
 	}, true

@@ -90,6 +90,7 @@ func inspect(pid int) (status, bool) {
 	info.dead = (fields[0] == "Z" || fields[0] == "X") && (fields[17] == "1" || fields[17] == "0")
 	info.parent, _ = strconv.Atoi(fields[1])
 	info.session, _ = strconv.Atoi(fields[3])
+	info.foreground, _ = strconv.Atoi(fields[5])
 	info.Start, _ = strconv.ParseUint(fields[19], 10, 64)
 	return info, true
 }

@@ -18,6 +18,9 @@ type sendInput struct {
 	Wait *int     `json:"wait" desc:"ms, default 30000" min:"0" max:"2147483647" is:"wait"`
 
 	input terminal.Input
+
+	// withheld is the lines that may be passwords and, once they are sent, those that were.
+	withheld []string
 }
 
 func (t *Toolset) sendInput() tool.Tool {
@@ -30,10 +33,13 @@ func (t *Toolset) sendInput() tool.Tool {
 		Run: func(ctx context.Context, c *tool.Caller, in *sendInput) (*Outcome, error) {
 			wait, cancel := waiting(ctx, in.Wait, defaultWait)
 			defer cancel()
+			var passwords []string
+			in.input.OnPassword = func(line string) { passwords = append(passwords, line) }
 			state, err := in.session.Send(wait, in.input)
 			if err != nil {
 				return nil, err
 			}
+			in.withheld = passwords
 			return reply(ctx, c, in.session, state, 0)
 		},
 	})
@@ -64,6 +70,10 @@ func (t *Toolset) inputEffects(_ context.Context, c *tool.Caller, in *sendInput)
 	command := inSession(c, in.session, front.Line+in.input.Typed(), front.Program, front.Dir)
 	command.Typed = true
 	effects.Secret = front.Secret
+	in.withheld = in.input.Answers()
+	if len(in.withheld) > 0 {
+		effects.Withheld = func() []string { return in.withheld }
+	}
 	if front.Secret && !front.Doubtful {
 		// A password is one line. Whatever follows it reaches some other reader.
 		if _, command.Text, _ = strings.Cut(command.Text, "\n"); command.Text == "" && !command.Unconfined {
