@@ -10,6 +10,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
+	"github.com/deskrig/deskrig/internal/terminal/screen"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -71,6 +72,9 @@ func (c *console) receive(output []byte, handler escape.Handler) {
 	c.lastOutput = time.Now()
 	c.text.noteTime(c.lastOutput)
 	c.scanner.Scan(output, handler)
+	if c.display != nil {
+		c.text.transcript.HoldLineEnd(c.phase == running && c.display.screen.MayRewrap())
+	}
 	c.text.transcript.Flush()
 }
 
@@ -88,6 +92,23 @@ func (c *console) Sequence(seq *escape.Sequence) {
 	}
 	c.display.Sequence(seq)
 	if !c.display.screen.Alternate() {
+		c.transcribe(seq)
+	}
+}
+
+// transcribe gives the transcript a sequence that the screen has carried out. Only
+// the screen knows what an absolute cursor move comes to.
+func (c *console) transcribe(seq *escape.Sequence) {
+	if (seq.Final != 'H' && seq.Final != 'f') || !seq.Plain() {
+		c.text.transcript.Sequence(seq)
+		return
+	}
+	switch jump := c.display.screen.LastJump(); jump.Kind {
+	case screen.Within:
+		c.text.transcript.Move(jump.Rows, jump.Col)
+	case screen.Rewrap:
+		c.text.transcript.Rewrap(jump.Repeat)
+	default:
 		c.text.transcript.Sequence(seq)
 	}
 }

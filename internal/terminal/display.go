@@ -26,9 +26,6 @@ const (
 type display struct {
 	screen  *screen.Screen
 	viewers []*viewer
-
-	// bracketedPaste says that the program has asked to be told of pastes.
-	bracketedPaste bool
 }
 
 // viewer is the output that an attached terminal has yet to get.
@@ -39,6 +36,7 @@ type viewer struct {
 
 func newDisplay(cols, rows int, env spawn.Env) *display {
 	d := &display{screen: screen.New(cols, rows)}
+	d.screen.PseudoConsole = consoleRepaints
 	// COLORFGBG ends with the background's number, of which 7 and 15 are white.
 	colors := env.Get("COLORFGBG")
 	d.screen.Light = strings.HasSuffix(colors, ";15") || strings.HasSuffix(colors, ";7")
@@ -52,9 +50,6 @@ func (d *display) Text(text []byte) {
 
 func (d *display) Sequence(seq *escape.Sequence) {
 	d.screen.Sequence(seq)
-	if seq.SetsMode() && slices.Contains(seq.Params, escape.Param{Value: 2004}) {
-		d.bracketedPaste = seq.Final == 'h'
-	}
 	if safeForViewers(seq) {
 		d.broadcast(seq.Raw)
 	}

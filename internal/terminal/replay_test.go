@@ -31,6 +31,49 @@ func replay(t rapid.TB, cols, rows int, output string, piece int, read bool) str
 	return page.Text
 }
 
+// paintOnBottomRow spells a line as a pseudo-console does once the screen is full.
+func paintOnBottomRow(line []rune, cols, rows int) string {
+	var out strings.Builder
+	for len(line) > cols {
+		fmt.Fprintf(&out, "%s\r\n\x1b[%d;%dH%c", string(line[:cols]), rows-1, cols, line[cols-1])
+		line = line[cols:]
+	}
+	return out.String() + string(line) + "\r\n"
+}
+
+func TestPseudoConsoleWrapsOnItsBottomRow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		filler := rapid.StringOfN(rapid.RuneFrom([]rune("ab é")), 0, 300, -1)
+		indent := strings.Repeat("x", rapid.IntRange(0, 250).Draw(t, "indent"))
+		line := indent + replaySecret + filler.Draw(t, "after") + "."
+		full := strings.Repeat("\r\n", DefaultRows)
+		output := full + paintOnBottomRow([]rune(line), DefaultCols, DefaultRows) + "next\r\n"
+		got := replay(t, DefaultCols, DefaultRows, output, rapid.IntRange(1, 700).Draw(t, "piece"), rapid.Bool().Draw(t, "read"))
+		if want := strings.ReplaceAll(line, replaySecret, "***") + "\nnext\n"; strings.TrimLeft(got, "\n") != want {
+			t.Fatalf("got %q, not %q", got, want)
+		}
+	})
+}
+
+func TestAbsoluteCursorMoves(t *testing.T) {
+	for output, want := range map[string]string{
+		"one\x1b[3;1Htwo\x1b[4;5Hindented\r\n":            "one\n\ntwo\n    indented\n",
+		"\r\nname\x1b[2;9Hvalue\r\n":                      "\nname    value\n",
+		"a\x1b[3X\x1b[3Cb\r\nlong text\rhi\x1b[9X\r\n":    "a   b\nhi\n",
+		"\r\na 1\r\nb 1\x1b[2;3H2\x1b[3;3H2\r\n":          "\na 2\nb 2\n",
+		"kept\r\n\x1b[H\x1b[2Jcleared\r\n":                "kept\ncleared\n",
+		"one\r\n\x1b7\x1b[5;1Hstatus\r\n\x1b8":            "one\nstatus\n",
+		"\n\n\n\n012345678901234567中\r\n\x1b[4;19H中文\r\n": "\n\n\n\n012345678901234567中文\n",
+		"\n\n\n\n01234567890123456789\r\nnext\r\n":        "\n\n\n\n01234567890123456789\nnext\n",
+	} {
+		for _, piece := range []int{1, len(output)} {
+			if got := replay(t, 20, 5, output, piece, false); got != want {
+				t.Errorf("%q gave %q, not %q", output, got, want)
+			}
+		}
+	}
+}
+
 func TestRedrawnLinesLeaveTheirLastState(t *testing.T) {
 	const cols = 20
 	styles := map[string]func(lines []string) string{

@@ -74,7 +74,7 @@ func (o shellOutput) Sequence(seq *escape.Sequence) {
 	switch {
 	case !o.recording():
 	case c.phase == running || c.phase == ended:
-		c.text.transcript.Sequence(seq)
+		c.transcribe(seq)
 	case fromLineEditor(seq):
 		c.text.transcript.DropLine()
 	}

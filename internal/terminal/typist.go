@@ -262,7 +262,7 @@ func (t *typist) worthPacing(short, first bool) bool {
 	c.mu.Lock()
 	phase := c.phase
 	fullScreen := c.fullScreen()
-	takesPastes := c.display.bracketedPaste
+	takesPastes := c.display.screen.BracketedPaste()
 	x, _ := c.display.screen.Cursor()
 	c.mu.Unlock()
 	process := c.program.process

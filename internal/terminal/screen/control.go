@@ -11,14 +11,15 @@ const (
 	modeWrap            = 7
 	modeCursor          = 25
 	modeAlternate       = 1049
+	modePaste           = 2004
 )
 
-// defaultModes lists every private mode that is remembered: those above, mouse
-// and focus reports, and bracketed paste.
+// defaultModes lists every private mode that is remembered: those above, and
+// mouse and focus reports.
 func defaultModes() map[int]bool {
 	return map[int]bool{
 		modeApplicationKeys: false, modeOrigin: false, modeWrap: true, modeCursor: true,
-		1000: false, 1002: false, 1003: false, 1004: false, 1006: false, 2004: false,
+		1000: false, 1002: false, 1003: false, 1004: false, 1006: false, modePaste: false,
 	}
 }
 
@@ -67,7 +68,7 @@ func (s *Screen) escape(seq *escape.Sequence) {
 	}
 	switch seq.Final {
 	case '7':
-		s.saved = s.cursor
+		s.save()
 	case '8':
 		s.restore(s.saved)
 	case '=', '>':
@@ -86,6 +87,7 @@ func (s *Screen) escape(seq *escape.Sequence) {
 	case 'c':
 		fresh := New(s.cols, s.height)
 		fresh.Light = s.Light
+		fresh.PseudoConsole = s.PseudoConsole
 		fresh.Scrollback = s.Scrollback
 		*s = *fresh
 	}
@@ -109,9 +111,7 @@ func (s *Screen) moveCursor(seq *escape.Sequence) {
 	case 'G', '`':
 		s.moveBy(n-1, 0)
 	case 'H', 'f':
-		s.moveTo(seq.Count(1)-1, n-1)
-		s.homed = true
-		s.addressed = s.addressed || n > 1
+		s.jump(seq.Count(1)-1, n-1)
 	case 'd':
 		s.moveTo(s.x, n-1)
 	case 'I':
@@ -119,7 +119,7 @@ func (s *Screen) moveCursor(seq *escape.Sequence) {
 	case 'Z':
 		s.moveBy(((s.x+tabWidth-1)/tabWidth-n)*tabWidth, 0)
 	case 's':
-		s.saved = s.cursor
+		s.save()
 	case 'u':
 		s.restore(s.saved)
 	}
@@ -146,6 +146,7 @@ func (s *Screen) moveTo(x, y int) {
 
 func (s *Screen) restore(saved cursor) {
 	s.cursor = saved
+	s.willRestore = false
 	s.x, s.y = min(s.x, s.cols-1), min(s.y, s.height-1)
 }
 
@@ -259,6 +260,7 @@ func (s *Screen) softReset() {
 // Reclaim is for when the shell has the terminal back. It returns the sequences
 // that undo what a killed full-screen program left on, if one did.
 func (s *Screen) Reclaim() string {
+	s.willRestore = false
 	s.homed, s.addressed = false, false
 	if !s.Alternate() {
 		return ""

@@ -32,6 +32,9 @@ type Screen struct {
 	// Light has programs told that the text is dark on a light ground.
 	Light bool
 
+	// PseudoConsole says that the output is painted by Windows. See Jump.
+	PseudoConsole bool
+
 	// Scrollback is how many bytes of past rows are kept.
 	Scrollback int
 
@@ -56,6 +59,10 @@ type Screen struct {
 
 	// homed and addressed record absolute cursor moves since the last scroll.
 	homed, addressed bool
+	lastJump         Jump
+
+	// willRestore says that the cursor has been saved, and not yet restored.
+	willRestore bool
 }
 
 // New returns an empty screen.
@@ -78,6 +85,9 @@ func (s *Screen) Painted() bool { return s.addressed || (s.homed && !s.modes[mod
 
 // ApplicationKeys reports whether arrow keys are expected in their SS3 form.
 func (s *Screen) ApplicationKeys() bool { return s.modes[modeApplicationKeys] }
+
+// BracketedPaste reports whether the program has asked to be told of pastes.
+func (s *Screen) BracketedPaste() bool { return s.modes[modePaste] }
 
 func (s *Screen) tab(count int) {
 	if s.x < s.cols {
