@@ -49,6 +49,10 @@ type statement struct {
 	base   int
 	value  int
 	inline bool
+
+	// For a key whose value is a list of strings.
+	isList bool
+	items  []item
 }
 
 // statements lists those of a valid text in order, inline tables' keys too.
@@ -73,6 +77,7 @@ func statements(text string) []statement {
 		}
 		s.end = int(node.Raw.Offset + node.Raw.Length)
 		s.value = len(text) - len(strings.TrimLeft(text[keyEnd:], " \t="))
+		s.items, s.isList = itemsOf(node.Value())
 		all = append(all, s)
 		if node.Value().Kind == unstable.InlineTable {
 			for child := node.Value().Children(); child.Next(); {
@@ -104,6 +109,9 @@ func (t tomlTree) set(path []string, value any) (string, error) {
 	for _, s := range statements(text) {
 		switch {
 		case !s.header && slices.Equal(s.path, path):
+			if list, ok := value.([]string); ok && s.isList {
+				return text[:s.value] + editList(text, s, list) + text[s.end:], nil
+			}
 			return text[:s.value] + InlineTOML(value) + text[s.end:], nil
 		case hasPrefix(s.path, path):
 			// A table that is spread over statements goes before the value comes.
