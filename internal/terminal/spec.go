@@ -49,6 +49,9 @@ type Spec struct {
 	// NoHangUp has a POSIX shell start Command as nohup would.
 	NoHangUp bool
 
+	// History has a Shell read and write the person's own shell history.
+	History bool
+
 	Dir string
 	Env spawn.Env
 

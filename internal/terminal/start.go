@@ -106,6 +106,8 @@ func (l *launch) prepare() error {
 		l.kind = Program
 	case spec.Kind == Shell:
 		l.integration = shell.NewIntegration(l.scriptDir, dialect)
+		// Without its rc files, a shell would cut the history file to its default size.
+		l.integration.History = spec.History && !spec.NoRC
 		args, l.env, err = l.integration.Launch(l.env, !spec.NoRC)
 	case dialect != nil && (dialect.Staged() || len(command) > maxArgument):
 		l.integration = shell.NewIntegration(l.scriptDir, dialect)

@@ -335,6 +335,9 @@ func (t *typist) pressLocked(from sender, keys []byte) error {
 	} else {
 		k.kernelLine = 0
 	}
+	if t.wouldEnterHistory(from, keys) {
+		out = append([]byte{' '}, out...)
+	}
 	leftOver := len(k.line) > 0 && (k.stale || k.group != group)
 	if leftOver || (k.strayReplies && c.phase == atPrompt) {
 		k.line = nil
@@ -363,6 +366,14 @@ func (t *typist) pressLocked(from sender, keys []byte) error {
 		t.shell.integration.Typed(strings.ReplaceAll(entered, "\r", "\n"))
 	}
 	return nil
+}
+
+// wouldEnterHistory reports whether an agent starts a line in a shell that has the
+// person's history, which a space before it prevents. The caller holds the console's lock.
+func (t *typist) wouldEnterHistory(from sender, keys []byte) bool {
+	c := t.console
+	startsLine := c.phase == atPrompt && !c.keyboard.halfTyped() && len(keys) > 0 && keys[0] > ' ' && keys[0] != backspace
+	return startsLine && from.name != Person && t.shell != nil && t.shell.integration.History
 }
 
 // noteKeysAtPrompt queues a typed command if the keys hold Enter. The caller

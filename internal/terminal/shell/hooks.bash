@@ -124,7 +124,7 @@ _dr_last() {
 
 _dr_install() {
 	local first=$'{ _dr_first && \\:; } 9>&2 2>/dev/null\n' last=$'\n{ _dr_last && \\:; } 2>/dev/null' own
-	[[ ${HISTFILE-} == "$_dr_dir/history" ]] || builtin export HISTFILE=$_dr_dir/history
+	[[ -n "@HISTORY@" || ${HISTFILE-} == "$_dr_dir/history" ]] || builtin export HISTFILE=$_dr_dir/history
 	[[ ${PROMPT_COMMAND[*]-} == "$first"*"$last" ]] && return
 	builtin printf -v own '%s\n' "${PROMPT_COMMAND[@]-}"
 	own=${own//"$first"/}
@@ -138,6 +138,7 @@ _dr_writable() { local PROMPT_COMMAND PS0 PS1 HISTFILE HISTCONTROL TMOUT; } 2>/d
 # Bash cannot make a variable writable again. So a fresh one, which reads no rc
 # file, takes this one's place, and gets its state through a pipe.
 _dr_restart() {
+	[[ -z "@HISTORY@" ]] || builtin history -a
 	builtin history -c
 	builtin exec /usr/bin/env HISTFILE="$_dr_dir/history" PROMPT_COMMAND='IFS= read -r -d "" _dr_text <&8; exec 8<&-; eval "$_dr_text"' \
 		"$BASH" --norc -i 8< <(_dr_state) 2>&0 9>&-
@@ -156,6 +157,7 @@ _dr_state() {
 	done
 	builtin declare -f
 	builtin echo '{'
+	[[ -z "@HISTORY@" ]] || builtin printf 'export -n HISTFILE=%q; history -r\n' "${HISTFILE-}"
 	builtin complete -p
 	builtin shopt -po noclobber noglob nounset physical pipefail vi
 	builtin shopt -p

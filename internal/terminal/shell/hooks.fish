@@ -1,7 +1,7 @@
 # Deskrig types only `eval "$_dr"`.
 set -g _dr_dir @DIR@
 set -g _dr '_dr_begin; eval $_dr_text; _dr_end'
-set -g fish_history ''
+test -n '@HISTORY@'; or set -g fish_history ''
 set -g fish_greeting ''
 
 function _dr_begin
@@ -47,6 +47,10 @@ function _dr_mark
 end
 
 function _dr_typed --on-event fish_preexec
+    # In vi's normal mode the space that keeps this line out of the history is a motion.
+    if test -n '@HISTORY@' -a "$argv[1]" = 'eval "$_dr"'
+        builtin history delete --exact --case-sensitive -- $argv[1]
+    end
     set -g _dr_ended ''
     set -g _dr_text ''
     printf '\e]133;C;@NONCE@\a' >/dev/tty

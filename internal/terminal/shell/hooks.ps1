@@ -113,7 +113,13 @@ try { [Threading.Mutex]::new($false, "deskrig-$PID").Dispose() } catch {
     Get-Module PSReadLine | Remove-Module
 }
 if (Get-Module PSReadLine) {
-    Set-PSReadLineOption -HistorySaveStyle SaveNothing -AddToHistoryHandler { $args[0] -ne ' . $_dr' }
+    if ('@HISTORY@') {
+        # Agents' lines start with a space. The earlier handler keeps secrets out of the file.
+        if (-not (Test-Path variable:global:_dr_saves)) { $global:_dr_saves = (Get-PSReadLineOption).AddToHistoryHandler }
+        Set-PSReadLineOption -AddToHistoryHandler { if ($args[0] -like ' *') { $false } elseif ($_dr_saves) { $_dr_saves.Invoke($args[0]) } else { $true } }
+    } else {
+        Set-PSReadLineOption -HistorySaveStyle SaveNothing -AddToHistoryHandler { $args[0] -ne ' . $_dr' }
+    }
     # Suggestions from the history would be read as output.
     if ((Get-Command Set-PSReadLineOption).Parameters.ContainsKey('PredictionSource')) { Set-PSReadLineOption -PredictionSource None }
     # Deskrig clears a line with these two, which the Windows key map lacks.

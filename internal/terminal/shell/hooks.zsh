@@ -101,7 +101,8 @@ _dr_install() {
 	builtin emulate -L zsh
 	builtin typeset -g +r HISTFILE TMOUT
 	builtin typeset -ga +r precmd_functions preexec_functions
-	builtin unset HISTFILE TMOUT
+	builtin unset TMOUT
+	[[ -n "@HISTORY@" ]] || builtin unset HISTFILE
 	precmd_functions=(_dr_first ${precmd_functions:#_dr_(first|last)} _dr_last)
 	preexec_functions=(${preexec_functions:#_dr_typed} _dr_typed)
 	# zsh calls a function named precmd before the list, so it joins the list.

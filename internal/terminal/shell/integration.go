@@ -15,6 +15,9 @@ import (
 // Integration is the tie to one shell: a private folder through which it gets its
 // scripts and commands, and the nonce of its marks. It is safe for concurrent use.
 type Integration struct {
+	// History, if set before Launch, leaves the person's shell history on.
+	History bool
+
 	dir, nonce string
 	system     system
 
@@ -83,6 +86,7 @@ func (in *Integration) install(name, script string, rc bool) error {
 		"@DIR@", in.dialect.quote(in.dir),
 		"@NONCE@", in.nonce,
 		"@RC@", flag(rc),
+		"@HISTORY@", flag(in.History),
 		"@PROFILE@", flag(rc && in.system.loginTerminals),
 		"@WINDOWS@", flag(in.system.windows),
 		"@LATE_PAINT@", flag(in.system.paintsLate()),
@@ -181,6 +185,9 @@ func (in *Integration) Trigger(strayReplies bool) string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	keys := in.dialect.enter(in.dialect.triggerLine())
+	if in.History && in.dialect.pastes {
+		keys = " " + keys // fish drops the space from the start of a paste
+	}
 	if strayReplies {
 		return in.dialect.wipe + keys
 	}

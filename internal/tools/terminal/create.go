@@ -79,6 +79,7 @@ func (t *Toolset) createEffects(_ context.Context, c *tool.Caller, in *CreateInp
 func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput) (*Created, error) {
 	spec := in.spec(c, terminal.Shell)
 	spec.Name, spec.Shell, spec.Cols, spec.Rows, spec.NoRC = in.Name, in.program, in.Cols, in.Rows, in.NoRC
+	spec.History = c.Person
 	s, existing, err := t.Sessions.Create(ctx, spec)
 	if err != nil {
 		return nil, err
