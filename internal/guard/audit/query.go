@@ -26,6 +26,9 @@ const (
 // maxResult bounds the bytes of one query's entries.
 const maxResult = 8 << 20
 
+// idWithin is how far into a line its id ends at the latest.
+const idWithin = 64
+
 // Filter selects entries. Its zero fields select everything.
 type Filter struct {
 	// Client is a client's name or an agent's.
@@ -35,6 +38,9 @@ type Filter struct {
 	Text        string
 	Since       time.Time
 	Destructive bool
+
+	// Before is the id of an entry, and selects those that come after it in a listing.
+	Before string
 }
 
 // IsRefusal reports whether an outcome is a refusal by policy or for want of
@@ -58,11 +64,21 @@ func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 	}
 	quoted, _ := jsontext.AppendQuote(nil, f.Text)
 	text := bytes.ToLower(quoted[1 : len(quoted)-1])
+	var before []byte
+	if f.Before != "" {
+		before = []byte(`"id":"` + f.Before + `"`)
+	}
 	entries, size := []Entry{}, 0
 	for _, day := range slices.Backward(days) {
 		for line, err := range linesBackward(day.path) {
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return nil, err
+			}
+			if before != nil {
+				if bytes.Contains(line[:min(len(line), idWithin)], before) {
+					before = nil
+				}
+				continue
 			}
 			if len(text) > 0 && !bytes.Contains(bytes.ToLower(line), text) {
 				continue

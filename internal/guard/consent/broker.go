@@ -72,6 +72,27 @@ type Question struct {
 	Summary string `json:"summary"`
 	Reason  string `json:"reason"`
 	Detail  string `json:"detail"`
+
+	// Acts and Reasons are Summary and Reason in their parts, for a channel that
+	// has more room and another language. A host's question has neither.
+	Acts    []Act    `json:"acts,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+
+	// A standing answer holds in Folders, if there are any, for LastsMS at most.
+	// With InTask it ends with the caller's task.
+	Folders []string `json:"folders,omitempty"`
+	LastsMS int64    `json:"lasts_ms,omitempty"`
+	InTask  bool     `json:"in_task,omitempty"`
+}
+
+// Act is one thing that a call would do.
+type Act struct {
+	Kind string `json:"kind" enum:"run,type,input,read,write,remove,end,more"`
+	Text string `json:"text"`
+
+	// Dir is where a command runs, and Program what is typed to.
+	Dir     string `json:"dir,omitempty"`
+	Program string `json:"program,omitempty"`
 }
 
 // question is one that is open, or whose answer has not been used yet.
@@ -238,6 +259,7 @@ func (b *Broker) post(r *Request, shown *Question) (*question, error) {
 		return nil, fault.New(fault.Busy, "Too many questions are waiting for a person already. Wait for their answers before asking for more.")
 	}
 	q := &question{Question: *shown, request: *r, attended: b.attendants > 0, desktop: true}
+	q.describeGrant()
 	q.request.Shown = nil // it holds the call's arguments, which may be large
 	q.ID, q.Expires = "ask_"+strings.ToLower(rand.Text()), time.Now().Add(questionLife)
 	q.expiry = time.AfterFunc(questionLife, func() {

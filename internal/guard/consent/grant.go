@@ -42,12 +42,26 @@ func Choices(needs []Need, forTask bool) []string {
 	return []string{tool.Once, Folder, tool.Refuse}
 }
 
+func (r *Request) lifeOf(choice string) time.Duration {
+	if choice == Task && r.Task == "" {
+		return looseTaskLife
+	}
+	return grantLife
+}
+
+// describeGrant says how long the question's standing answer would hold, if it offers one.
+func (q *question) describeGrant() {
+	for _, choice := range q.Choices {
+		if len(q.request.Needs) > 0 && (choice == Task || choice == Folder) {
+			q.LastsMS = q.request.lifeOf(choice).Milliseconds()
+			q.InTask = choice == Task && q.request.Task != ""
+		}
+	}
+}
+
 func (b *Broker) grant(r *Request, choice string) {
 	// The wall clock, since the monotonic one stands still while a laptop sleeps.
-	now, life := time.Now().Round(0), grantLife
-	if choice == Task && r.Task == "" {
-		life = looseTaskLife
-	}
+	now, life := time.Now().Round(0), r.lifeOf(choice)
 	b.grants = slices.DeleteFunc(b.grants, func(g grant) bool { return now.After(g.until) })
 	for _, need := range r.Needs {
 		b.grants = append(b.grants, grant{need, r.Caller, choice, r.Task, now.Add(life)})

@@ -20,6 +20,7 @@ type QueryInput struct {
 	Text        string `json:"text" desc:"Text anywhere in the entry, in any case"`
 	Since       string `json:"since" desc:"An age such as 2h or 3d, a date, or an RFC 3339 time"`
 	Destructive bool   `json:"destructive" desc:"Only acts that could lose work"`
+	Before      string `json:"before" desc:"The id of the last entry of a listing, to go on from there"`
 	Limit       int    `json:"limit" min:"0" max:"10000" desc:"Default 100"`
 }
 
@@ -40,6 +41,7 @@ func auditQuery(log *audit.Log) tool.Tool {
 				return nil, err
 			}
 			filter := audit.Filter{Client: in.Client, Tool: in.Tool, Outcome: in.Outcome, Text: in.Text, Since: since, Destructive: in.Destructive}
+			filter.Before = in.Before
 			entries, err := log.Query(ctx, filter, cmp.Or(in.Limit, 100))
 			return &Entries{entries}, err
 		},

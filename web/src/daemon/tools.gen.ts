@@ -17,7 +17,7 @@ export interface Tools {
     output: object;
   };
   audit_query: {
-    input: { client?: string; tool?: string; outcome?: string; text?: string; since?: string; destructive?: boolean; limit?: number } & { host?: string };
+    input: { client?: string; tool?: string; outcome?: string; text?: string; since?: string; destructive?: boolean; before?: string; limit?: number } & { host?: string };
     output: GuardEntries;
   };
   audit_stats: {
@@ -655,6 +655,13 @@ export interface ConnectStatus {
   problem?: string;
 }
 
+export interface ConsentAct {
+  kind: "run" | "type" | "input" | "read" | "write" | "remove" | "end" | "more";
+  text: string;
+  dir?: string;
+  program?: string;
+}
+
 export interface ConsentQuestion {
   id: string;
   text: string;
@@ -666,6 +673,11 @@ export interface ConsentQuestion {
   summary: string;
   reason: string;
   detail: string;
+  acts?: Array<ConsentAct>;
+  reasons?: Array<string>;
+  folders?: Array<string>;
+  lasts_ms?: number;
+  in_task?: boolean;
 }
 
 export interface DesktopActed {
