@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/agents/connect"
-	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/base/realpath"
@@ -133,14 +132,14 @@ to see that it works. Nothing else in a client's config changes. Run it again af
 		if len(r.clients) == 0 {
 			return fault.New(fault.NotFound, "No agent client was found. Install one, or name it: %s.", strings.Join(connect.Names(), ", "))
 		}
-		return r.connect(ctx, options, config.Open(a.home).Path())
+		return r.connect(ctx, options)
 	})
 	cmd.Flags().StringSliceVar(&options.Tools, "tools", nil, `exactly these toolsets or tools; also "default" and "all"`)
 	cmd.Flags().BoolVar(&options.Sandbox, "sandbox", false, "confine commands' writes to the roots and caches, as for a client with a sandbox of its own")
 	return cmd
 }
 
-func (r *rewiring) connect(ctx context.Context, options connect.Options, configPath string) error {
+func (r *rewiring) connect(ctx context.Context, options connect.Options) error {
 	var changed []string
 	for _, client := range r.clients {
 		for _, change := range client.Connect(r.place, r.scope, options) {
@@ -163,8 +162,7 @@ func (r *rewiring) connect(ctx context.Context, options connect.Options, configP
 	if changed == nil {
 		return nil
 	}
-	fmt.Println("\nNo permission was granted inside a client. A client's own shell rules do not cover commands run through")
-	fmt.Printf("Deskrig: put those rules under [policy] in %s.\n", configPath)
+	fmt.Println("\nNo permission was granted inside a client.")
 	if r.project {
 		fmt.Println("The entry holds a path of this machine; think of that before you commit it.")
 	}

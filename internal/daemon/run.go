@@ -91,7 +91,7 @@ func AwaitExit(ctx context.Context, pid int) error {
 }
 
 func (d *Daemon) serve(listener net.Listener, onDemand bool) {
-	greeting := wire.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid()}
+	greeting := wire.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid(), ClientRules: true}
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for d.ctx.Err() == nil {

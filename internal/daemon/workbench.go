@@ -27,7 +27,9 @@ func addFileTools(b basics, c core) {
 	b.onStop(editor.Close)
 	tools := &filetools.Toolset{
 		Editor: editor, History: store,
-		Guarded: func(caller *tool.Caller) func(string) bool { return c.policy.Guarded(b.config.Last(), caller) },
+		Guarded: func(caller *tool.Caller, folder string) func(string) bool {
+			return c.policy.Guarded(b.config.Last(), caller, folder)
+		},
 		SensitiveDestinations: func(caller *tool.Caller, from, to string) []string {
 			return c.policy.Landings(b.config.Last(), caller, from, to)
 		},

@@ -148,6 +148,7 @@ func (c *call) prepare(ctx context.Context) (*tool.Question, error) {
 	if err != nil {
 		return nil, err
 	}
+	effects.Args = c.bound.Args()
 	c.effects = &effects
 	if err := c.judge(); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/guard/clientrules"
 	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -88,6 +89,7 @@ func (c *call) binding() tool.Forwarded {
 		DenyCommands:  c.cfg.Policy.DenyCommands,
 		Sandbox:       policy.Sandboxed(c.cfg, c.caller),
 		Person:        c.caller.Person,
+		ClientRules:   clientrules.Encode(c.Policy.ClientRules(c.cfg, c.caller)),
 	}
 	if c.caller.Via == tool.ViaPage {
 		binding.Mode = config.Trusted

@@ -38,7 +38,7 @@ type Claim struct {
 	Dir    string    `json:"dir"`
 	Env    spawn.Env `json:"env"`
 
-	// Label is what an MCP client calls itself. It selects nothing.
+	// Label is what an MCP client calls itself. It can only tighten: by that client's own rules.
 	Label string `json:"label,omitempty"`
 
 	// Conversation is which of its conversations a client makes the calls for, if it says.
@@ -76,6 +76,9 @@ type Forwarded struct {
 	DenyCommands  []string `json:"deny_commands,omitempty"`
 	Sandbox       bool     `json:"sandbox,omitempty"`
 	Person        bool     `json:"person,omitempty"`
+
+	// ClientRules are those of the caller's own client, as clientrules.Encode spells them.
+	ClientRules string `json:"client_rules,omitempty"`
 }
 
 // Caller is a claim that the pipeline has identified. It is not modified

@@ -41,6 +41,9 @@ type Effects struct {
 	// the call runs, and again afterwards, when fewer may be left in doubt.
 	Withheld func() []string
 
+	// Args is set by the pipeline, for the rules that go by the name under which a path was given.
+	Args Args
+
 	// Detail, if set, gives what a person should see before consenting, beyond
 	// the paths and commands above: a diff, a list of files, the keys to press.
 	Detail func() string

@@ -70,7 +70,7 @@ func Clients() []Client {
 		format: splice.TOML{}, servers: "mcp_servers", timeoutKey: "tool_timeout_sec", timeoutUnit: time.Second,
 		forward: []string{
 			"DESKRIG_HOME", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE",
-			"XDG_CURRENT_DESKTOP", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "PULSE_SERVER",
+			"XDG_CURRENT_DESKTOP", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "PULSE_SERVER", "CODEX_HOME",
 		},
 		sandboxes: codexSandboxes,
 	}, {

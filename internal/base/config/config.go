@@ -49,6 +49,9 @@ type Client struct {
 	Tools     []string `toml:"tools"`
 	DenyTools []string `toml:"deny_tools"`
 	Mode      string   `toml:"mode"`
+
+	// ReplacesTools says that the client's own tools are turned off only so that it uses Deskrig's.
+	ReplacesTools bool `toml:"replaces_tools"`
 }
 
 // Automation governs the mouse and keyboard.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/guard/clientrules"
 	"github.com/deskrig/deskrig/internal/guard/policy/command"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -32,7 +33,11 @@ func (j *judge) command(cmd *tool.Command) {
 	if isBareShell(cmd) && !slices.ContainsFunc(configured, func(l commandLists) bool { return l.restricts(cmd.Words[0]) }) {
 		cmd = &tool.Command{Shell: "sh", Dir: cmd.Dir, Env: cmd.Env}
 	}
-	plan := analyse(cmd, j.caller, len(configured) > 0)
+	plan := j.analyse(cmd, len(configured) > 0)
+	for _, set := range j.clients {
+		j.clientCommand(set, cmd, &plan)
+		j.clientTouches(set, &plan)
+	}
 	for i := range plan.Runs {
 		run := &plan.Runs[i]
 		for _, l := range configured {
@@ -92,7 +97,8 @@ func isOnPath(cmd *tool.Command, path string) bool {
 
 // analyse returns a command's plan. With configured lists it also looks into
 // scripts on disk, and at the variables that came with the command.
-func analyse(cmd *tool.Command, c *tool.Caller, hasLists bool) command.Plan {
+func (j *judge) analyse(cmd *tool.Command, hasLists bool) command.Plan {
+	c := j.caller
 	in := command.Setting{
 		Shell:   cmd.Shell,
 		Dir:     cmd.Dir,
@@ -101,8 +107,9 @@ func analyse(cmd *tool.Command, c *tool.Caller, hasLists bool) command.Plan {
 		Stdin:   cmd.Stdin,
 		Live:    cmd.Define != nil,
 		Scripts: hasLists,
+		Spell:   j.clientsRestrict(clientrules.Run),
 	}
-	if hasLists && !in.Live {
+	if (hasLists || in.Spell) && !in.Live {
 		in.Added = slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return slices.Contains(c.Env, entry) })
 	}
 	if cmd.Define != nil {

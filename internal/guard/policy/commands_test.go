@@ -18,7 +18,7 @@ func TestEveryRuleFitsItsExample(t *testing.T) {
 	r := newRig(t)
 	for i := range rules {
 		cmd, fits := r.command(rules[i].example), false
-		for _, run := range analyse(&cmd, r.caller, false).Runs {
+		for _, run := range (&judge{caller: r.caller}).analyse(&cmd, false).Runs {
 			for _, each := range rulesFor(run.Program) {
 				fits = fits || each.rule == &rules[i] && each.matches(&run)
 			}

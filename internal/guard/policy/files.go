@@ -17,6 +17,9 @@ const outOfSandbox = "No mode allows it while the sandbox is on; a person can do
 
 // files judges what Deskrig itself would read and write.
 func (j *judge) files() {
+	for _, set := range j.clients {
+		j.clientFiles(set)
+	}
 	for _, path := range j.effects.Reads {
 		j.read(path)
 	}

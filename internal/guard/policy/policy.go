@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/guard/clientrules"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -84,6 +85,9 @@ type Policy struct {
 	// then asked about each command that should have run in it.
 	NoSandbox bool
 
+	// Rules reads the rules of the callers' own clients.
+	Rules clientrules.Source
+
 	mu     sync.Mutex
 	places map[placesKey]*places
 }
@@ -150,9 +154,13 @@ func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects
 		j.deny(Concern{Reason: "This client may only read.", Remedy: j.modeRemedy(c, config.Standard)})
 		return j.Verdict
 	}
+	j.origin = c
 	for _, each := range Chain(c) {
 		j.caller = each
 		j.places = p.placesOf(cfg, each)
+		if len(effects.Reads)+len(effects.Writes)+len(effects.Commands) > 0 {
+			j.clients = p.ownRules(cfg, each)
+		}
 		j.files()
 		j.otherEffects()
 		j.dryRun = effects.DryRun
@@ -179,8 +187,12 @@ type judge struct {
 	sandboxed bool
 
 	// A call is judged once for each caller of its Chain. These are the current one's.
-	caller *tool.Caller
-	places *places
+	caller  *tool.Caller
+	places  *places
+	clients []*clientrules.Set
+
+	// origin is the caller that made the call.
+	origin *tool.Caller
 
 	// dryRun is set for the parts of a dry run, which nobody is asked about.
 	dryRun bool

@@ -96,7 +96,7 @@ func TestCredentialFiles(t *testing.T) {
 	r := newRig(t)
 	r.write("project/tls.pem", "-----BEGIN EC PRIVATE KEY-----\n")
 	r.write("project/ca.pem", "-----BEGIN CERTIFICATE-----\n")
-	guarded := r.policy.Guarded(r.cfg, r.caller)
+	guarded := r.policy.Guarded(r.cfg, r.caller, "")
 	for name, want := range map[string]Decision{
 		".ssh/work": Ask, "project/id_rsa": Ask, "project/tls.pem": Ask, ".config/gcloud/a.db": Ask,
 		".mozilla/firefox/a/logins.json": Ask, ".deskrig/tokens.json": Ask,

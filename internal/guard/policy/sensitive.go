@@ -10,6 +10,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/guard/clientrules"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -138,13 +139,19 @@ func (pl *places) isAgentsWorktree(path string) bool {
 // configures its agents.
 func configuresProject(dir, name string) bool {
 	folder := filepath.Base(dir)
-	if strings.EqualFold(folder, "hooks") && strings.EqualFold(filepath.Base(filepath.Dir(filepath.Clean(dir))), ".git") {
+	isIn := func(parent, own string) bool {
+		return strings.EqualFold(folder, own) && strings.EqualFold(filepath.Base(filepath.Dir(filepath.Clean(dir))), parent)
+	}
+	if isIn(".git", "hooks") {
 		return !strings.HasSuffix(name, ".sample")
 	}
-	switch strings.ToLower(name) {
-	case ".mcp.json", "opencode.json", "opencode.jsonc":
+	if isIn(".codex", "rules") || isIn(".gemini", "policies") {
 		return true
-	case "settings.json", "settings.local.json", "config.toml", "hooks.json":
+	}
+	switch strings.ToLower(name) {
+	case ".mcp.json", "opencode.json", "opencode.jsonc", ".cursorignore", ".geminiignore":
+		return true
+	case "settings.json", "settings.local.json", "config.toml", "hooks.json", "cli.json":
 		folder = strings.ToLower(folder)
 		return folder == ".claude" || folder == ".codex" || folder == ".gemini" || folder == ".cursor"
 	case "mcp.json":
@@ -190,21 +197,36 @@ func (pl *places) mostSensitiveIn(dir string) (path string, kind sensitivity) {
 	return path, kind
 }
 
-// Guarded returns a test for the real paths that a caller may not simply read:
-// credentials and Deskrig's state. A tool that walks a folder leaves them out.
-func (p *Policy) Guarded(cfg *config.Config, c *tool.Caller) func(path string) bool {
+// Guarded returns a test for the real paths below a folder that a caller may not simply
+// read: credentials, Deskrig's state, and what its client has rules about. A tool that
+// walks a folder leaves them out. What is true of the folder itself guards nothing below
+// it, since the call has been allowed for just that. With no folder, all is guarded.
+func (p *Policy) Guarded(cfg *config.Config, c *tool.Caller, folder string) func(path string) bool {
 	var all []*places
 	if Mode(cfg, c) != config.Trusted || Sandboxed(cfg, c) {
 		for _, each := range Chain(c) {
 			all = append(all, p.placesOf(cfg, each))
 		}
 	}
+	isSensitive := func(path string) bool {
+		return slices.ContainsFunc(all, func(pl *places) bool { return pl.sensitivityOf(path) >= credential && !pl.isCapture(path) })
+	}
+	if folder != "" && isSensitive(folder) {
+		all = nil
+	}
+	sets := p.ClientRules(cfg, c)
+	agreed := make([]*clientrules.Rule, len(sets))
+	for i, set := range sets {
+		if folder != "" {
+			agreed[i] = set.Path(clientrules.Read, folder, byFileTool)
+		}
+	}
 	return func(path string) bool {
-		for _, pl := range all {
-			if pl.sensitivityOf(path) >= credential && !pl.isCapture(path) {
+		for i, set := range sets {
+			if rule := set.Path(clientrules.Read, path, byFileTool); rule != nil && rule != agreed[i] {
 				return true
 			}
 		}
-		return false
+		return isSensitive(path)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/config"
@@ -42,6 +43,9 @@ type host struct {
 	// config is the last configuration in which the settings were unchanged.
 	// The router's lock guards it.
 	config *config.Config
+
+	// obeysRules is what the host said when it was last reached.
+	obeysRules atomic.Bool
 
 	mu      sync.Mutex
 	callers map[string]*guest
@@ -105,11 +109,12 @@ func (h *host) dial(ctx context.Context) (*wire.Conn, error) {
 	if time.Now().Before(retryAt) {
 		return nil, failure
 	}
-	conn, _, err := dial(ctx, h.name, h.settings, transportEnv(h.account, ctx.Value(callerKey{}).(*tool.Caller)))
+	conn, greeting, err := dial(ctx, h.name, h.settings, transportEnv(h.account, ctx.Value(callerKey{}).(*tool.Caller)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err == nil {
 		h.backoff = 0
+		h.obeysRules.Store(greeting.ClientRules)
 	} else if ctx.Err() == nil {
 		h.backoff = min(max(firstBackoff, 2*h.backoff), maxBackoff)
 		h.failure = err
@@ -138,6 +143,11 @@ func (h *host) call(ctx context.Context, f forwarded) tool.Reply {
 		if !request.Stream { // a stream makes a link of its own
 			if err := h.connect(ctx, f.caller, f.deadline); err != nil {
 				return tool.Failure(err)
+			}
+			if f.policy.ClientRules != "" && !h.obeysRules.Load() {
+				return tool.Failure(fault.New(fault.Unavailable,
+					"The Deskrig on host %s is too old to obey this client's own rules, so nothing ran there. "+
+						"A person can update it with deskrig host add.", h.name))
 			}
 			request.Within = max(time.Until(f.deadline), time.Millisecond)
 		}

@@ -65,6 +65,9 @@ type Greeting struct {
 	Version   string    `json:"version"`
 	Installed time.Time `json:"installed"`
 	PID       int       `json:"pid"`
+
+	// ClientRules says that it obeys those of a forwarded call.
+	ClientRules bool `json:"client_rules,omitempty"`
 }
 
 // Header describes a frame.

@@ -77,7 +77,7 @@ func (c *caller) change(edit func(*tool.Claim)) {
 // introduce notes the client's own name, from its first request.
 func (c *caller) introduce(client func() *sdk.Implementation) {
 	c.introduced.Do(func() {
-		if info := client(); info != nil && c.claim().Client == "" {
+		if info := client(); info != nil {
 			c.change(func(claim *tool.Claim) { claim.Label = fmt.Sprintf("%.40s", info.Name) })
 		}
 	})

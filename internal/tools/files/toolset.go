@@ -32,9 +32,9 @@ type Toolset struct {
 	Editor  *files.Editor
 	History *history.Store
 
-	// Guarded returns the test for paths that a caller may not simply read:
-	// credentials and Deskrig's own state. Work on a folder leaves them out.
-	Guarded func(*tool.Caller) func(path string) bool
+	// Guarded returns the test for paths that a caller may not simply read, such as
+	// credentials. Work on a folder, if one is given, leaves them out.
+	Guarded func(c *tool.Caller, folder string) func(path string) bool
 
 	// SensitiveDestinations returns the paths below to that need a judgement of their own if
 	// the folder from goes there, such as a shell's rc file.
@@ -51,13 +51,8 @@ func (t *Toolset) Tools() []tool.Tool {
 // Internal returns the tools behind `deskrig undo`.
 func (t *Toolset) Internal() []tool.Tool { return []tool.Tool{t.undoList()} }
 
-// guardedBelow guards nothing if root is guarded itself: then the call has been
-// allowed for just that.
 func (t *Toolset) guardedBelow(c *tool.Caller, root string) func(string) bool {
-	if guarded := t.Guarded(c); !guarded(root) {
-		return guarded
-	}
-	return func(string) bool { return false }
+	return t.Guarded(c, root)
 }
 
 func resolve(c *tool.Caller, path string) (string, error) { return realpath.Resolve(c.Abs(path)) }

@@ -69,7 +69,7 @@ func (t *Toolset) fileWrite() tool.Tool {
 // holdsSecrets keeps the text for an env file or a credential out of the audit
 // log: an edit gives a value without the name that would mark it as a secret.
 func (t *Toolset) holdsSecrets(c *tool.Caller, paths ...string) bool {
-	guarded := t.Guarded(c)
+	guarded := t.Guarded(c, "")
 	for _, path := range paths {
 		if strings.HasPrefix(filepath.Base(path), ".env") || filepath.Ext(path) == ".env" || guarded(path) {
 			return true

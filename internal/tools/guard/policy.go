@@ -6,10 +6,8 @@ import (
 	"runtime"
 
 	"github.com/deskrig/deskrig/internal/base/config"
-	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/policy"
-	"github.com/deskrig/deskrig/internal/guard/sandbox"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -55,28 +53,6 @@ func policyCheck(file *config.File, judge *policy.Policy) tool.Tool {
 				check.Reasons = append(check.Reasons, concern.Reason)
 			}
 			return &check, nil
-		},
-	})
-}
-
-func doctorGuard(file *config.File) tool.Tool {
-	return tool.Define(tool.Spec[tool.None, doctor.Report]{
-		Name:        doctor.ToolPrefix + "guard",
-		Description: "Check the policy and the sandbox.",
-		ReadOnly:    true,
-		Run: func(context.Context, *tool.Caller, *tool.None) (*doctor.Report, error) {
-			cfg, _ := file.Get() // a broken file is reported by itself
-			finding := doctor.Finding{Name: "sandbox", Status: doctor.OK, Detail: "can be enforced; off unless a client has --sandbox"}
-			switch {
-			case sandbox.Check() != nil:
-				finding.Status = doctor.Warn
-				finding.Detail = "cannot be enforced here, so where it is on, each command asks first"
-				finding.Fix = "Use Linux 5.13 or later or macOS. Or write --sandbox=false in the client's entry, and sandbox = false in the config."
-			case cfg.Policy.Sandbox:
-				finding.Detail = "on"
-			}
-			mode := doctor.Finding{Name: "policy", Status: doctor.OK, Detail: "mode " + cfg.Policy.Mode}
-			return &doctor.Report{Findings: []doctor.Finding{mode, finding}}, nil
 		},
 	})
 }

@@ -108,6 +108,9 @@ func (a *analyser) program(words []string) string {
 	}
 	run := len(a.plan.Runs)
 	a.addRun(words)
+	outer := a.inner
+	a.inner = true
+	defer func() { a.inner = outer }()
 	output, wraps := a.followInner(name, args)
 	if wraps {
 		a.plan.Runs[run].Wraps = true
@@ -156,7 +159,14 @@ func (a *analyser) followInner(name string, args []string) (output string, ok bo
 
 // addRun adds a run to the plan.
 func (a *analyser) addRun(words []string) {
-	run := Run{Program: Name(words[0]), Words: words, Input: a.input}
+	run := Run{Program: Name(words[0]), Words: words, Input: a.input, Inner: a.inner}
+	if a.spelled != nil {
+		var text strings.Builder
+		_ = a.printer.Print(&text, a.spelled) // on failure the words stand for it
+		a.spend(text.Len() / 16)
+		run.Written = text.String()
+		a.spelled = nil
+	}
 	if a.inScript {
 		run.Origin = InScript
 	} else if a.speculative {

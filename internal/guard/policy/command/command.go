@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
@@ -37,6 +39,9 @@ type Setting struct {
 
 	// Scripts asks for the programs in shell scripts on disk too.
 	Scripts bool
+
+	// Spell asks for each run's Written.
+	Spell bool
 
 	// Added are the entries of Env that came with the command.
 	Added []string
@@ -125,6 +130,13 @@ type analyser struct {
 	// inScript is set inside a script on disk.
 	inScript bool
 
+	// inner is set inside what another program runs.
+	inner bool
+
+	// spelled is the simple command that the next run stands for, if Spell is set.
+	spelled *syntax.CallExpr
+	printer *syntax.Printer
+
 	// written holds the text that the command itself writes to each file.
 	written  map[string]string
 	madeDirs map[string]bool
@@ -143,6 +155,9 @@ type analyser struct {
 
 func newAnalyser(in Setting) *analyser {
 	a := &analyser{Setting: in, stepLimit: maxSteps, pipelineStart: -1, state: state{dirs: []string{in.Dir}}}
+	if in.Spell {
+		a.printer = syntax.NewPrinter(syntax.SingleLine(true))
+	}
 	for _, entry := range in.Added {
 		name, value, _ := strings.Cut(entry, "=")
 		a.followCodeVariable(name, value)

@@ -32,8 +32,8 @@ func usageOf(name string) (use usage, ok bool) {
 	switch name {
 	case "cat", "tac", "nl", "bat", "head", "tail", "less", "more", "base64", "xxd", "od", "hexdump", "strings", "cut", "diff",
 		"paste", "rev", "sqlite3", "zcat":
-	case "grep", "egrep", "fgrep", "rg", "ag", "awk", "gawk", "jq", "yq":
-		use = usage{valueFlags: "-e --regexp -f --file -A -B -C -m -g --glob", scriptFlags: "-e --regexp -f --file"}
+	case "awk", "gawk", "jq", "yq":
+		use = usage{valueFlags: "-f --file", scriptFlags: "-f --file"}
 	case "sort":
 		use = usage{valueFlags: "-k -t", outputFlags: "-o --output", outputAccess: Write}
 	case "rmdir", "mkfifo", "sponge", "sudoedit":
@@ -83,6 +83,12 @@ func (a *analyser) touchValues(name string, access Access, args arguments, flags
 	}
 }
 
+// KnowsFiles reports whether a plan's touches have all that a program reads of its operands.
+func KnowsFiles(program string) bool {
+	use, known := usageOf(program)
+	return (known && use.access == Read && !use.noFiles) || inList("grep egrep fgrep rg ag cp mv tee", program)
+}
+
 // files notes the paths that a well-known program reads, writes or removes.
 func (a *analyser) files(name string, words []string) {
 	if use, ok := usageOf(name); ok {
@@ -90,6 +96,8 @@ func (a *analyser) files(name string, words []string) {
 		return
 	}
 	switch name {
+	case "grep", "egrep", "fgrep", "rg", "ag":
+		a.search(name, words)
 	case "rm", "grm", "unlink":
 		a.rm(name, words)
 	case "rimraf", "del-cli", "trash", "trash-put", "srm":

@@ -85,6 +85,7 @@ func (a *analyser) touchExactly(t Touch, full string) {
 		resolve = realpath.Entry
 	}
 	t.Path, _ = resolve(a.withDrive(full))
+	t.Named = filepath.Clean(a.withDrive(full))
 	if t.Path == "" {
 		t.Match = full
 		t.Vague = true

@@ -13,6 +13,12 @@ type Run struct {
 	Program string
 	Words   []string
 
+	// Written is the command before the shell expands it, if Setting.Spell asks for that.
+	Written string
+
+	// Inner says that another program of the plan starts it.
+	Inner bool
+
 	// Input is its standard input, as far as the command gives it.
 	Input string
 
@@ -75,6 +81,12 @@ type Touch struct {
 
 	// Path is real. It is "" if it is unknown or on another machine.
 	Path string
+
+	// Named is Path before its links were followed, if it was named exactly.
+	Named string
+
+	// Skips, if set, knows the entries below Path that the program passes over.
+	Skips func(name string, isDir bool) bool
 
 	// Match, if set, narrows the touch to what that glob matches below Path.
 	// The entries that match now follow as touches of their own, unless Vague

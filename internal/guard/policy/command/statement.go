@@ -323,7 +323,11 @@ func (a *analyser) simple(call *syntax.CallExpr) string {
 	if len(words) == 0 {
 		return ""
 	}
+	if a.Spell {
+		a.spelled = call
+	}
 	output := a.call(words, call.Args[0].Lit() == words[0])
+	a.spelled = nil
 	// In `A=1 program`, the assignment ends with the program.
 	if len(call.Assigns) > 0 {
 		logEnd := logStart + len(call.Assigns)
