@@ -90,7 +90,7 @@ func TestVersionManagerAtTheEndOfTheRCFile(t *testing.T) {
 func TestPersonsProgramWinsOverTheSystemsButNotTheCallers(t *testing.T) {
 	localOnly(t)
 	eachShell(t, func(t *testing.T, s *session) {
-		s.Write(filepath.Join(s.Home, profiles[s.shell]), s.prepend(s.program("newer", "python3")))
+		s.withoutFrameworks().Write(filepath.Join(s.Home, profiles[s.shell]), s.prepend(s.program("newer", "python3")))
 		s.bareClient("/usr/local/bin:/usr/bin:/bin").oneShot("python3").WantBody("newer\n")
 		s.open().want("python3", 0, "newer\n")
 
@@ -112,6 +112,14 @@ func TestRCFileThatHangsOrLeavesKeepsTheProfilesPATH(t *testing.T) {
 			s.bareClient("/usr/bin:/bin").oneShot("tool").WantBody("profile\n")
 		})
 	}
+}
+
+func TestRCFileThatWorksForLongIsWaitedFor(t *testing.T) {
+	localOnly(t)
+	t.Parallel()
+	s := prepare(t, "bash")
+	s.rc("while ((SECONDS < 5)); do :; done\n" + s.prepend(s.program("manager", "tool")))
+	s.bareClient("/usr/bin:/bin").oneShot("tool").WantBody("manager\n")
 }
 
 func TestNamesAreReadableWithoutALocale(t *testing.T) {
@@ -168,6 +176,9 @@ func TestSettingsThatGetInTheHooksWay(t *testing.T) {
 			t.Run(fmt.Sprint(shell, i), func(t *testing.T) {
 				t.Parallel()
 				s := prepare(t, shell)
+				if strings.Contains(setting, "ksh_arrays") || setting == "emulate sh" {
+					s.withoutFrameworks() // which are written for zsh's own syntax
+				}
 				history := s.Write(filepath.Join(s.Home, "history"), "ls\n")
 				own := s.either("HISTFILE=~/history; SAVEHIST=9; kept='a b'; greet() { echo hello; }", "set kept 'a b'; function greet; echo hello; end")
 				s.rc(own + "\nalias hi=greet\n" + setting).open()

@@ -45,13 +45,19 @@ func (s *session) useFrameworks() *session {
 	return s.rc("")
 }
 
+func (s *session) withoutFrameworks() *session {
+	s.preamble = ""
+	return s.rc("")
+}
+
 func TestRealFrameworks(t *testing.T) {
+	localOnly(t)
 	eachShell(t, func(t *testing.T, s *session) {
 		if s.shell == "sh" {
 			return
 		}
 		s.Write("app/.envrc", "export APP_TOKEN=from-direnv APP_MODE=development\n")
-		s.useFrameworks().open().want("echo one; false", 1, "one\n")
+		s.useFrameworks().bareClient("/usr/bin:/bin").open().want("echo one; false", 1, "one\n")
 		s.want("command -v python", 0, e2e.Tools("shells", "conda", "bin", "python")+"\n")
 		s.send("echo typed; sh -c 'exit 4'", "enter").WantField("exit_code", 4).WantBody("typed\n")
 		s.exec("direnv allow app; cd app").WantField("exit_code", 0)

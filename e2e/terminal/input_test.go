@@ -144,7 +144,7 @@ while not answer.endswith(b"R"):
 termios.tcsetattr(0, termios.TCSANOW, before)
 print(" got", answer.replace(b"\x1b", b"^").decode())
 `)
-		s.open(e2e.Args{"env": e2e.Args{"COLORFGBG": "0;15"}}).want("python3 ask.py", 0, "abc got ^]11;rgb:ffff/ffff/ffff^[?62;22c^[2;4R\n")
+		s.open(e2e.Args{"env": e2e.Args{"COLORFGBG": "0;15"}}).want("printf '\\033[2J\\033[H\\n'; python3 ask.py", 0, "\nabc got ^]11;rgb:ffff/ffff/ffff^[?62;22c^[2;4R\n")
 	})
 }
 
@@ -265,6 +265,8 @@ func TestDeniedCommandCannotBeTypedInPieces(t *testing.T) {
 
 func TestSandboxedSession(t *testing.T) {
 	eachShell(t, func(t *testing.T, s *session) {
+		s.open().want("true", 0, "") // fish writes its settings at its first prompt ever
+		s.call("session_close", nil)
 		s.Agent = s.Rig.Agent("--sandbox")
 		if got := s.Call("execute_command", e2e.Args{"command": "true"}); strings.Contains(got.Text, "UNAVAILABLE") {
 			t.Skip("this kernel has no sandbox")

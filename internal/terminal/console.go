@@ -252,6 +252,15 @@ func (c *console) atPassword() bool {
 	return !c.display.screen.Alternate() && asksForPassword(c.display.cursorLine())
 }
 
+// inputGroup returns the process group that keys will reach. At a prompt that is the
+// shell's, also while a plugin of its line editor runs a program between two keys.
+func (c *console) inputGroup() int {
+	if c.phase == atPrompt {
+		return c.program.pid()
+	}
+	return c.program.process.Foreground()
+}
+
 // realDir returns the folder of one of the session's processes, without links.
 func (c *console) realDir(pid int) string {
 	if c.phase != ended {

@@ -52,7 +52,7 @@ func foregroundOf(c *console) Foreground {
 	if c.display == nil || c.phase == ended {
 		return Foreground{Program: c.shellName, Dir: c.dir}
 	}
-	group := c.program.process.Foreground()
+	group := c.inputGroup()
 	pid := group
 	name := tree.Name(pid)
 	// A pipeline's first command may be gone, and rc files run without job control.

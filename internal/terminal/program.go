@@ -68,6 +68,17 @@ func (p *program) foregroundJob() []int {
 	return p.withoutRoot(p.tree.Group(p.process.Foreground()))
 }
 
+// hasBackgroundJobs leaves out what a shell's hooks run: that is in the shell's own
+// group, or has the terminal.
+func (p *program) hasBackgroundJobs() bool {
+	others := p.pids()
+	hooks := slices.Concat(p.tree.Group(p.pid()), p.foregroundJob())
+	return slices.ContainsFunc(others, func(pid int) bool {
+		_, alive := tree.Find(pid)
+		return alive && !slices.Contains(hooks, pid)
+	})
+}
+
 // rootHasTerminal reports whether the started process is in the foreground.
 func (p *program) rootHasTerminal() bool { return p.process.Foreground() == p.pid() }
 

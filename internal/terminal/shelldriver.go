@@ -57,6 +57,9 @@ type shellDriver struct {
 	prompt      promptState
 	jobOutput   jobOutputFilter
 
+	// lineEditor says that the shell has one, as it has asked to be told of pastes.
+	lineEditor bool
+
 	// flushing says that a Flush mark is being answered.
 	flushing bool
 
@@ -144,7 +147,7 @@ func (d *shellDriver) cancelLine() {
 
 func (d *shellDriver) typeTrigger(run *Run) {
 	c := d.console
-	keys := d.integration.Trigger(c.keyboard.strayReplies)
+	keys := d.integration.Trigger(c.keyboard.strayReplies, d.lineEditor)
 	if len(c.keyboard.line) > 0 || c.keyboard.strayReplies {
 		keys = eraseLineKeys(c.shellName) + keys
 	}
@@ -243,6 +246,7 @@ func (d *shellDriver) installHooks(dialect *shell.Dialect) bool {
 	if err != nil {
 		return false
 	}
+	d.lineEditor = false
 	c := d.console
 	c.text.transcript.DropLine()
 	d.prompt.hideEcho = true

@@ -71,6 +71,9 @@ func (o shellOutput) Sequence(seq *escape.Sequence) {
 		return
 	}
 	c.display.Sequence(seq)
+	if c.phase != running && c.display.screen.BracketedPaste() {
+		o.lineEditor = true
+	}
 	switch {
 	case !o.recording():
 	case c.phase == running || c.phase == ended:
@@ -276,7 +279,7 @@ func (o shellOutput) openGap(kind gapKind) {
 		next.reordered = run.typed || run.timedOut || run.code >= 128
 		if len(c.history) == 1 {
 			// A quick job may be gone already, so the command is looked at too.
-			next.onlyHooksPrint = func() bool { return !strings.Contains(run.Command, "&") && len(c.program.pids()) == 1 }
+			next.onlyHooksPrint = func() bool { return !strings.Contains(run.Command, "&") && !c.program.hasBackgroundJobs() }
 		}
 	}
 	o.jobOutput.gap = next

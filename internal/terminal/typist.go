@@ -328,7 +328,7 @@ func (t *typist) pressLocked(from sender, keys []byte) error {
 		return err
 	}
 	k := &c.keyboard
-	group := c.program.process.Foreground()
+	group := c.inputGroup()
 	out := keys
 	if c.program.process.Mode().Lines {
 		out = k.splitLongLines(keys)

@@ -8,8 +8,10 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -20,9 +22,10 @@ import (
 )
 
 const (
-	// FindLogin waits for the person's shell for loginWait. One that is slower has
-	// until loginLimit, and counts from when it answers.
-	loginWait  = 4 * time.Second
+	// FindLogin waits for the person's shell for idleWait, and while it is at work for
+	// up to busyWait. One that is slower has until loginLimit, and counts from then on.
+	idleWait   = 3 * time.Second
+	busyWait   = 20 * time.Second
 	loginLimit = time.Minute
 
 	desktopLimit = 2 * time.Second
@@ -43,21 +46,43 @@ func FindLogin(ctx context.Context, base Env) Login {
 	session := slices.Concat(base, desktopSession(desktopCtx, base))
 	done := make(chan struct{})
 	login := newLogin(accountOf(session, nil), done)
+	shell, output, err := startShell(ctx, base)
+	if err != nil {
+		close(done)
+		return login
+	}
 	go func() {
 		defer close(done)
 		var profile Env
-		askShell(ctx, base, func(listing Env) {
+		readListings(ctx, shell, output, func(listing Env) {
 			if profile == nil {
 				profile = slices.Concat(session, listing)
 			}
 			login.found.Store(new(accountOf(profile, listing)))
 		})
 	}()
-	select {
-	case <-done:
-	case <-time.After(loginWait):
-	}
+	awaitShell(ctx, base, shell.Process.Pid, done)
 	return login
+}
+
+// awaitShell returns when done is closed, or the shell's group seems stuck.
+func awaitShell(ctx context.Context, base Env, group int, done <-chan struct{}) {
+	const idleChecks = 5
+	began := time.Now()
+	pause := idleWait
+	for idle := 0; idle < idleChecks && time.Since(began) < busyWait; pause = 100 * time.Millisecond {
+		select {
+		case <-done:
+			return
+		case <-time.After(pause):
+		}
+		idle++
+		// R is a process that runs, and D or U one that waits for a disk.
+		states, _ := base.Command(ctx, "ps", "-A", "-o", "pgid=", "-o", "stat=").Output()
+		if regexp.MustCompile(`(?m)^ *` + strconv.Itoa(group) + ` +[RDU]`).Match(states) {
+			idle = 0
+		}
+	}
 }
 
 // accountShell returns the last field of the account's passwd entry, which os/user leaves out.
@@ -106,13 +131,11 @@ func isToolSetting(entry string) bool {
 	return name == "GEM_PATH" || strings.HasPrefix(name, "HOMEBREW_")
 }
 
-// askShell does what opening a terminal does: a login shell reads the profile, and
+// startShell does what opening a terminal does: a login shell reads the profile, and
 // then an interactive one the rc file. Version managers put their lines at the end
-// of that, past where it returns if nobody is there. Each shell's environment goes
-// to found, so the first still counts if the second hangs.
-func askShell(ctx context.Context, base Env, found func(Env)) {
-	ctx, cancel := context.WithTimeout(ctx, loginLimit)
-	defer cancel()
+// of that, past where it returns if nobody is there. Each shell prints its
+// environment, so the first still counts if the second hangs.
+func startShell(ctx context.Context, base Env) (*exec.Cmd, io.ReadCloser, error) {
 	shell := base.Get("SHELL")
 	script := strings.Replace(printListing, "exec ", "", 1) + `; exec "$_dr_shell" -i -c '` + printListing + "'"
 	cmd := base.With("TERM", "xterm-256color").With("_dr_shell", shell).Command(ctx, shell, "-c", script)
@@ -122,11 +145,15 @@ func askShell(ctx context.Context, base Env, found func(Env)) {
 	cmd.Stdin = strings.NewReader(printListing + "\n")
 	output, err := cmd.StdoutPipe()
 	if err != nil {
-		return
+		return nil, nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return
-	}
+	return cmd, output, cmd.Start()
+}
+
+// readListings passes on what the two shells print, and then ends them.
+func readListings(ctx context.Context, cmd *exec.Cmd, output io.ReadCloser, found func(Env)) {
+	ctx, cancel := context.WithTimeout(ctx, loginLimit)
+	defer cancel()
 	// A program that an rc file left behind may keep the pipe open.
 	stop := context.AfterFunc(ctx, func() { _ = output.Close() })
 	defer stop()

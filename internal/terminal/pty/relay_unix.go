@@ -15,15 +15,14 @@ func isLocalRelay(name string) bool {
 	return slices.Contains([]string{"sudo", "sudo-rs", "su", "runuser", "script"}, name)
 }
 
-// innerForeground returns the group that has the terminal behind a local relay
-// among these processes, or 0.
-func (p *Process) innerForeground(members []int) int {
-	for _, pid := range members {
+// innerTerminal is Tree.InnerTerminal for a local relay among these processes.
+func (p *Process) innerTerminal(group []int) (foreground int, members []int) {
+	for _, pid := range group {
 		if isLocalRelay(tree.Name(pid)) {
-			return p.Tree.InnerForeground(pid)
+			return p.Tree.InnerTerminal(pid)
 		}
 	}
-	return 0
+	return 0, nil
 }
 
 // seemsBusy is all that can be told of a process that cannot be inspected.

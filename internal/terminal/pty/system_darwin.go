@@ -31,8 +31,8 @@ func (p *Process) Waiting() Waiting {
 	}
 	members := groupMembers(p.Foreground())
 	waiting := Unknown
-	if inner := p.innerForeground(members); inner != 0 {
-		members = append(members, groupMembers(inner)...)
+	if inner, behind := p.innerTerminal(members); inner != 0 {
+		members = append(members, behind...)
 		waiting = Hidden
 	}
 	if slices.ContainsFunc(members, seemsBusy) {

@@ -30,8 +30,8 @@ func (p *Process) Waiting() Waiting {
 		return waiting
 	}
 	members := p.Tree.Group(group)
-	if inner := p.innerForeground(members); inner != 0 {
-		return p.innerWaiting(inner)
+	if inner, behind := p.innerTerminal(members); inner != 0 {
+		return p.innerWaiting(inner, behind)
 	}
 	if waiting == Unknown && slices.ContainsFunc(members, seemsBusy) {
 		return Busy
@@ -40,13 +40,13 @@ func (p *Process) Waiting() Waiting {
 }
 
 // innerWaiting looks at the command behind a local relay.
-func (p *Process) innerWaiting(group int) Waiting {
+func (p *Process) innerWaiting(group int, members []int) Waiting {
 	waiting := p.groupWaiting(group, anyTerminal)
 	if waiting != Unknown {
 		// Input and output may still be on their way through the relay.
 		return min(waiting, Listening)
 	}
-	if slices.ContainsFunc(p.Tree.Group(group), seemsBusy) {
+	if slices.ContainsFunc(members, seemsBusy) {
 		return Busy
 	}
 	return Hidden

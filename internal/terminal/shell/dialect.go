@@ -55,6 +55,10 @@ type Dialect struct {
 	// editing mode. Other shells start each line in the mode for typing.
 	pastes bool
 
+	// triggerKey is bound by the hooks to enter the trigger at once, where plugins of
+	// the line editor would redraw the line, and run programs, after each key.
+	triggerKey string
+
 	// wipe is a key that the hooks bind to empty the line in every editing mode.
 	wipe string
 
@@ -72,7 +76,8 @@ func DialectOf(program string) *Dialect {
 		}
 	case "zsh":
 		return &Dialect{
-			hooks: "hooks.zsh", startup: map[string]string{".zshenv": "env.zsh", ".zshrc": "init.zsh"}, launch: launchZsh,
+			hooks: "hooks.zsh", startup: map[string]string{".zshenv": "env.zsh", ".zshrc": "init.zsh"},
+			launch: launchZsh, triggerKey: "\x1b[133~",
 			rcFile: "~/.zshrc", quote: quotePOSIX, load: loadPOSIX, evalVariable: evalPOSIX, parse: parsePairs,
 		}
 	case "fish":

@@ -119,7 +119,14 @@ _dr_skip() {
 	local key
 	while [[ $KEYS == *'[' && $key != [@-~] ]] && builtin read -k -t 0.1 key; do :; done
 }
+
+_dr_trigger() {
+	BUFFER=' \eval "$_dr"' POSTDISPLAY=
+	builtin zle .accept-line
+}
 if [[ -o zle ]]; then
+	builtin zle -N _dr_trigger
+	for _dr_name in emacs viins vicmd main; do builtin bindkey -M $_dr_name '\e[133~' _dr_trigger; done
 	builtin zle -N _dr_skip
 	builtin bindkey -M viins '\e[' _dr_skip '\e]' _dr_skip '\e\\' _dr_skip
 fi

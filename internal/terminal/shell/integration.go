@@ -181,9 +181,12 @@ func (in *Integration) Stage(command string) (err error) {
 // Trigger returns the keys that make the shell run the staged command. Line
 // editors mangle tabs and "!", and the kernel cuts long lines, so the command
 // travels in a file. With strayReplies, the editor may have read a terminal's answer.
-func (in *Integration) Trigger(strayReplies bool) string {
+func (in *Integration) Trigger(strayReplies, lineEditor bool) string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if lineEditor && in.dialect.triggerKey != "" {
+		return in.dialect.triggerKey
+	}
 	keys := in.dialect.enter(in.dialect.triggerLine())
 	if in.History && in.dialect.pastes {
 		keys = " " + keys // fish drops the space from the start of a paste

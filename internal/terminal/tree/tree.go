@@ -103,16 +103,16 @@ func (t *Tree) Since(startedAt Process) []int {
 	return slices.DeleteFunc(pids(members), func(pid int) bool { return slices.Contains(older, pid) })
 }
 
-// InnerForeground returns the group that has the terminal which a process gave to
-// one of its descendants, as sudo and script do, or 0.
-func (t *Tree) InnerForeground(pid int) int {
+// InnerTerminal looks for a terminal that a process gave to its descendants, as sudo
+// and script do. It returns the group that has it, or 0, and all those descendants.
+func (t *Tree) InnerTerminal(pid int) (foreground int, members []int) {
 	below := descendants(t.members(), func(p status) bool { return p.PID == pid })
 	for _, p := range below {
 		if p.session != below[0].session && p.foreground > 0 {
-			return p.foreground
+			return p.foreground, pids(below)
 		}
 	}
-	return 0
+	return 0, nil
 }
 
 // End sends the gentle signals to the processes that list returns and, to what
