@@ -40,6 +40,9 @@ func auditCommand(a *app) *cobra.Command {
 				if e.ExitCode != nil && *e.ExitCode != 0 {
 					e.Outcome = "exit " + strconv.Itoa(*e.ExitCode)
 				}
+				if e.Consent != "" {
+					e.Outcome += " (" + e.Consent + ")"
+				}
 				if e.Host != "" {
 					e.Tool += "@" + e.Host
 				}

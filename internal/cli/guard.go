@@ -10,7 +10,8 @@ import (
 )
 
 func guardCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{auditCommand(a), statsCommand(a), group("policy", "Ask what the policy would say", policyCheckCommand(a))}
+	policy := group("policy", "Ask what the policy would say", policyCheckCommand(a))
+	return []*cobra.Command{approveCommand(a), auditCommand(a), statsCommand(a), policy}
 }
 
 func policyCheckCommand(a *app) *cobra.Command {

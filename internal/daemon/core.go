@@ -41,9 +41,9 @@ func newCore(b basics, standalone bool) core {
 	log := audit.New(b.home.Path("audit"))
 	b.onStop(log.Close)
 
-	broker := &consent.Broker{Notify: notify.Ask}
+	broker := &consent.Broker{Notify: notify.Ask, Keeps: !standalone}
 	b.onStop(broker.Close)
-	b.busyWhile(broker.Asking)
+	b.busyWhile(broker.Busy)
 
 	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits(), func() []string { return b.login().Secrets() })
 	b.onStop(sessions.Shutdown)
@@ -55,6 +55,11 @@ func newCore(b basics, standalone bool) core {
 	queue := tasks.Open(b.ctx, tasksPath)
 	b.onStop(queue.Close)
 	b.busyWhile(queue.Busy)
+	queue.Observe(func(e tasks.Event) {
+		if e.Task != nil && e.Task.State == tasks.Cancelled {
+			broker.WithdrawTask(e.Task.ID)
+		}
+	})
 
 	judge := &policy.Policy{
 		State:     b.home,

@@ -11,6 +11,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/guard/audit"
+	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -41,6 +42,10 @@ type call struct {
 	verdict   policy.Verdict
 	consent   string
 	intent    *audit.Pending
+
+	// asked are the call's requests for consent, and awaited the question that it last waited for.
+	asked   []*consent.Request
+	awaited string
 
 	// unrecorded is set for a call that runs although its intent could not be written.
 	unrecorded bool

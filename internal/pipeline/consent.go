@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,10 @@ func (c *call) deliverAnswer() error {
 	if !c.hasDialog() {
 		return fault.New(fault.PolicyDenied, "Only a person may answer. The question is on the page (deskrig open) and the desktop.")
 	}
+	if c.request.Answer.Withdraw {
+		c.Consent.WithdrawFrom(c.who.key, c.request.Answer.ID)
+		return nil
+	}
 	return c.Consent.AnswerFrom(c.who.key, c.request.Answer.ID, c.request.Answer.Choice)
 }
 
@@ -32,11 +37,18 @@ func (c *call) deliverAnswer() error {
 func (c *call) consentRequest(act string, shown func() consent.Question) *consent.Request {
 	r := &consent.Request{
 		Caller: c.who.key, Act: act, Shown: shown, Task: c.TaskOf(c.caller),
-		Dialog: c.request.CanAsk && c.hasDialog(), Desktop: c.desktop(),
+		Dialog: c.request.CanAsk && c.hasDialog(), Desktop: c.desktop(), Seen: c.awaited,
 	}
-	if c.request.Answer != nil {
+	if c.awaited == "" && c.request.Answer != nil {
 		r.Seen = c.request.Answer.ID
 	}
+	if c.caller.Via != tool.ViaCLI && c.caller.Disconnected != nil { // the CLI disconnects after every call
+		r.Gone = append(r.Gone, c.caller.Disconnected)
+	}
+	if c.caller.Agent != nil {
+		r.Gone = append(r.Gone, c.caller.Agent.Gone())
+	}
+	c.asked = append(c.asked, r)
 	return r
 }
 
@@ -52,7 +64,10 @@ func (c *call) obtainConsent() (*tool.Question, error) {
 		for i, request := range requests {
 			answer, open, err := c.Consent.Check(request)
 			if err != nil {
-				c.Consent.Spend(requests[:i]...) // a first yes does not outlive a no
+				c.consent = answer
+				if !fault.Is(err, fault.ConsentUnavailable) {
+					c.Consent.Spend(requests[:i]...) // a first yes does not outlive a no
+				}
 				return nil, err
 			}
 			if open != nil {
@@ -125,7 +140,11 @@ func (c *call) await(ctx context.Context, open *tool.Question) *tool.Reply {
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-c.caller.LongestWait()/10))
 		defer cancel()
 	}
+	c.awaited = open.ID
 	if !c.Consent.Wait(ctx, open.ID) || ctx.Err() != nil {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			c.Consent.Withdraw(c.asked...)
+		}
 		return &pending
 	}
 	c.started = time.Now()

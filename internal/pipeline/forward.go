@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -63,7 +64,16 @@ func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
 		}
 		choice, pending := c.relay(waiting, reply.Question)
 		if pending != nil {
+			if ctx.Err() != nil {
+				c.withdrawThere(ctx, send, binding, reply.Question.ID)
+			}
 			return *pending
+		}
+		c.consent = choice
+		if choice != "" && c.intent == nil && choice != tool.Refuse { // a read is on record once it has needed consent
+			if err := c.recordIntent(); err != nil {
+				return tool.Failure(err)
+			}
 		}
 		request.Answer = &tool.Answer{ID: reply.Question.ID, Choice: choice}
 		if choice == "" {
@@ -71,6 +81,13 @@ func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
 			send(ctx, c.caller, binding, tool.Request{Answer: request.Answer}, c.bound)
 		}
 	}
+}
+
+// withdrawThere tells the host that nobody waits for its question any more.
+func (c *call) withdrawThere(ctx context.Context, send Send, binding tool.Forwarded, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	send(ctx, c.caller, binding, tool.Request{Answer: &tool.Answer{ID: id, Withdraw: true}}, c.bound)
 }
 
 func answerable(q *tool.Question) bool {
@@ -110,8 +127,8 @@ func (c *call) relay(ctx context.Context, remote *tool.Question) (choice string,
 	for {
 		choice, open, err := c.Consent.Check(r)
 		switch {
-		case fault.Is(err, fault.ConsentDenied):
-			return tool.Refuse, nil
+		case choice == tool.Refuse:
+			return choice, nil
 		case fault.Is(err, fault.ConsentUnavailable):
 			return "", nil
 		case err != nil:

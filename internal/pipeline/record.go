@@ -91,6 +91,9 @@ func (c *call) record(reply *tool.Reply) string {
 		if err == nil && c.effects.Withheld != nil {
 			err = c.intent.SetArguments(c.arguments())
 		}
+		if err == nil && c.host != "" { // a host asks only after the line is written
+			err = c.intent.SetConsent(c.consent)
+		}
 	case reply.Question != nil:
 		// The same call comes back with the answer.
 	case c.unrecorded: // it may have made room

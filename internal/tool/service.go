@@ -57,6 +57,9 @@ type Question struct {
 type Answer struct {
 	ID     string `json:"id"`
 	Choice string `json:"choice,omitempty"`
+
+	// Withdraw says that the call which asked has been cancelled.
+	Withdraw bool `json:"withdraw,omitempty"`
 }
 
 // Every question has these two choices: what a plain Accept stands for, and

@@ -179,6 +179,18 @@ func (p *Pending) SetArguments(arguments []byte) error {
 	return p.rewrite()
 }
 
+// SetConsent records an answer that was given after the call began.
+func (p *Pending) SetConsent(choice string) error {
+	defer p.log.changed.Notify()
+	p.log.mu.Lock()
+	defer p.log.mu.Unlock()
+	if p.entry.Consent == choice {
+		return nil
+	}
+	p.entry.Consent = choice
+	return p.rewrite()
+}
+
 // rewrite appends the line anew, and blanks the old one. The caller holds the log's lock.
 func (p *Pending) rewrite() error {
 	l := p.log

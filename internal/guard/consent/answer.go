@@ -42,11 +42,16 @@ func label(choice string, inTask bool) string {
 	return "Refuse"
 }
 
-// Answer records a person's choice, made on the page or the overlay.
-func (b *Broker) Answer(id, choice string) error {
+// Answer records a person's choice, made on the page, the overlay or at a terminal.
+// It returns the question, and the choice as it was taken.
+func (b *Broker) Answer(id, choice string) (Question, string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.answer(b.find(func(q *question) bool { return q.ID == id }), choice)
+	q := b.find(func(q *question) bool { return q.ID == id })
+	if err := b.answer(q, choice); err != nil {
+		return Question{}, "", err
+	}
+	return q.Question, q.answer, nil
 }
 
 // AnswerFrom records the choice made in the dialog of the caller that was
@@ -68,6 +73,9 @@ func (b *Broker) AnswerFrom(caller, id, choice string) error {
 }
 
 func (b *Broker) answer(q *question, choice string) error {
+	if q != nil && q.withdrawn != "" {
+		return fault.New(fault.NotFound, "That question was withdrawn, since %s.", q.withdrawn)
+	}
 	if q == nil || q.answer != "" {
 		return fault.New(fault.NotFound, "That question is no longer open: it was answered elsewhere, or has expired.")
 	}
@@ -90,7 +98,7 @@ func (b *Broker) settle(q *question, choice string) {
 		b.grant(&q.request, choice)
 		// The grant is the answer now, also to others that it covers.
 		for _, other := range slices.Clone(b.questions) {
-			if other.answer != tool.Refuse && b.standing(&other.request) != "" {
+			if other.answer != tool.Refuse && other.withdrawn == "" && b.standing(&other.request) != "" {
 				b.remove(other)
 			}
 		}

@@ -44,6 +44,9 @@ type Request struct {
 	// Task names the caller's current task, if it has one.
 	Task string
 
+	// Gone has channels that close when whoever asks has gone.
+	Gone []<-chan struct{}
+
 	// Needs are what a standing answer must cover for nobody to be asked.
 	Needs []Need
 
@@ -55,12 +58,17 @@ type Request struct {
 	Remedy string
 
 	// Dialog says that the caller's own client can show the question too, and
-	// Seen names one that it has been given already.
+	// Seen names one that the call has been given, or has waited for, already.
 	Dialog bool
 	Seen   string
 
 	// Desktop is the environment of the desktop to ask on.
 	Desktop func() spawn.Env
+}
+
+// asked reports whether a question is this request's.
+func (r *Request) asked(q *question) bool {
+	return q.request.Caller == r.Caller && q.request.Act == r.Act
 }
 
 // Question is what the channels show.
@@ -83,6 +91,9 @@ type Question struct {
 	Folders []string `json:"folders,omitempty"`
 	LastsMS int64    `json:"lasts_ms,omitempty"`
 	InTask  bool     `json:"in_task,omitempty"`
+
+	// Kept says that its call has failed, since nobody could be asked. An answer holds for a repeat.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Act is one thing that a call would do.
@@ -107,15 +118,25 @@ type question struct {
 	// may have no person at it.
 	declined bool
 
+	// withdrawn, if set, says why. waiting counts the calls in Wait.
+	withdrawn string
+	waiting   int
+
 	answer   string
 	expiry   *time.Timer
 	takeDown context.CancelFunc
+	removed  chan struct{}
 }
+
+func (q *question) isOpen() bool { return q.answer == "" && q.withdrawn == "" }
 
 // Broker holds the questions and the standing answers. Its zero value is ready.
 type Broker struct {
 	// Notify asks on a desktop; it is notify.Ask outside tests.
 	Notify func(context.Context, spawn.Env, notify.Message, []string) (notify.Wait, error)
+
+	// Keeps says that a person can come for the questions later, with deskrig approve.
+	Keeps bool
 
 	changed event.Signal
 	asking  sync.WaitGroup
@@ -152,15 +173,26 @@ func (b *Broker) Questions() []Question {
 	defer b.mu.Unlock()
 	open := []Question{}
 	for _, q := range b.questions {
-		if q.answer == "" && q.reachable() {
+		if q.isOpen() && (q.Kept || q.reachable()) {
 			open = append(open, q.Question)
 		}
 	}
 	return open
 }
 
-// Asking reports whether any question is open.
-func (b *Broker) Asking() bool { return len(b.Questions()) > 0 }
+// Asking reports whether a question may be on a screen.
+func (b *Broker) Asking() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.find(func(q *question) bool { return q.isOpen() && q.reachable() }) != nil
+}
+
+// Busy reports whether a question, or an answer that has not been used, would be lost with the daemon.
+func (b *Broker) Busy() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.find(func(q *question) bool { return q.withdrawn == "" }) != nil
+}
 
 // A page that was open stays a channel, since it may only be reloading.
 func (q *question) reachable() bool { return q.dialog || q.desktop || q.attended }
@@ -174,43 +206,54 @@ func (b *Broker) find(is func(*question) bool) *question {
 
 // Check returns the choice that allows a request, without using it up. If
 // there is none yet it returns the open question, which it posts if need be.
-// A refusal, and the lack of anybody to ask, are errors.
+// A refusal is that choice with an error; the lack of anybody to ask is an error.
 func (b *Broker) Check(r *Request) (choice string, open *tool.Question, err error) {
-	same := func(q *question) bool { return q.request.Caller == r.Caller && q.request.Act == r.Act }
-	var shown *Question
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	q := b.find(same)
+	q := b.find(r.asked)
+	if q != nil && q.withdrawn != "" && q.ID == r.Seen {
+		return "", nil, fault.New(fault.ConsentDenied, "The question was withdrawn, since %s. Nothing was done.", q.withdrawn)
+	}
 	if choice := b.standing(r); choice != "" && (q == nil || q.answer != tool.Refuse) {
 		b.remove(q)
 		return choice, nil, nil
 	}
-	if q == nil {
-		// A diff may take long to make.
-		b.mu.Unlock()
-		shown = new(r.Shown())
-		b.mu.Lock()
-		q = b.find(same)
-	}
-	if q == nil {
-		if q, err = b.post(r, shown); err != nil {
+	if q == nil || q.withdrawn != "" {
+		q, err = b.post(r)
+		if err != nil {
 			return "", nil, err
 		}
+	} else if q.Kept && q.isOpen() && q.ID != r.Seen {
+		b.offer(q) // somebody may be there by now
 	}
-	switch q.dialog = q.dialog || r.Dialog && r.Seen != q.ID; {
+	q.dialog = q.dialog || (r.Dialog && r.Seen != q.ID)
+	return b.stateOf(q)
+}
+
+func (b *Broker) stateOf(q *question) (choice string, open *tool.Question, err error) {
+	remedy := q.request.Remedy
+	switch {
 	case q.declined:
 		b.remove(q)
-		return "", nil, fault.New(fault.ConsentDenied, "The client declined: the person said no, or it runs unattended. %s Do not try another way. %s", q.Reason, r.Remedy)
+		return tool.Refuse, nil, fault.New(fault.ConsentDenied,
+			"The client declined: the person said no, or it runs unattended. %s Do not try another way. %s", q.Reason, remedy)
 	case q.answer == tool.Refuse:
 		b.remove(q)
-		return "", nil, fault.New(fault.ConsentDenied, "The person said no. %s Do not try another way; ask them what they want instead.", q.Reason)
+		return tool.Refuse, nil, fault.New(fault.ConsentDenied,
+			"The person said no. %s Do not try another way; ask them what they want instead.", q.Reason)
 	case q.answer != "":
 		return q.answer, nil, nil
-	case !q.reachable():
+	case q.reachable():
+		return "", new(q.Question.Question), nil
+	case b.Keeps:
+		q.Kept = true
+		b.changed.Notify()
+		remedy = "The question is kept for ten minutes: once a person has answered it with `deskrig approve`, repeat the call. " + remedy
+	default:
 		b.remove(q)
-		return "", nil, fault.New(fault.ConsentUnavailable, "%s That needs a person's consent, and there is nobody to ask: the client shows no dialogs, no page is open (deskrig open), and no desktop answers. %s", q.Reason, r.Remedy)
 	}
-	return "", new(q.Question.Question), nil
+	return "", nil, fault.New(fault.ConsentUnavailable, "%s That needs a person's consent, and there is nobody to ask: "+
+		"the client shows no dialogs, no page is open (deskrig open), and no desktop answers. %s", q.Reason, remedy)
 }
 
 // Spend uses up the answers to these acts of a caller. It fails if another
@@ -220,7 +263,7 @@ func (b *Broker) Spend(requests ...*Request) bool {
 	defer b.mu.Unlock()
 	for _, r := range requests {
 		q := b.find(func(q *question) bool {
-			return q.request.Caller == r.Caller && q.request.Act == r.Act && q.answer != "" && q.answer != tool.Refuse
+			return r.asked(q) && q.answer != "" && q.answer != tool.Refuse
 		})
 		if q == nil && b.standing(r) == "" {
 			return false
@@ -230,55 +273,100 @@ func (b *Broker) Spend(requests ...*Request) bool {
 	return true
 }
 
-// Wait returns true once a question is no longer open, and false if ctx ends.
+// Wait returns true once no answer to a question is to be expected, and false if ctx ends.
 func (b *Broker) Wait(ctx context.Context, id string) bool {
-	for {
-		changed := b.Changed()
-		if !slices.ContainsFunc(b.Questions(), func(q Question) bool { return q.ID == id }) {
-			return true
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q := b.find(func(q *question) bool { return q.ID == id })
+	if q == nil {
+		return true
+	}
+	q.waiting++
+	defer func() { q.waiting-- }()
+	for q.isOpen() && q.reachable() && !event.Closed(q.removed) {
+		if ctx.Err() != nil {
+			return false
 		}
+		changed := b.Changed()
+		b.mu.Unlock()
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return false
 		}
+		b.mu.Lock()
 	}
+	return true
 }
 
-func (b *Broker) post(r *Request, shown *Question) (*question, error) {
-	open := 0
-	for _, q := range b.questions {
-		if q.request.Caller == r.Caller && q.answer == "" {
-			open++
-		}
+// post returns a request's new question. It lets go of the lock meanwhile, since a diff may take long to make.
+func (b *Broker) post(r *Request) (*question, error) {
+	b.mu.Unlock()
+	shown := r.Shown()
+	b.mu.Lock()
+	known := b.find(r.asked)
+	if known != nil && known.withdrawn == "" {
+		return known, nil
 	}
+	b.remove(known)
 	if b.closed {
 		return nil, fault.New(fault.Unavailable, "Deskrig is stopping. Try again.")
 	}
-	if open >= maxOpenPerCaller || len(b.questions) >= maxQuestions {
+	isOwn := func(q *question) bool { return q.request.Caller == r.Caller && q.isOpen() }
+	if !b.makeRoom(maxOpenPerCaller, isOwn) || !b.makeRoom(maxQuestions, func(*question) bool { return true }) {
 		return nil, fault.New(fault.Busy, "Too many questions are waiting for a person already. Wait for their answers before asking for more.")
 	}
-	q := &question{Question: *shown, request: *r, attended: b.attendants > 0, desktop: true}
+	q := &question{Question: shown, request: *r, removed: make(chan struct{})}
 	q.describeGrant()
 	q.request.Shown = nil // it holds the call's arguments, which may be large
-	q.ID, q.Expires = "ask_"+strings.ToLower(rand.Text()), time.Now().Add(questionLife)
+	q.ID = "ask_" + strings.ToLower(rand.Text())
 	q.expiry = time.AfterFunc(questionLife, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.remove(q)
 	})
-	var ctx context.Context
-	ctx, q.takeDown = context.WithCancel(context.Background())
-	b.asking.Go(func() { b.askDesktop(ctx, q) })
 	b.questions = append(b.questions, q)
-	b.changed.Notify()
+	b.offer(q)
+	b.watch(q)
 	return q, nil
+}
+
+// makeRoom reports whether fewer than limit questions count. If need be it drops the oldest that no call waits for.
+func (b *Broker) makeRoom(limit int, counts func(*question) bool) bool {
+	count := 0
+	for _, q := range b.questions {
+		if counts(q) {
+			count++
+		}
+	}
+	if count < limit {
+		return true
+	}
+	spare := b.find(func(q *question) bool { return counts(q) && (q.withdrawn != "" || (q.Kept && q.isOpen())) })
+	b.remove(spare)
+	return spare != nil
+}
+
+// offer puts a question on the channels that there are now.
+func (b *Broker) offer(q *question) {
+	q.Kept = false
+	q.attended = b.attendants > 0
+	q.desktop = true
+	q.Expires = time.Now().Add(questionLife)
+	q.expiry.Reset(questionLife)
+	if q.takeDown != nil {
+		q.takeDown()
+	}
+	ctx, takeDown := context.WithCancel(context.Background())
+	q.takeDown = takeDown
+	b.asking.Go(func() { b.askDesktop(ctx, q) })
+	b.changed.Notify()
 }
 
 func (b *Broker) remove(q *question) {
 	if i := slices.Index(b.questions, q); i >= 0 {
 		q.takeDown()
 		q.expiry.Stop()
+		close(q.removed)
 		b.questions = slices.Delete(b.questions, i, i+1)
 		b.changed.Notify()
 	}

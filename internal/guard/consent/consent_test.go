@@ -34,9 +34,14 @@ func request(caller, act, task string, needs ...Need) *Request {
 func answer(t *testing.T, b *Broker, r *Request, choice string) {
 	t.Helper()
 	_, open, err := b.Check(r)
-	if open == nil || b.Answer(open.ID, choice) != nil {
+	if open == nil || answerErr(b, open.ID, choice) != nil {
 		t.Fatalf("no question to answer: %v", err)
 	}
+}
+
+func answerErr(b *Broker, id, choice string) error {
+	_, _, err := b.Answer(id, choice)
+	return err
 }
 
 func want(t *testing.T, b *Broker, r *Request, allowed bool) {
@@ -65,10 +70,10 @@ func TestFirstAnswerWins(t *testing.T) {
 		r := request("ann", "a", "")
 		r.Dialog = true
 		_, open, _ := b.Check(r)
-		if b.AnswerFrom("bob", open.ID, tool.Once) == nil || b.Answer(open.ID, Folder) == nil {
+		if b.AnswerFrom("bob", open.ID, tool.Once) == nil || answerErr(b, open.ID, Folder) == nil {
 			t.Error("another caller's answer, or one not on offer, was taken")
 		}
-		if b.Answer(open.ID, tool.Refuse) != nil || b.AnswerFrom("ann", open.ID, tool.Once) == nil {
+		if answerErr(b, open.ID, tool.Refuse) != nil || b.AnswerFrom("ann", open.ID, tool.Once) == nil {
 			t.Error("the second answer was taken")
 		}
 		if _, _, err := b.Check(r); !fault.Is(err, fault.ConsentDenied) {
@@ -88,7 +93,7 @@ func TestEverythingExpires(t *testing.T) {
 		want(t, b, loose, true)
 		time.Sleep(looseTaskLife - answerLife)
 		want(t, b, loose, false)
-		if b.Answer(open.ID, tool.Once) == nil {
+		if answerErr(b, open.ID, tool.Once) == nil {
 			t.Error("an expired question was answered")
 		}
 	})
@@ -131,5 +136,97 @@ func TestAFolderAnswerLastsEightHours(t *testing.T) {
 		want(t, b, write, true)
 		time.Sleep(2 * time.Second)
 		want(t, b, write, false)
+	})
+}
+
+// unattended is a broker with nobody to ask. fail makes one call, as the pipeline does.
+func unattended(t *testing.T, test func(t *testing.T, b *Broker, fail func(*Request))) {
+	synctest.Test(t, func(t *testing.T) {
+		b := &Broker{Keeps: true, Notify: func(context.Context, spawn.Env, notify.Message, []string) (notify.Wait, error) {
+			return nil, errors.ErrUnsupported
+		}}
+		defer b.Close()
+		test(t, b, func(r *Request) {
+			t.Helper()
+			call := *r
+			_, open, err := b.Check(&call)
+			if open != nil && b.Wait(t.Context(), open.ID) {
+				call.Seen = open.ID
+				_, _, err = b.Check(&call)
+			}
+			if !fault.Is(err, fault.ConsentUnavailable) {
+				t.Fatalf("got %v", err)
+			}
+		})
+	})
+}
+
+func TestWithNobodyToAskTheQuestionIsKept(t *testing.T) {
+	unattended(t, func(t *testing.T, b *Broker, fail func(*Request)) {
+		r := request("ann", "a", "")
+		fail(r)
+		time.Sleep(questionLife - time.Second)
+		fail(r)
+		time.Sleep(questionLife - time.Second)
+		kept := b.Questions()
+		if len(kept) != 1 || !kept[0].Kept || b.Asking() || !b.Busy() || answerErr(b, kept[0].ID, tool.Once) != nil {
+			t.Fatalf("the questions are %+v", kept)
+		}
+		want(t, b, r, true)
+	})
+}
+
+func TestKeptQuestionsGiveWayToNewOnes(t *testing.T) {
+	unattended(t, func(t *testing.T, b *Broker, fail func(*Request)) {
+		for i := range 2 * maxQuestions {
+			fail(request("ann", strconv.Itoa(i), ""))
+			fail(request(strconv.Itoa(i), "a", ""))
+		}
+		if n := len(b.Questions()); n != maxQuestions {
+			t.Errorf("%d questions are kept", n)
+		}
+	})
+}
+
+func TestAWithdrawnQuestionTakesNoAnswerAndVoidsOneThatWasGiven(t *testing.T) {
+	for name, withdraw := range map[string]func(*Broker, *Request, chan struct{}){
+		"call":  func(b *Broker, r *Request, _ chan struct{}) { b.Withdraw(r) },
+		"task":  func(b *Broker, _ *Request, _ chan struct{}) { b.WithdrawTask("task1") },
+		"agent": func(_ *Broker, _ *Request, gone chan struct{}) { close(gone) },
+	} {
+		for _, answeredFirst := range []bool{false, true} {
+			attended(t, func(t *testing.T, b *Broker) {
+				gone := make(chan struct{})
+				r := request("ann", "a", "task1")
+				r.Gone = append(r.Gone, gone)
+				_, open, _ := b.Check(r)
+				if answeredFirst {
+					answer(t, b, r, tool.Once)
+				}
+				withdraw(b, r, gone)
+				synctest.Wait()
+				if len(b.Questions()) > 0 || b.Busy() || answerErr(b, open.ID, tool.Once) == nil || b.Spend(r) {
+					t.Errorf("the question outlives its %s", name)
+				}
+				r.Seen = open.ID
+				if _, _, err := b.Check(r); !fault.Is(err, fault.ConsentDenied) {
+					t.Errorf("a call that waited gets %v", err)
+				}
+				want(t, b, request("ann", "a", ""), false)
+			})
+		}
+	}
+}
+
+func TestACancelledCallLeavesTheQuestionToOneThatStillWaits(t *testing.T) {
+	attended(t, func(t *testing.T, b *Broker) {
+		r := request("ann", "a", "")
+		_, open, _ := b.Check(r)
+		go b.Wait(t.Context(), open.ID)
+		synctest.Wait()
+		b.Withdraw(r)
+		if err := answerErr(b, open.ID, tool.Once); err != nil {
+			t.Error(err)
+		}
 	})
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,8 +34,16 @@ func (f *front) callWithConsent(ctx context.Context, mcp *sdk.CallToolRequest) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.caller.claim().LongestWait())
 	defer cancel()
+	id := reply.Question.ID
+	// The daemon sees a cancellation only while the call is with it.
+	defer func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			f.closeDialog(id)
+			conn.Call(context.WithoutCancel(ctx), tool.Request{Answer: &tool.Answer{ID: id, Withdraw: true}})
+		}
+	}()
 	for reply.Question != nil && ctx.Err() == nil {
-		id := reply.Question.ID
+		id = reply.Question.ID
 		f.showDialog(ctx, mcp.Session, conn, reply.Question)
 		request.Answer = &tool.Answer{ID: id}
 		reply = conn.Call(ctx, request)

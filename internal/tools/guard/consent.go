@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 
+	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -30,13 +31,28 @@ type AnswerInput struct {
 	Choice string `json:"choice" required:"true" enum:"once,task,folder,no"`
 }
 
-func consentAnswer(broker *consent.Broker) tool.Tool {
-	return tool.Define(tool.Spec[AnswerInput, tool.None]{
+// Answered is the result of consent_answer.
+type Answered struct {
+	// Kept says that no call waits for the answer: it holds for a repeat.
+	Kept bool `json:"kept,omitempty"`
+}
+
+func consentAnswer(broker *consent.Broker, log *audit.Log) tool.Tool {
+	return tool.Define(tool.Spec[AnswerInput, Answered]{
 		Name:        Answer,
 		Description: "Answer a question. The first answer, from any channel, stands.",
 		Effects:     tool.PersonOnly[AnswerInput],
-		Run: func(_ context.Context, _ *tool.Caller, in *AnswerInput) (*tool.None, error) {
-			return nil, broker.Answer(in.ID, in.Choice)
+		Run: func(_ context.Context, c *tool.Caller, in *AnswerInput) (*Answered, error) {
+			q, choice, err := broker.Answer(in.ID, in.Choice)
+			if q.Kept {
+				// Other answers are on the line of the call that waited. It holds even if this cannot be written.
+				_ = log.Record(&audit.Entry{
+					Client: c.Name(), Via: string(c.Via), Project: q.Project, Tool: string(Answer), Consent: choice,
+					Arguments: audit.Redact(tool.Args{"client": q.Client, "tool": q.Tool}, audit.Redaction{Length: audit.OtherLength}),
+					End:       audit.End{Outcome: audit.OK},
+				})
+			}
+			return &Answered{Kept: q.Kept}, err
 		},
 	})
 }

@@ -94,7 +94,7 @@ export interface Tools {
   };
   consent_answer: {
     input: { id: string; choice: "once" | "task" | "folder" | "no" } & { host?: string };
-    output: object;
+    output: GuardAnswered;
   };
   consent_list: {
     input: object & { host?: string };
@@ -678,6 +678,7 @@ export interface ConsentQuestion {
   folders?: Array<string>;
   lasts_ms?: number;
   in_task?: boolean;
+  kept?: boolean;
 }
 
 export interface DesktopActed {
@@ -914,6 +915,10 @@ export interface FilesWriteResult {
   encoding?: string;
   version: string;
   created?: boolean;
+}
+
+export interface GuardAnswered {
+  kept?: boolean;
 }
 
 export interface GuardCheck {
