@@ -17,11 +17,15 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
+// -- convincing
 const (
 	byteOrderMark = "\uFEFF"
 
 	// sampleSize bounds the detector's work, which is slow for each byte.
 	sampleSize = 8 << 10
+
+	// sureYes is the confidence by which the detector says that it is not guessing.
+	sureYes = 0.99
 )
 
 // Charset is a text encoding. The zero value is UTF-8.
@@ -29,7 +33,7 @@ type Charset struct {
 	name  string
 	codec encoding.Encoding
 
-	// Uncertain says that it was detected on too little evidence to write in.
+	// Uncertain says that it is only a guess, which must not be written in.
 	Uncertain bool
 }
 
@@ -50,42 +54,45 @@ func Detect(data []byte) Charset {
 	if validUTF8(data) {
 		return Charset{}
 	}
-	// Leading ASCII says nothing of the encoding, so it is not sent.
+	// Leading ASCII says nothing of the encoding, so most of it is not sent.
 	first := bytes.IndexFunc(data, func(r rune) bool { return r >= utf8.RuneSelf })
 	sample := data[max(0, first-sampleSize/8):]
 	sample = sample[:min(len(sample), sampleSize)]
-	// The detector has no opinion on under four common characters, and no option
-	// to lower that, so it hears a short text twice. Only a single word is said
-	// more often, since then one accent can pass for a Han character.
-	times := 1
-	if len(sample) <= 8 {
-		times = 4
-	} else if len(sample) < sampleSize/8 {
-		times = 2
+	answer := chardet.Detect(sample)
+	found, _ := Lookup(answer.Encoding)
+
+	// Any bytes fit an encoding of one byte a character, so that is always a guess.
+	isMultiByte := !found.IsUTF8() && utf8.RuneCount(found.Decode(sample)) < len(sample)
+	if !isMultiByte && isCommonGBK(sample) {
+		found, _ = Lookup("gbk")
 	}
-	answer := chardet.Detect(bytes.Repeat(sample, times))
-	found, unknown := Lookup(answer.Encoding)
-	found.Uncertain = unknown != nil || !convincing(found, answer.Confidence, sample)
+	found.Uncertain = found.MarkSize(data) == 0 && (!isMultiByte || answer.Confidence < sureYes)
 	return found
 }
 
-// convincing weighs the detector's answer by the bytes that it had to go on.
-func convincing(c Charset, confidence float64, sample []byte) bool {
-	high, accents := 0, 0
-	for i, b := range sample {
-		if b >= utf8.RuneSelf {
-			high++
+// isCommonGBK reports whether text is valid GBK, and at least half of its characters
+// are everyday ones. The detector names no multi-byte encoding for fewer than four
+// frequent characters, and a line such as "name=张三" is what many of our users have.
+func isCommonGBK(text []byte) bool {
+	common, rare := 0, 0
+	for i := 0; i < len(text); i++ {
+		lead := text[i]
+		if lead < utf8.RuneSelf {
+			continue
 		}
-		if b >= 0xC0 && (i == 0 || sample[i-1] < utf8.RuneSelf) && (i+1 == len(sample) || sample[i+1] < utf8.RuneSelf) {
-			accents++
+		i++
+		if i == len(text) || text[i] < 0x40 {
+			return false
+		}
+		// These rows of GB 2312 have its punctuation and its 3,755 commonest characters.
+		inCommonRow := (0xA1 <= lead && lead <= 0xA3) || (0xB0 <= lead && lead <= 0xD7)
+		if inCommonRow && text[i] >= 0xA1 {
+			common++
+		} else {
+			rare++
 		}
 	}
-	if c.name == "windows-1252" {
-		// It is the answer when nothing else fits, always with the same confidence.
-		return 2*accents >= high
-	}
-	byMark := confidence == 1
-	return byMark || high >= 8 && confidence > 0.95 || high >= 48
+	return common >= rare
 }
 
 // ErrUncertain refuses a change whose bytes would depend on the guess.
@@ -94,7 +101,9 @@ func (c Charset) ErrUncertain() error {
 	if !c.IsUTF8() {
 		guess = "may be in " + c.name
 	}
-	return fault.New(fault.InvalidArgument, "The file %s, but its encoding cannot be told from its text, and a wrong one would garble it. Nothing was written. Call again with encoding; file_read shows how one reads.", guess)
+	return fault.New(fault.InvalidArgument,
+		"The file %s, but its encoding cannot be told from its text, and a wrong one would garble it. Nothing was written. "+
+			"Call again with encoding; file_read shows how one reads.", guess)
 }
 
 // validUTF8 reports whether data is UTF-8, of which the last character may be
@@ -145,7 +154,8 @@ func Lookup(name string) (Charset, error) {
 	}
 	codec, err := htmlindex.Get(label)
 	if err != nil || codec == encoding.Replacement {
-		return Charset{}, fault.New(fault.InvalidArgument, "There is no encoding %q. Use a name such as utf-8, utf-16le, gbk, shift_jis or latin1.", name)
+		return Charset{}, fault.New(fault.InvalidArgument,
+			"There is no encoding %q. Use a name such as utf-8, utf-16le, gbk, shift_jis or latin1.", name)
 	}
 	label, err = htmlindex.Name(codec)
 	return Charset{name: label, codec: codec}, err
@@ -182,7 +192,7 @@ func (c Charset) Mark() []byte {
 
 // MarkSize returns the size of the byte order mark that starts data, or 0.
 func (c Charset) MarkSize(data []byte) int {
-	if len(data) == 0 || data[0] != 0 && data[0] < 0x80 {
+	if len(data) == 0 || (data[0] != 0 && data[0] < 0x80) {
 		return 0
 	}
 	if mark := c.Mark(); bytes.HasPrefix(data, mark) {
@@ -231,5 +241,7 @@ func (c Charset) Encode(text string) ([]byte, error) {
 		return err != nil
 	})
 	r, _ := utf8.DecodeRuneInString(text[max(at, 0):])
-	return nil, fault.New(fault.InvalidArgument, "The encoding %s cannot hold %q (%U), so nothing was written. Use other characters, or write the whole file with encoding utf-8.", c.name, r, r)
+	return nil, fault.New(fault.InvalidArgument,
+		"The encoding %s cannot hold %q (%U), so nothing was written. Use other characters, or write the whole file with encoding utf-8.",
+		c.name, r, r)
 }

@@ -18,15 +18,19 @@ func TestFilesReadAsTheyWereSaved(t *testing.T) {
 		{"utf-32le", "\uFEFFred\n"},
 		{"gbk", "这是一个中文文本文件，用来测试编码。\n"},
 		{"gbk", strings.Repeat("int x;\n", 5000) + "// 打开文件并读取内容\n"},
+		{"gbk", "你好\n"},
+		{"gbk", "好"},
+		{"gbk", "name=中文\n"},
+		{"gbk", "name=张鑫\r\n"},
+		{"gbk", "丹麦语，韩语\n"},
+		{"big5", "這是一個中文的文字檔案，用來測試。\n"},
 		{"shift_jis", "名前,住所\n山田太郎,東京都\n"},
+		{"shift_jis", "これは日本語のファイルです。\n"},
+		{"euc-kr", "이것은 한국어 파일입니다.\n"},
 		{"windows-1252", "café au lait\nnaïve résumé\n"},
 		{"windows-1252", "café"},
 		{"windows-1252", "déjà vu\n"},
-		{"gbk", "你好\n"},
-		{"gbk", "name=中文\n"},
-		{"shift_jis", "日本語\n"},
-		{"shift_jis", "設定ファイル\n"},
-		{"euc-kr", "한글\n"},
+		{"windows-1252", "mais informação\n"},
 	} {
 		saved, _ := Lookup(c.name)
 		data, err := saved.Encode(c.text)
@@ -35,6 +39,36 @@ func TestFilesReadAsTheyWereSaved(t *testing.T) {
 		}
 		if name, text := Detect(data).Name(), Text(data); name != c.name || text != strings.TrimPrefix(c.text, byteOrderMark) {
 			t.Errorf("%s was read as %s: %.60q", c.name, name, text)
+		}
+	}
+}
+
+func TestAnEncodingOfOneByteACharacterIsAlwaysAGuess(t *testing.T) {
+	for name, line := range map[string]string{
+		"windows-1254": "Yarın sabah İstanbul'da buluşacağız.\n",
+		"windows-1250": "Az őszi erdő gyönyörű és hűvös.\n",
+		"iso-8859-2":   "Proszę zapisać plik przed wyjściem.\n",
+		"windows-1257": "Prašome įrašyti failą.\n",
+		"windows-1251": "Сохраните файл перед выходом из программы.\n",
+		"windows-1253": "Αποθηκεύστε το αρχείο πριν από την έξοδο.\n",
+		"windows-1252": "Le fichier a été créé.\n",
+	} {
+		saved, _ := Lookup(name)
+		for _, times := range []int{1, 500} {
+			data, _ := saved.Encode(strings.Repeat(line, times))
+			if found := Detect(data); !found.Uncertain {
+				t.Errorf("%d lines in %s are surely %s", times, name, found.Name())
+			}
+		}
+	}
+}
+
+func TestAMarkOrAChineseSentenceIsNoGuess(t *testing.T) {
+	for name, text := range map[string]string{"utf-16le": "\uFEFF中文", "gbk": "这是一个中文文本文件，用来测试编码。\n"} {
+		saved, _ := Lookup(name)
+		data, _ := saved.Encode(text)
+		if Detect(data).Uncertain {
+			t.Errorf("%q in %s is uncertain", text, name)
 		}
 	}
 }
