@@ -190,8 +190,9 @@ func (d *document) splice(spans []region, fresh string) error {
 	inBody := slices.Clone(inDecoded)
 	d.storedOffsets(body, inBody)
 	// In GBK, Big5 and Shift-JIS, what looks like ASCII may end a character.
-	if d.Uncertain && slices.ContainsFunc(inBody, func(at int) bool { return at > 0 && at < len(body) && body[at-1] >= utf8.RuneSelf && body[at] >= '0' }) {
-		return d.ErrUncertain()
+	maySplit := func(at int) bool { return at > 0 && at < len(body) && body[at-1] >= utf8.RuneSelf && body[at] >= '0' }
+if d.Uncertain && slices.ContainsFunc(inBody, maySplit) {
+return d.ErrUncertain("the text beside the edit")
 	}
 
 	texts, stored := map[string][]byte{}, map[string][]byte{}

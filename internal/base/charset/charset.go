@@ -5,6 +5,7 @@ package charset
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -33,8 +34,10 @@ type Charset struct {
 	name  string
 	codec encoding.Encoding
 
-	// Uncertain says that it is only a guess, which must not be written in.
+	// Uncertain says that it is only a guess. Then only ASCII and the characters in seen
+	// may be written, whose bytes are what the file has for them, even if the guess is wrong.
 	Uncertain bool
+	seen      string
 }
 
 // Text decodes a whole file, without its byte order mark. Line ends stay.
@@ -62,9 +65,14 @@ func Detect(data []byte) Charset {
 	found, _ := Lookup(answer.Encoding)
 
 	// Any bytes fit an encoding of one byte a character, so that is always a guess.
-	isMultiByte := !found.IsUTF8() && utf8.RuneCount(found.Decode(sample)) < len(sample)
-	if !isMultiByte && isCommonGBK(sample) {
+	text := found.Decode(sample)
+	isMultiByte := !found.IsUTF8() && utf8.RuneCount(text) < len(sample)
+	switch {
+	case isMultiByte:
+	case isCommonGBK(sample):
 		found, _ = Lookup("gbk")
+	case !found.IsUTF8():
+		found.seen = string(text)
 	}
 	found.Uncertain = found.MarkSize(data) == 0 && (!isMultiByte || answer.Confidence < sureYes)
 	return found
@@ -95,15 +103,15 @@ func isCommonGBK(text []byte) bool {
 	return common >= rare
 }
 
-// ErrUncertain refuses a change whose bytes would depend on the guess.
-func (c Charset) ErrUncertain() error {
+// ErrUncertain refuses a change, such as "the edit", whose bytes would depend on the guess.
+func (c Charset) ErrUncertain(what string) error {
 	guess := "is not UTF-8"
 	if !c.IsUTF8() {
 		guess = "may be in " + c.name
 	}
 	return fault.New(fault.InvalidArgument,
-		"The file %s, but its encoding cannot be told from its text, and a wrong one would garble it. Nothing was written. "+
-			"Call again with encoding; file_read shows how one reads.", guess)
+		"The file %s, but its encoding cannot be told from its text, and a wrong one would garble %s. Nothing was written. "+
+			"Call again with encoding; file_read shows how one reads.", guess, what)
 }
 
 // validUTF8 reports whether data is UTF-8, of which the last character may be
@@ -225,8 +233,12 @@ func (c Charset) Decode(data []byte) []byte {
 
 // Encode returns text in this encoding, or names what it cannot hold.
 func (c Charset) Encode(text string) ([]byte, error) {
-	if c.Uncertain && utf8.RuneCountInString(text) != len(text) {
-		return nil, c.ErrUncertain()
+	if c.Uncertain {
+		for _, r := range text {
+			if r >= utf8.RuneSelf && !strings.ContainsRune(c.seen, r) {
+				return nil, c.ErrUncertain(strconv.QuoteRune(r))
+			}
+		}
 	}
 	if c.codec == nil {
 		return []byte(text), nil

@@ -63,6 +63,16 @@ func TestAnEncodingOfOneByteACharacterIsAlwaysAGuess(t *testing.T) {
 	}
 }
 
+func TestAGuessTakesOnlyTheCharactersThatItHasSeen(t *testing.T) {
+	guess := Detect([]byte("un caf\xe9 au lait\n"))
+	if data, err := guess.Encode("thé"); err != nil || string(data) != "th\xe9" {
+		t.Errorf("got %q, %v", data, err)
+	}
+	if _, err := guess.Encode("õ"); !fault.Is(err, fault.InvalidArgument) {
+		t.Errorf("a byte that is ő in Hungarian gave %v", err)
+	}
+}
+
 func TestAMarkOrAChineseSentenceIsNoGuess(t *testing.T) {
 	for name, text := range map[string]string{"utf-16le": "\uFEFF中文", "gbk": "这是一个中文文本文件，用来测试编码。\n"} {
 		saved, _ := Lookup(name)
@@ -131,7 +141,8 @@ func TestShortTextIsReadRightOrCalledUncertain(t *testing.T) {
 		for word := range strings.FieldsSeq(words) {
 			data, _ := saved.Encode(word + "\n")
 			c := Detect(data)
-			if _, err := c.Encode(word); !utf8.Valid(data) && (Text(data) != word+"\n" && !c.Uncertain || c.Uncertain != (err != nil)) {
+			misread := Text(data) != word+"\n"
+if _, err := c.Encode(word); !utf8.Valid(data) && misread && (!c.Uncertain || err == nil) {
 				t.Errorf("%s in %s was read as %+v: %q; writing gave %v", word, name, c.Name(), Text(data), err)
 			}
 		}
