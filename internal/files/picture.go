@@ -43,10 +43,7 @@ type Picture struct {
 
 // hasSignature reports whether a file that passes for text says that it is not.
 func hasSignature(head []byte) bool {
-	if bytes.IndexByte(head[:min(len(head), 32)], 0) < 0 {
-		return bytes.HasPrefix(head, []byte("%PDF-"))
-	}
-	return strings.HasPrefix(http.DetectContentType(head), "image/")
+	return bytes.IndexByte(head[:min(len(head), 32)], 0) >= 0 && strings.HasPrefix(http.DetectContentType(head), "image/")
 }
 
 // identify returns the type of a file that is not text, and its picture if it

@@ -1,9 +1,10 @@
 package files
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/files/documents"
 )
 
 const (
@@ -26,12 +29,17 @@ const (
 	maxUnsized = 16 << 20
 )
 
-// Range selects part of a file. At most one of Line, Tail and Offset is set.
+// Range selects part of a file. At most one of Line, Tail, Offset and Section is set.
 type Range struct {
 	Line, Lines, Tail int
 	Offset            int64
 	Numbers           bool
-	Encoding          string
+
+	// Section is a document's page, sheet, slide or cell, from 1.
+	Section int
+
+	// Encoding, if set, also makes a document be read as it is stored.
+	Encoding string
 
 	// Limit bounds Page.Text, in bytes.
 	Limit int
@@ -47,8 +55,9 @@ type Page struct {
 	LineEnd   string
 	Text      string
 
-	// Start and End are the offsets in the file that Text covers.
-	Start, End int64
+	// Start and End are the offsets that Text covers, out of Length. They are in the
+	// file or, for a document, in its text.
+	Start, End, Length int64
 
 	// NextLine is the number of the line that starts at End, and TotalLines the
 	// number in the file. Each is 0 unless it came without further reading.
@@ -60,37 +69,59 @@ type Page struct {
 	// MIME is set for a file that is not text, and Picture too if it is one.
 	MIME    string
 	Picture *Picture
+
+	// The rest is for a document. Missing says what its text lacks, and Pictures are
+	// those that Text stands for.
+	Document documents.Kind
+	Sections int
+	Missing  string
+	Pictures []*Picture
 }
 
 // Reader reads files. Its zero value is ready for use.
 type Reader struct {
+	Documents documents.Extractor
+
 	// decoding lets one image at a time take its memory.
 	decoding sync.Mutex
 }
 
-// Read returns a range of a file, in memory that depends on the limit alone.
+// Read returns a range of a file, in memory that depends on the limit alone, or
+// of a document's text.
 func (r *Reader) Read(ctx context.Context, path string, want Range) (*Page, error) {
 	file, info, err := openRegular(path, os.O_RDONLY)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(nofollow.Misspelled(path), err)
 	}
 	defer file.Close()
 	source, head, err := load(file, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	page := &Page{Info: info, Size: source.Size()}
-	if want.Offset > page.Size {
-		return nil, fault.New(fault.InvalidArgument, "The offset %d is past the end of %s, which has %d bytes. It may have been rewritten; read it from the start.", want.Offset, path, page.Size)
+	page := &Page{Info: info, Size: source.Size(), Length: source.Size()}
+	if want.Encoding == "" {
+		page.Document = documents.Detect(path, head)
 	}
-	if strings.EqualFold(want.Encoding, Base64) {
+	if page.Document != documents.None && page.Document != documents.Unsupported {
+		err := r.readDocument(ctx, page, path, want)
+		if !errors.Is(err, documents.ErrPlainText) {
+			return page, err
+		}
+		page.Document = documents.None
+	}
+	switch {
+	case want.Section > 1:
+		return nil, fault.New(fault.InvalidArgument, "%s is not read by pages. Use line or offset.", path)
+	case want.Offset > page.Size:
+		return nil, errPastEnd(path, want.Offset, page.Size)
+	case strings.EqualFold(want.Encoding, Base64):
 		return page, page.readBytes(source, want)
 	}
 	f, isText, err := formatOf(head, want.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	if !isText || want.Encoding == "" && hasSignature(head) {
+	if !isText || (want.Encoding == "" && hasSignature(head)) || page.Document == documents.Unsupported {
 		page.MIME, page.Picture = identify(source, head, &r.decoding)
 		return page, nil
 	}
@@ -101,8 +132,16 @@ func (r *Reader) Read(ctx context.Context, path string, want Range) (*Page, erro
 	if err := text.read(page, want); err != nil {
 		return nil, err
 	}
-	page.Encoding, page.Uncertain, page.BOM, page.LineEnd = text.Name(), text.Uncertain, f.mark > 0, f.lineEnd
+	page.Encoding = text.Name()
+	page.Uncertain = text.Uncertain
+	page.BOM = f.mark > 0
+	page.LineEnd = f.lineEnd
 	return page, nil
+}
+
+func errPastEnd(path string, offset, length int64) error {
+	return fault.New(fault.InvalidArgument,
+		"The offset %d is past the end of %s, which has %d bytes. It may have been rewritten; read it from the start.", offset, path, length)
 }
 
 // load returns a file to read from, and its start: all of it, if it is small.
@@ -120,7 +159,7 @@ func load(file *os.File, size int64) (source *io.SectionReader, head []byte, err
 			err = nil
 		}
 	}
-	return io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head))), head, err
+	return sectionOf(head), head, err
 }
 
 func (p *Page) readBytes(source io.ReaderAt, want Range) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
@@ -43,12 +44,14 @@ func (w *Write) Check() (replaced int64, err error) {
 	if len(w.Content) > MaxContent {
 		return 0, fault.New(fault.TooLarge, "The content is %d bytes; the limit is %d. Write it in parts, with append.", len(w.Content), MaxContent)
 	}
-	if info, missing := os.Lstat(w.Path); missing == nil {
-		if err = wantRegular(w.Path, info); !w.Append {
-			replaced = info.Size()
-		}
+	info, err := os.Lstat(w.Path)
+	if err != nil {
+		return 0, nofollow.RefuseTwin(w.Path, "")
 	}
-	return replaced, err
+	if !w.Append {
+		replaced = info.Size()
+	}
+	return replaced, wantRegular(w.Path, info)
 }
 
 // Write creates a file, replaces its content or appends to it.

@@ -1,6 +1,10 @@
 package nofollow
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
 
 const searchOnly = unix.O_RDONLY
 
@@ -11,3 +15,6 @@ func openDirect(path string, flag int, perm uint32) (int, error) {
 func renameExclusive(fromDir int, from string, toDir int, to string) error {
 	return unix.RenameatxNp(fromDir, from, toDir, to, unix.RENAME_EXCL)
 }
+
+// attributesOf returns what only Windows has.
+func attributesOf(fs.DirEntry) uint32 { return 0 }

@@ -23,13 +23,35 @@ func TestNamesSortByTheirBytes(t *testing.T) {
 			name += []string{"a", "b", "\x01", "\xff", "long-"}[random.IntN(5)]
 		}
 		kind := []fs.FileMode{0, fs.ModeDir, fs.ModeSymlink, fs.ModeIrregular}[len(name)%4]
-		entries = append(entries, Entry{name, kind})
+		entries = append(entries, Entry{Name: name, Type: kind})
 	}
 	want := slices.Clone(entries)
 	slices.SortFunc(want, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	sortByName(entries, 0)
 	if !slices.Equal(entries, want) {
 		t.Error("the order differs from that of a plain sort")
+	}
+}
+
+func TestCloudPlaceholdersAreFiles(t *testing.T) {
+	const archive, reparsePoint, directory, pinned, recallOnDataAccess = 0x20, 0x400, 0x10, 0x80000, 0x400000
+	for name, c := range map[string]struct {
+		kind       fs.FileMode
+		attributes uint32
+		want       Cloud
+	}{
+		"a plain file":        {0, archive, NotCloud},
+		"kept on this device": {fs.ModeIrregular, archive | reparsePoint | pinned, Downloaded},
+		"online only":         {fs.ModeIrregular, archive | reparsePoint | recallOnDataAccess, OnlineOnly},
+		"online, disguised":   {0, archive | recallOnDataAccess, OnlineOnly},
+		"a synced folder":     {fs.ModeDir | fs.ModeIrregular, directory | reparsePoint | recallOnDataAccess, NotCloud},
+		"a junction":          {fs.ModeIrregular, directory | reparsePoint, NotCloud},
+		"a link":              {fs.ModeSymlink, archive | reparsePoint, NotCloud},
+	} {
+		entry := Entry{Type: c.kind, Cloud: cloudOf(c.kind, c.attributes)}
+		if entry.Cloud != c.want || entry.IsFile() != (c.want != NotCloud || c.kind == 0) {
+			t.Errorf("%s: %+v", name, entry)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 
@@ -35,6 +36,15 @@ func openChecked(path string, flag int, perm fs.FileMode) (*os.File, error) {
 		return nil, errLinkAppeared(path)
 	}
 	return file, nil
+}
+
+// attributesOf costs no system call: they came with the listing.
+func attributesOf(entry fs.DirEntry) uint32 {
+	info, err := entry.Info()
+	if err != nil {
+		return 0
+	}
+	return info.Sys().(*syscall.Win32FileAttributeData).FileAttributes
 }
 
 // Reader opens a file for a quick pass.

@@ -76,7 +76,7 @@ func (r *dirReader) readBatch() error {
 		names.Write(record[nameAt : nameAt+bytes.IndexByte(record[nameAt:], 0)])
 		name := names.String()[start:]
 		if name != "." && name != ".." {
-			entries = append(entries, Entry{name, entryType(r.fd, name, record[typeAt])})
+			entries = append(entries, Entry{Name: name, Type: entryType(r.fd, name, record[typeAt])})
 		}
 	}
 	r.batches = append(r.batches, entries)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/files/ignore"
 )
 
 // A collector counts every match, and keeps the text of only those that can
@@ -20,6 +21,9 @@ type collector struct {
 	mu      sync.Mutex
 	result  Result
 	rootErr error
+
+	// documents are put aside during the walk, to be searched after it.
+	documents []document
 
 	// kept is in order. Once it is full, nothing after its last path is wanted.
 	kept []excerpt
@@ -86,6 +90,16 @@ func (c *collector) unreadable(path string, err error) {
 	}
 }
 
+// unsearched counts a file whose text was not searched, and names the first few.
+func (c *collector) unsearched(path, reason string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.result.Unsearched++
+	named := append(c.result.Skipped, Skipped{c.label(path), reason})
+	slices.SortFunc(named, func(a, b Skipped) int { return comparePaths(a.Path, b.Path) })
+	c.result.Skipped = named[:min(len(named), maxSkipped)]
+}
+
 func (c *collector) finish() Result {
 	var text strings.Builder
 	for _, e := range c.kept {
@@ -98,7 +112,8 @@ func (c *collector) finish() Result {
 			text.Write(e.text[:e.ends[fitting-1]])
 		}
 	}
-	if c.result.Text = text.String(); c.query.Matcher != nil {
+	c.result.Text = text.String()
+	if c.query.Matcher != nil {
 		c.result.Text = strings.TrimPrefix(c.result.Text, groupMark)
 	}
 	return c.result
@@ -107,7 +122,7 @@ func (c *collector) finish() Result {
 // label is a path as it is shown.
 func (c *collector) label(path string) string {
 	if c.query.Base != "" {
-		path = strings.TrimPrefix(path, join(c.query.Base, ""))
+		path = strings.TrimPrefix(path, ignore.Join(c.query.Base, ""))
 	}
 	return charset.Printable(path)
 }

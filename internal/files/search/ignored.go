@@ -5,41 +5,41 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/files/ignore"
 )
 
-// Ignored answers for single paths what a search works out as it walks. It reads
-// each folder's rules once, so it is for one short job.
+// Ignored answers by git's rules for single paths, where a search would walk. It
+// reads each folder's rules once, so it is for one short job.
 type Ignored struct {
-	global func() string
+	env spawn.Env
 
 	mu     sync.Mutex
-	inside map[string]*ignores
+	inside map[string]*ignore.Rules
 }
 
 // NewIgnored returns the rules of the user whose environment this is.
 func NewIgnored(env spawn.Env) *Ignored {
-	return &Ignored{global: sync.OnceValue(func() string { return userIgnoreFile(env) }), inside: map[string]*ignores{}}
+	return &Ignored{env: env, inside: map[string]*ignore.Rules{}}
 }
 
 // Covers reports whether a rule ignores this very entry below top. It does not
-// look at whether the entry's folders are ignored.
+// look at whether the entry is tracked, or its folders are ignored.
 func (i *Ignored) Covers(top, path string, isDir bool) bool {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.rulesIn(top, filepath.Dir(path)).covers(path, filepath.Base(path), isDir)
+	return i.rulesIn(top, filepath.Dir(path)).Matches(path, isDir)
 }
 
-func (i *Ignored) rulesIn(top, dir string) *ignores {
+func (i *Ignored) rulesIn(top, dir string) *ignore.Rules {
 	rules, known := i.inside[dir]
 	if known {
 		return rules
 	}
 	if len(dir) > len(top) {
-		rules = i.rulesIn(top, filepath.Dir(dir))
+		rules = i.rulesIn(top, filepath.Dir(dir)).Enter(dir, nil)
 	} else {
-		rules = ignoresAbove(dir, i.global)
+		rules = ignore.In(dir, ignore.Options{Env: i.env})
 	}
-	rules = rules.entering(dir, func(name string) bool { return exists(dir, name) }, i.global)
 	i.inside[dir] = rules
 	return rules
 }

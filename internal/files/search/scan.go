@@ -10,6 +10,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/files/documents"
 )
 
 const (
@@ -34,6 +35,9 @@ type scanner struct {
 	results *collector
 	matcher *Matcher
 	buffer  []byte
+
+	// document is the one whose text is being searched, after the walk.
+	document *documents.Document
 
 	// The rest is about the current file.
 	fileScan
@@ -71,18 +75,22 @@ func (s *scanner) scan(dir string, paths []string) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		s.fileScan = fileScan{excerpt: excerpt{path: path}, line: 1}
-		file, err := open(path)
-		if err == nil {
-			err = s.read(file)
-			file.Close()
-		}
-		if err != nil {
-			s.results.unreadable(path, err)
-		}
-		if s.matches > 0 {
-			s.results.add(s.excerpt, s.matches)
-		}
+		s.scanFile(path, open)
+	}
+}
+
+func (s *scanner) scanFile(path string, open func(path string) (io.ReadCloser, error)) {
+	s.fileScan = fileScan{excerpt: excerpt{path: path}, line: 1}
+	file, err := open(path)
+	if err == nil {
+		err = s.read(file)
+		file.Close()
+	}
+	if err != nil {
+		s.results.unreadable(path, err)
+	}
+	if s.matches > 0 {
+		s.results.add(s.excerpt, s.matches)
 	}
 }
 
@@ -91,6 +99,9 @@ func (s *scanner) read(file io.Reader) error {
 	data, last, err := fill(file, s.buffer[:0])
 	if err != nil || len(data) == 0 {
 		return err
+	}
+	if s.document == nil && s.putAside(data) {
+		return nil
 	}
 	encoding, isText := charset.Wide(data)
 	if !isText {
@@ -234,6 +245,10 @@ func (s *scanner) show(number int, mark byte, line []byte, at int) bool {
 	s.lastShown = number
 	s.text = append(append(s.text, s.label...), mark)
 	s.text = append(strconv.AppendInt(s.text, int64(number), 10), mark)
+
+	if s.document != nil && mark == ':' {
+		s.text = append(s.text, s.document.PlaceOf(number)...)
+	}
 
 	line = bytes.TrimSuffix(line, []byte("\r"))
 	start := max(0, min(at-shownLine/2, len(line)-shownLine))

@@ -4,19 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
-	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // The seed is fixed, unless -rapid.seed gives another.
@@ -60,51 +55,19 @@ func find(t *testing.T, q Query, pattern string) Result {
 	return result
 }
 
-func TestIgnoreRulesAgreeWithGit(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	dir, home := scratch(t), scratch(t)
-	env := spawn.Env{"HOME=" + home, "USERPROFILE=" + home, "GIT_CONFIG_NOSYSTEM=1"}
-	git := func(words ...string) string {
-		cmd := exec.Command("git", words...)
-		cmd.Dir, cmd.Env = dir, env
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(out)
-	}
-	git("init", "-q")
-	put(t, home, ".gitconfig", "[core]\n\texcludesFile = ~/ignored\n")
-	for _, folder := range []string{"", "a/", "a/b/", "a/b/a/", "b/", "b/x.log/"} {
-		for _, name := range []string{"f.log", "1.c", "ab", "{a,b}", "#n", "!n"} {
-			put(t, dir, folder+name, "")
-		}
-	}
-	part := rapid.SampledFrom([]string{"a", "b", "*", "**", "*.log", "?.c", "[!a]*", "[[:digit:]].c", "{a,b}", "a*", `\#n`, "#n", `\!n`, "ab  "})
-	line := rapid.Custom(func(t *rapid.T) string {
-		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "affix") }
-		return pick("", "", "!", "/", "!/") + strings.Join(rapid.SliceOfN(part, 1, 3).Draw(t, "parts"), "/") + pick("\n", "/\n", "\r\n")
-	})
-	rapid.Check(t, func(r *rapid.T) {
-		for _, file := range []string{dir + "/.gitignore", dir + "/a/.gitignore", dir + "/.git/info/exclude", home + "/ignored"} {
-			put(r, "", file, strings.Join(rapid.SliceOfN(line, 0, 3).Draw(r, "rules"), ""))
-		}
-		want := slices.Sorted(strings.Lines(git("ls-files", "--others", "--exclude-standard")))
-		if got := slices.Sorted(strings.Lines(filepath.ToSlash(find(t, Query{Root: dir, Env: env}, "").Text))); !slices.Equal(got, want) {
-			r.Fatalf("got %q\nwant %q", got, want)
-		}
-	})
-}
-
 func TestRulesAboveTheFolderSearchedApply(t *testing.T) {
 	dir := scratch(t)
-	for name, content := range map[string]string{".git/HEAD": "", ".gitignore": "\uFEFF*.log\r\n/src/gen\r\n", "src/a.log": "", "src/gen/b": "", "src/c": "", "src/other/.git": "", "src/other/d.log": ""} {
+	for name, content := range map[string]string{
+		".git/HEAD": "", ".gitignore": "\uFEFF*.log\r\n/src/gen\r\n", "src/a.log": "", "src/gen/b": "", "src/c": "",
+		"src/other/.git/HEAD": "", "src/other/d.log": "",
+	} {
 		put(t, dir, name, content)
 	}
 	if got := filepath.ToSlash(find(t, Query{Root: filepath.Join(dir, "src")}, "").Text); got != "c\nother/d.log\n" {
 		t.Errorf("got %q", got)
+	}
+	if got := find(t, Query{Root: filepath.Join(dir, "src", "gen")}, "").Text; got != "b\n" {
+		t.Errorf("in an ignored folder that was asked for, got %q", got)
 	}
 }
 
@@ -170,24 +133,33 @@ func TestGlobs(t *testing.T) {
 	paths := []string{"a.c", "a.h", "src/b.c", "src/x/c.c", "lib/src/d.h"}
 	for pattern, want := range map[string]string{
 		"*.c": "a.c src/b.c src/x/c.c", "!*.c": "a.h lib/src/d.h", "./*.{c,h}": "a.c a.h", "src/*.c": "src/b.c",
-		"src/**/*.c": "src/b.c src/x/c.c", "**/a.h": "a.h", "src/": "src/b.c src/x/c.c lib/src/d.h", "{src,lib}/**": "src/b.c src/x/c.c lib/src/d.h",
+		"src/**/*.c": "src/b.c src/x/c.c", "**/a.h": "a.h", "src/": "src/b.c src/x/c.c lib/src/d.h",
+		"{src,lib}/**": "src/b.c src/x/c.c lib/src/d.h",
 	} {
-		glob, err := ParseGlob(pattern)
-		if got := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !glob.Selects(p) }); err != nil || strings.Join(got, " ") != want {
-			t.Errorf("%s selects %q, %v", pattern, got, err)
-		}
+		wantSelected(t, pattern, paths, want)
 	}
 }
 
-func FuzzIgnore(f *testing.F) {
-	f.Add("!/a/**/[[:alpha:]]{x}\\ \r\n", "a/b/c{x} ")
-	f.Fuzz(func(t *testing.T, text, relative string) {
-		for _, r := range parseIgnore(text) {
-			// The plain ends are only a short cut, and must never change the answer.
-			r.anchored = true
-			if path.Clean(relative) == relative && r.matches(relative, "") != doublestar.MatchUnvalidated(r.pattern, relative) && utf8.ValidString(text) && utf8.ValidString(relative) {
-				t.Fatalf("%q on %q", r.pattern, relative)
-			}
-		}
-	})
+func wantSelected(t *testing.T, pattern string, paths []string, want string) {
+	t.Helper()
+	glob, err := ParseGlob(pattern)
+	got := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !glob.Selects(p) })
+	if err != nil || strings.Join(got, " ") != want {
+		t.Errorf("%s selects %q, %v", pattern, got, err)
+	}
+}
+
+func TestAGlobMatchesNamesAsTheyAreTyped(t *testing.T) {
+	paths := []string{
+		"app/[slug]/a.tsx", "app/[slug]/[id]/b.jsx", "app/[[...all]]/c.tsx", "app/(shop)/[user-id].ts", "{{name}}/{id}.py",
+		"re\u0301sume\u0301.md", "9.41\u202fAM.png",
+	}
+	for pattern, want := range map[string]string{
+		"app/[slug]/*.tsx": paths[0], `app/\[slug\]/*`: paths[0], "app/[[]slug]/*": paths[0],
+		"app/[slug]/[id]/*.[jt]sx": paths[1], "[id]/": paths[1], "**/[slug]/**/*.{jsx,js}": paths[1],
+		"app/[[...all]]/*": paths[2], "[user-id].ts": paths[3], "app/(shop)/*": paths[3], "{{name}}/{id}.py": paths[4],
+		"résumé*": paths[5], "* AM.png": paths[6], "!app/[slug]/**": strings.Join(paths[2:], " "),
+	} {
+		wantSelected(t, pattern, paths, want)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/files/ignore"
 )
 
 // batch is how many files a worker takes at once. More go back to be shared.
@@ -19,7 +20,6 @@ const batch = 64
 type walk struct {
 	query   *Query
 	results *collector
-	global  func() string
 
 	mu     sync.Mutex
 	change sync.Cond
@@ -35,19 +35,21 @@ type visitor func(dir string, paths []string)
 
 // A task is a folder to list or, if paths is set, some files in it.
 type task struct {
-	dir     string
-	ignores *ignores
-	paths   []string
+	dir   string
+	paths []string
+
+	// outer are the ignore rules of the folder above; for the root, its own.
+	outer *ignore.Rules
 }
 
 func (w *walk) run(ctx context.Context, visitors []visitor) {
 	w.change.L = &w.mu
-	w.global = sync.OnceValue(func() string { return userIgnoreFile(w.query.Env) })
 	first := task{dir: w.query.Root}
 	if !w.query.NoIgnore {
-		first.ignores = ignoresAbove(first.dir, w.global)
+		first.outer = ignore.In(first.dir, ignore.Options{Env: w.query.Env, DotIgnore: true})
 	}
-	w.tasks, w.busy = []task{first}, len(visitors)
+	w.tasks = []task{first}
+	w.busy = len(visitors)
 	var workers sync.WaitGroup
 	for _, visit := range visitors {
 		workers.Go(func() {
@@ -87,7 +89,8 @@ func (w *walk) exchange(found []task) (next task, ok bool) {
 	defer w.mu.Unlock()
 	slices.Reverse(found)
 	w.tasks = append(w.tasks, found...)
-	if w.busy--; len(found) > 1 || w.busy == 0 {
+	w.busy--
+	if len(found) > 1 || w.busy == 0 {
 		w.change.Broadcast()
 	}
 	for len(w.tasks) == 0 {
@@ -103,6 +106,7 @@ func (w *walk) exchange(found []task) (next task, ok bool) {
 	return next, true
 }
 
+// -- join TestIgnoreRulesAgreeWithGit FuzzIgnore
 // list returns a folder's tasks in the order of the results, so that the first
 // results are found first and the rest need only be counted.
 func (w *walk) list(t task) (found []task) {
@@ -111,25 +115,28 @@ func (w *walk) list(t task) (found []task) {
 		w.results.unreadable(t.dir, err)
 		return nil
 	}
-	byName := func(e nofollow.Entry, name string) int { return strings.Compare(e.Name, name) }
-	if !w.query.NoIgnore {
-		t.ignores = t.ignores.entering(t.dir, func(name string) bool {
-			_, ok := slices.BinarySearchFunc(entries, name, byName)
+	rules := t.outer
+	if t.dir != w.query.Root {
+		rules = rules.Enter(t.dir, func(name string) bool {
+			_, ok := slices.BinarySearchFunc(entries, name, func(e nofollow.Entry, name string) int { return strings.Compare(e.Name, name) })
 			return ok
-		}, w.global)
+		})
 	}
-	rootLength := len(join(w.query.Root, ""))
+	rootLength := len(ignore.Join(w.query.Root, ""))
 	for _, entry := range entries {
-		path, isDir := join(t.dir, entry.Name), entry.Type.IsDir()
+		path := ignore.Join(t.dir, entry.Name)
+		isDir := entry.Type.IsDir()
 		switch {
-		case entry.Name == ".git", !isDir && !entry.Type.IsRegular():
+		case entry.Name == ".git", !isDir && !entry.IsFile():
 		case !isDir && !w.query.Glob.Selects(filepath.ToSlash(path[rootLength:])):
-		case t.ignores.covers(path, entry.Name, isDir):
+		case rules.Ignores(path, isDir):
 			w.results.count(&w.results.result.Ignored)
 		case w.query.Guarded(path):
 			w.results.count(&w.results.result.Guarded)
 		case isDir:
-			found = append(found, task{dir: path, ignores: t.ignores})
+			found = append(found, task{dir: path, outer: rules})
+		case entry.Cloud == nofollow.OnlineOnly && w.query.Matcher != nil:
+			w.results.unsearched(path, "It is only in the cloud. Name it as path to have it downloaded.")
 		default:
 			if last := len(found) - 1; last < 0 || found[last].paths == nil || len(found[last].paths) == batch {
 				found = append(found, task{dir: t.dir})
@@ -139,10 +146,4 @@ func (w *walk) list(t task) (found []task) {
 		}
 	}
 	return found
-}
-
-// join is filepath.Join for parts that are clean already.
-func join(dir, name string) string {
-	const separator = string(filepath.Separator)
-	return strings.TrimSuffix(dir, separator) + separator + name
 }

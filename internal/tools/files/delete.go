@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -58,6 +59,9 @@ func (t *Toolset) fileDelete() tool.Tool {
 		Effects: func(_ context.Context, c *tool.Caller, in *deleteInput) (_ tool.Effects, err error) {
 			if in.PlanID == "" {
 				err = in.resolve(c)
+				if err == nil {
+					err = nofollow.Misspelled(in.selection.Root)
+				}
 				return reads(in.selection.Root), err
 			}
 			if in.plan, err = t.Editor.Plan(c.ID, in.PlanID); err != nil {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -58,7 +59,7 @@ func (t *Toolset) dirList() tool.Tool {
 		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (*listResult, error) {
 			info, err := nofollow.Stat(in.real)
 			if err != nil {
-				return nil, err
+				return nil, cmp.Or(nofollow.Misspelled(in.real), err)
 			}
 			if !info.IsDir() {
 				return &listResult{Path: in.real, FileFacts: &FileFacts{
@@ -96,6 +97,9 @@ func dirCreate() tool.Tool {
 		Description: "Make a folder and its parents. One that exists is no error.",
 		Effects: func(_ context.Context, c *tool.Caller, in *createInput) (_ tool.Effects, err error) {
 			in.real, err = resolve(c, in.Path)
+			if err == nil {
+				err = nofollow.RefuseTwin(in.real, "")
+			}
 			// It replaces nothing, so there is nothing to keep.
 			return tool.Effects{Writes: []tool.Write{{Path: in.real, Undoable: true}}}, err
 		},

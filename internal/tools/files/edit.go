@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -47,6 +48,11 @@ func (t *Toolset) fileEdit() tool.Tool {
 			}
 			// The diff and the nearest text show what the files hold.
 			paths := in.edits.Paths()
+			for _, path := range paths {
+				if err := nofollow.Misspelled(path); err != nil {
+					return tool.Effects{}, err
+				}
+			}
 			effects := tool.Effects{Reads: paths, Secret: t.holdsSecrets(c, paths...)}
 			if !in.DryRun {
 				for _, path := range paths {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -35,6 +37,9 @@ func (t *Toolset) fileMove() tool.Tool {
 		Destructive: true,
 		Effects: func(ctx context.Context, c *tool.Caller, in *moveInput) (tool.Effects, error) {
 			if err := in.resolve(c); err != nil {
+				return tool.Effects{}, err
+			}
+			if err := cmp.Or(nofollow.Misspelled(in.move.From), nofollow.RefuseTwin(in.move.To, in.move.From)); err != nil {
 				return tool.Effects{}, err
 			}
 			return t.moveEffects(ctx, c, &in.move)

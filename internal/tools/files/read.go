@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/files"
+	"github.com/deskrig/deskrig/internal/files/documents"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -21,6 +22,7 @@ type readInput struct {
 	Line     int      `json:"line" desc:"First line, from 1" min:"1"`
 	Lines    int      `json:"lines" desc:"How many" min:"1"`
 	Tail     int      `json:"tail" desc:"Last N lines" min:"1"`
+	Page     int      `json:"page" desc:"First page, sheet, slide or cell of a document" min:"1"`
 	Numbers  bool     `json:"numbers" desc:"Prefix line numbers"`
 	Offset   int64    `json:"offset" desc:"Start byte, as from next_offset" min:"0"`
 	Limit    int      `json:"limit" desc:"Bytes; default 32000, at most 1 MiB" min:"1" max:"1048576"`
@@ -55,6 +57,7 @@ type ReadFacts struct {
 	Height int    `json:"height,omitempty"`
 	Scaled bool   `json:"scaled,omitempty"`
 
+	Pages      int   `json:"pages,omitempty"`
 	TotalLines int   `json:"total_lines,omitempty"`
 	Start      int64 `json:"start_offset,omitempty"`
 	NextLine   int   `json:"next_line,omitempty"`
@@ -68,9 +71,10 @@ type ReadFacts struct {
 
 func (t *Toolset) fileRead() tool.Tool {
 	return tool.Define(tool.Spec[readInput, readResult]{
-		Name:        "file_read",
-		Description: "Read a file of any size and encoding as text with \\n line ends; images come as images. If there is more, go on from next_line or next_offset.",
-		ReadOnly:    true,
+		Name: "file_read",
+		Description: "Read a file of any size and encoding, or a PDF, docx, xlsx, pptx or notebook, as text with \\n line ends; " +
+			"images come as images. If there is more, go on from next_line or next_offset.",
+		ReadOnly: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *readInput) (tool.Effects, error) {
 			if err := in.check(); err != nil {
 				return tool.Effects{}, err
@@ -103,14 +107,16 @@ func (in *readInput) names() []string { return append([]string{in.Path}, in.Also
 
 func (in *readInput) span(limit int) files.Range {
 	return files.Range{
-		Line: in.Line, Lines: in.Lines, Tail: in.Tail, Offset: in.Offset, Numbers: in.Numbers, Encoding: in.Encoding, Limit: limit,
+		Line: in.Line, Lines: in.Lines, Tail: in.Tail, Offset: in.Offset, Section: in.Page,
+		Numbers: in.Numbers, Encoding: in.Encoding, Limit: limit,
 	}
 }
 
 func (in *readInput) check() error {
 	switch {
-	case in.Tail > 0 && (in.Line > 0 || in.Lines > 0 || in.Offset > 0), in.Line > 1 && in.Offset > 0:
-		return fault.New(fault.InvalidArgument, "Give one place to start: line, offset or tail. lines goes with the first two.")
+	case in.Tail > 0 && (in.Line > 0 || in.Lines > 0 || in.Offset > 0), in.Line > 1 && in.Offset > 0,
+		in.Page > 1 && (in.Line > 1 || in.Offset > 0 || in.Tail > 0):
+		return fault.New(fault.InvalidArgument, "Give one place to start: line, offset, page or tail. lines goes with the first three.")
 	case strings.EqualFold(in.Encoding, files.Base64) && (in.Line > 0 || in.Lines > 0 || in.Tail > 0):
 		return fault.New(fault.InvalidArgument, "base64 has no lines. Use offset and limit.")
 	case len(in.Also) > maxAlso:
@@ -130,7 +136,7 @@ func (in *readInput) describe(path string, page *files.Page) (*ReadFacts, []tool
 		Binary: page.MIME != "" && page.Picture == nil, Type: page.MIME,
 		Truncated: page.Omitted > 0, Omitted: page.Omitted,
 	}
-	if in.Line > 1 || in.Tail > 0 || page.End < page.Size {
+	if in.Line > 1 || in.Tail > 0 || page.End < page.Length {
 		fields.TotalLines = page.TotalLines
 	}
 	switch page.LineEnd {
@@ -142,8 +148,11 @@ func (in *readInput) describe(path string, page *files.Page) (*ReadFacts, []tool
 	if in.Tail > 0 {
 		fields.Start = page.Start
 	}
-	if page.MIME == "" && page.End < page.Size {
+	if page.MIME == "" && page.End < page.Length {
 		fields.NextLine, fields.NextOffset = page.NextLine, page.End
+	}
+	if page.Document != documents.None {
+		return fields, describeDocument(fields, page)
 	}
 	if picture := page.Picture; picture != nil {
 		fields.Width, fields.Height, fields.Scaled = picture.Width, picture.Height, picture.Scaled
@@ -154,4 +163,22 @@ func (in *readInput) describe(path string, page *files.Page) (*ReadFacts, []tool
 		return fields, []tool.Image{{MIME: picture.MIME, Data: picture.Data}}
 	}
 	return fields, nil
+}
+
+func describeDocument(fields *ReadFacts, page *files.Page) (images []tool.Image) {
+	if page.Document == documents.Unsupported {
+		fields.Hint = documents.ConvertFirst
+		return nil
+	}
+	fields.Type = string(page.Document)
+	fields.Pages = page.Sections
+	howToChange := "This is only its text, which cannot be written back."
+	if page.Document == documents.Notebook {
+		howToChange = "To change it, read its JSON with encoding utf-8."
+	}
+	fields.Hint = strings.TrimSpace(page.Missing + " " + howToChange)
+	for _, picture := range page.Pictures {
+		images = append(images, tool.Image{MIME: picture.MIME, Data: picture.Data})
+	}
+	return images
 }

@@ -25,32 +25,37 @@ type searchInput struct {
 
 type searchResult struct {
 	tool.Content
-	Matches    int    `json:"matches"`
-	Files      int    `json:"files"`
-	Truncated  bool   `json:"truncated,omitempty"`
-	Omitted    int    `json:"omitted_matches,omitempty"`
-	Guarded    int    `json:"guarded,omitempty"`
-	Unreadable int    `json:"unreadable,omitempty"`
-	Unfinished bool   `json:"unfinished,omitempty"`
-	Hint       string `json:"hint,omitempty"`
+	Matches         int              `json:"matches"`
+	Files           int              `json:"files"`
+	Truncated       bool             `json:"truncated,omitempty"`
+	Omitted         int              `json:"omitted_matches,omitempty"`
+	Guarded         int              `json:"guarded,omitempty"`
+	Unreadable      int              `json:"unreadable,omitempty"`
+	Unsearched      int              `json:"unsearched,omitempty"`
+	UnsearchedFiles []search.Skipped `json:"unsearched_files,omitempty"`
+	Unfinished      bool             `json:"unfinished,omitempty"`
+	Hint            string           `json:"hint,omitempty"`
 }
 
 func (t *Toolset) fileSearch() tool.Tool {
 	return tool.Define(tool.Spec[searchInput, searchResult]{
-		Name:        "file_search",
-		Description: "Find lines in files, as path:line:text, with the total. With glob alone, find files by name. Honours .gitignore; skips binaries, links and credentials.",
-		ReadOnly:    true,
+		Name: "file_search",
+		Description: "Find lines in files and documents, as path:line:text, with the total. With glob alone, find files by name. " +
+			"Honours .gitignore; skips binaries, links and credentials.",
+		ReadOnly: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *searchInput) (tool.Effects, error) {
 			err := in.prepare(c)
 			return reads(in.query.Root), err
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *searchInput) (*searchResult, error) {
 			in.query.Guarded = t.guardedBelow(c, in.query.Root)
+			in.query.Documents = &t.reader.Documents
 			found, err := search.Run(ctx, in.query)
 			return &searchResult{
 				Content: tool.Content{Body: found.Text},
 				Matches: found.Matches, Files: found.Files, Truncated: found.Shown < found.Matches, Omitted: found.Matches - found.Shown,
 				Guarded: found.Guarded, Unreadable: found.Unreadable, Unfinished: found.Unfinished, Hint: searchHint(found),
+				Unsearched: found.Unsearched, UnsearchedFiles: found.Skipped,
 			}, err
 		},
 	})

@@ -161,7 +161,7 @@ export interface Tools {
     output: FilesMoveResult;
   };
   file_read: {
-    input: { path: string; also?: Array<string>; line?: number; lines?: number; tail?: number; numbers?: boolean; offset?: number; limit?: number; encoding?: string } & { host?: string };
+    input: { path: string; also?: Array<string>; line?: number; lines?: number; tail?: number; page?: number; numbers?: boolean; offset?: number; limit?: number; encoding?: string } & { host?: string };
     output: FilesReadResult;
   };
   file_search: {
@@ -878,6 +878,7 @@ export interface FilesReadResult {
   width?: number;
   height?: number;
   scaled?: boolean;
+  pages?: number;
   total_lines?: number;
   start_offset?: number;
   next_line?: number;
@@ -898,6 +899,8 @@ export interface FilesSearchResult {
   omitted_matches?: number;
   guarded?: number;
   unreadable?: number;
+  unsearched?: number;
+  unsearched_files?: Array<SearchSkipped>;
   unfinished?: boolean;
   hint?: string;
 }
@@ -1055,6 +1058,11 @@ export interface ProcessWorkflowResult {
 export interface ProcessWorkflows {
   file: string;
   workflows: Array<string>;
+}
+
+export interface SearchSkipped {
+  path: string;
+  reason: string;
 }
 
 export interface SystemClipboardReadResult {
