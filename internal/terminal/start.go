@@ -210,7 +210,9 @@ func (s *Session) follow() {
 	if s.Kind == OneShot {
 		s.storage.keepTimer = time.AfterFunc(keepAfter, func() {
 			s.Keep()
-			endStuckEditors(s)
+			if s.program.raw == nil {
+				endStuckEditors(s)
+			}
 		})
 	} else {
 		s.keep()

@@ -2,6 +2,8 @@
 \builtin set +e
 _dr_options=$-
 \builtin shopt -q expand_aliases && _dr_aliases=-s || _dr_aliases=-u
+[[ -o posix ]] && _dr_posix=-o || _dr_posix=+o
+\builtin set +o posix
 \builtin shopt -u expand_aliases
 builtin set +avx
 
@@ -61,8 +63,9 @@ _dr_on_error='{ _dr_failure=$?
 	else \builtin set +e; \builtin break 9999; fi; } 2>/dev/null'
 
 # An ERR trap of the person's own, which only the caller can see, is left alone.
+# The bash of macOS would go on after a sourced file that the trap has left.
 _dr_guard() {
-	[[ -z $1 ]] || return 0
+	[[ -z $1 ]] && ((BASH_VERSINFO[0] > 3)) || return 0
 	[[ $- == *E* ]] && _dr_guarded=-E || _dr_guarded=+E
 	builtin set -E
 	builtin trap -- "$_dr_on_error" ERR
@@ -182,6 +185,7 @@ _dr_install
 
 @PAGERS@
 {
+	builtin set "$_dr_posix" posix
 	builtin shopt "$_dr_aliases" expand_aliases
 	_dr_aliases=
 	[[ $_dr_options != *[avx]* ]] || builtin set "-${_dr_options//[^avx]/}"
