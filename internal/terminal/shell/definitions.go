@@ -84,7 +84,7 @@ func (in *Integration) refresh() {
 }
 
 // mayDefine reports whether a command may change the shell's aliases, functions,
-// exported variables or options. It errs towards yes.
+// exported variables, options or redirections. It errs towards yes.
 func (in *Integration) mayDefine(command string) bool {
 	in.refresh()
 	in.declare(command)
@@ -98,7 +98,7 @@ func (in *Integration) mayDefine(command string) bool {
 			switch word {
 			case ".", "source", "eval", "alias", "unalias", "aliases", "BASH_ALIASES",
 				"function", "functions", "unfunction", "autoload", "unset", "trap",
-				"export", "declare", "typeset", "set", "setopt", "shopt":
+				"export", "declare", "typeset", "set", "setopt", "shopt", "readonly", "exec":
 				return true
 			}
 			if found, ok := in.known.find(word); ok && !seen[word] {

@@ -7,56 +7,64 @@ _dr_options=$-
 \builtin shopt -u expand_aliases
 builtin set +avx
 
-# Deskrig types only `\eval "$_dr"`. "&& :" carries a status past `set -e`, and
-# descriptor 9 lets a hook see where stderr leads. The loop is for _dr_on_error to
-# leave; the bash of macOS also drops the rest of an interrupted line only within one.
+# Deskrig types only `\eval "$_dr"`. "&& :" carries a status past `set -e`.
 _dr_dir=@DIR@
-_dr='{ _dr_status=$?; [[ ! -s $_dr_dir/defines ]] || _dr_guard "$(\builtin trap -p ERR)"; _dr_begin; } 9>&2 2>/dev/null
-for _dr_once in 1; do { _dr_return && \:; } 2>/dev/null; \builtin eval -- "$_dr_text"; done
-{ _dr_end && \:; } 9>&2 2>/dev/null'
-_dr=${_dr//$'\n'/; }
-_dr_stale=1
+_dr='{ _dr_begin && \:; } 2>/dev/null; \builtin eval -- "$_dr_text"; { _dr_end && \:; } 2>/dev/null'
+
+# A command that may change the shell runs within this, which would add a quarter to
+# the time of the others. Descriptor 9 lets a hook see where stderr leads. The loop
+# is for _dr_on_error to leave; the bash of macOS also drops the rest of an
+# interrupted line only within one.
+_dr_careful='{ _dr_guard "$(\builtin trap -p ERR)"; _dr_flush; _dr_started; } 9>&2 2>/dev/null
+for _dr_once in 1; do { _dr_return && \:; } 2>/dev/null; \builtin eval -- "$_dr_command"; done
+{ _dr_status=${_dr_failure:-$?}; _dr_check_syntax; _dr_review "$_dr_defines"; _dr_return && \:; } 9>&2 2>/dev/null'
+_dr_careful=${_dr_careful//$'\n'/; }
 
 _dr_return() { return "$_dr_status"; }
 
+_dr_started() { builtin printf '\033]133;R;@NONCE@\a' >/dev/tty; }
+
 _dr_begin() {
-	_dr_stale=1
+	_dr_status=$? _dr_defines=
 	IFS= builtin read -r -d '' _dr_text <"$_dr_dir/command"
-	builtin export -n _dr_text
-	_dr_flush
-	builtin printf '\033]133;R;@NONCE@\a' >/dev/tty
+	[[ ! -s $_dr_dir/defines ]] || _dr_defines=1
+	if [[ -n $_dr_defines${_dr_redirected-} || $BASH_VERSION == 3.* ]]; then
+		_dr_command=$_dr_text _dr_text=$_dr_careful
+		builtin export -n _dr_command _dr_text
+	else
+		_dr_started
+	fi
+	return "$_dr_status"
 }
 
 _dr_end() {
-	_dr_status=${_dr_failure:-$?}
-	((BASH_VERSINFO[0] > 3)) || _dr_check_syntax
-	[[ -s $_dr_dir/defines ]] || _dr_stale=
-	_dr_text=
+	_dr_status=$? _dr_ended=1 _dr_text= _dr_command=
 	_dr_mark
-	_dr_ended=1
 	_dr_install
 	return "$_dr_status"
 }
 
+_dr_mark() { builtin printf '\033]133;D;@NONCE@;%s;%s\a' "$_dr_status" "${PWD//[[:cntrl:]]/?}" >/dev/tty; }
+
 # The eval of macOS's bash may succeed on text that does not parse.
 _dr_check_syntax() {
-	[[ $_dr_status != 0 || $(LC_ALL=C BASH_ENV= "$BASH" -O extglob -n "$_dr_dir/command" 2>&1) != *'syntax error'* ]] || _dr_status=2
+	[[ $BASH_VERSION == 3.* && $_dr_status == 0 ]] || return 0
+	[[ $(LC_ALL=C BASH_ENV= "$BASH" -O extglob -n "$_dr_dir/command" 2>&1) != *'syntax error'* ]] || _dr_status=2
 }
 
-_dr_mark() {
+# This deals with what a command may have changed. $1 says that it may have defined something.
+_dr_review() {
 	builtin set +e
 	[[ -z ${_dr_guarded-} ]] || _dr_unguard
 	_dr_flush
 	_dr_writable || _dr_restart
-	if [[ -n $_dr_stale ]]; then
-		{ builtin alias -p; builtin declare -f; } >|"$_dr_dir/definitions"
-	fi
-	_dr_variables "$_dr_stale"
-	builtin printf '\033]133;D;@NONCE@;%s;%s\a' "$_dr_status" "${PWD//[[:cntrl:]]/?}" >/dev/tty
+	[[ -n $1 ]] || return 0
+	{ builtin alias -p; builtin declare -f; } >|"$_dr_dir/definitions"
+	_dr_variables
 }
 
 # Under `set -e` a failure ends the command rather than the shell: the trap leaves
-# each function and sourced file in turn, and then the loop in $_dr.
+# each function and sourced file in turn, and then the loop in $_dr_careful.
 _dr_on_error='{ _dr_failure=$?
 	if [[ $- != *e* || $BASH_SUBSHELL != 0 ]]; then _dr_failure=
 	elif [[ -n ${BASH_SOURCE-} ]]; then \builtin return "$_dr_failure"
@@ -65,7 +73,7 @@ _dr_on_error='{ _dr_failure=$?
 # An ERR trap of the person's own, which only the caller can see, is left alone.
 # The bash of macOS would go on after a sourced file that the trap has left.
 _dr_guard() {
-	[[ -z $1 ]] && ((BASH_VERSINFO[0] > 3)) || return 0
+	[[ -z $1 && $BASH_VERSION != 3.* ]] || return 0
 	[[ $- == *E* ]] && _dr_guarded=-E || _dr_guarded=+E
 	builtin set -E
 	builtin trap -- "$_dr_on_error" ERR
@@ -80,30 +88,32 @@ _dr_unguard() {
 # After `exec > >(tee log)` a mark could overtake the output, so Deskrig is asked
 # to answer once that has arrived.
 _dr_flush() {
+	_dr_redirected=
 	[[ -t 1 && -t 9 ]] && return
+	_dr_redirected=1
 	{
 		builtin printf '\033]133;F;@NONCE@\a' >/dev/tty
 		builtin read -r -t 5 _dr_answer
 	} <>"$_dr_dir/flushed"
 }
 
-# Deskrig masks the secrets among the variables. Prompt hooks such as direnv's
-# change those with the folder.
+# Deskrig masks the secrets among the variables. Without an rc file, it knows the first ones.
 _dr_variables() {
-	local name IFS=$'\n' state=$PWD${DIRENV_DIFF-}${__MISE_DIFF-}
-	if [[ -z ${_dr_no_rc-} && (-n $1 || $state != "${_dr_reported-}") ]]; then
+	local name IFS=$'\n'
+	if [[ -z ${_dr_no_rc-} ]]; then
 		for name in $(\builtin compgen -e); do
 			builtin printf '\033]133;V;@NONCE@;%s=%s\a' "$name" "${!name//[[:cntrl:]]/\\n}"
 		done >/dev/tty
 	fi
-	_dr_reported=$state _dr_no_rc=
+	_dr_reported=$PWD${DIRENV_DIFF-}${__MISE_DIFF-} _dr_no_rc=
 }
 
-# The first prompt hook ends a command that was typed or interrupted.
+# The first prompt hook ends a command that was typed or interrupted. It cannot see
+# stderr, and takes that to be as it was.
 _dr_first() {
 	_dr_status=$?
 	if [[ -z ${_dr_ended-} ]]; then
-		_dr_stale=1
+		if [[ -n ${_dr_redirected-} ]]; then _dr_review 1 9>&2; else _dr_review 1 9>&1; fi
 		_dr_mark
 	fi
 	_dr_ended=
@@ -114,7 +124,8 @@ _dr_first() {
 _dr_last() {
 	local status=$?
 	local start='\[\033]133;A;@NONCE@\a\]' end='\[\033]133;B;@NONCE@\a\]' typed='\033]133;C;@NONCE@\a'
-	_dr_variables ''
+	# Hooks such as direnv's change the variables with the folder.
+	[[ $PWD${DIRENV_DIFF-}${__MISE_DIFF-} == "${_dr_reported-}" ]] || _dr_variables
 	if [[ ${PS1-} != "$start"*"$end" ]]; then
 		PS1=${PS1-}
 		PS1=${PS1//"$start"/}
@@ -126,7 +137,7 @@ _dr_last() {
 }
 
 _dr_install() {
-	local first=$'{ _dr_first && \\:; } 9>&2 2>/dev/null\n' last=$'\n{ _dr_last && \\:; } 2>/dev/null' own
+	local first=$'{ _dr_first && \\:; } 2>/dev/null\n' last=$'\n{ _dr_last && \\:; } 2>/dev/null' own
 	[[ -n "@HISTORY@" || ${HISTFILE-} == "$_dr_dir/history" ]] || builtin export HISTFILE=$_dr_dir/history
 	[[ ${PROMPT_COMMAND[*]-} == "$first"*"$last" ]] && return
 	builtin printf -v own '%s\n' "${PROMPT_COMMAND[@]-}"
@@ -172,6 +183,7 @@ _dr_state() {
 }
 
 _dr_writable || _dr_restart
+[[ -t 2 ]] || _dr_redirected=1
 builtin printf '\033]133;I;@NONCE@\a' >/dev/tty
 
 # In vi mode, a terminal's answer that no program read would pass for commands.
