@@ -87,6 +87,18 @@ func TestWordTextIsWhatAReaderSees(t *testing.T) {
 			"[^2]: By May.\n")
 }
 
+func TestAChartsNamesAreText(t *testing.T) {
+	const chart = "<chart><cat><strCache><pt><v>East</v></pt><pt><v>West</v></pt></strCache></cat></chart>"
+	wantText(t, officeFile("<document/>", map[string]string{"chart": chart}), "[chart]\nEast, West\n")
+}
+
+func TestEndlessNestingIsRefused(t *testing.T) {
+	_, err := new(parser).parse(Word, officeFile("<document>"+strings.Repeat("<tr><tc><p>", 1000), nil))
+	if err == nil || !strings.Contains(err.Error(), "too deeply") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheTextBeforeDamageIsGiven(t *testing.T) {
 	document := wantText(t, officeFile("<document><p><t>Whole</t></p><p><t>cut", nil), "Whole\n")
 	if !strings.Contains(document.Missing, "damaged") {

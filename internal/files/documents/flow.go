@@ -3,12 +3,18 @@ package documents
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"strconv"
 	"strings"
 )
 
-// maxColumns is the most that a table of Word has.
-const maxColumns = 63
+const (
+	// maxColumns is the most that a table of Word has.
+	maxColumns = 63
+
+	// maxNesting is far more tables and text boxes inside each other than Word can show.
+	maxNesting = 200
+)
 
 // flow turns paragraphs and tables into lines. Word's own elements and those of
 // drawings and slides have the same local names: p, t, br, tr and tc.
@@ -55,6 +61,9 @@ func (f *flow) visit(part *xmlPart, token xml.Token) error {
 }
 
 func (f *flow) start(part *xmlPart, element xml.StartElement) error {
+	if len(f.paragraphs)+len(f.rows) > maxNesting {
+		return errors.New("its elements are nested too deeply")
+	}
 	switch element.Name.Local {
 	case "Fallback", "moveFrom", "del", "rt", "rPh":
 		// A second form of the same, text that tracked changes removed, and phonetic guides.
@@ -83,6 +92,13 @@ func (f *flow) start(part *xmlPart, element xml.StartElement) error {
 		if about := cmp.Or(attribute(element, "ref"), attribute(element, "author")); about != "" {
 			f.prefix = about + ": "
 		}
+	case "strCache": // the name of a chart's series, or its categories
+		var names struct {
+			List []string `xml:"pt>v"`
+		}
+		err := part.DecodeElement(&names, &element)
+		f.emit(strings.Join(names.List, ", "))
+		return err
 	case "tr":
 		f.rows = append(f.rows, &row{})
 	case "gridBefore", "gridSpan":
@@ -160,7 +176,10 @@ func (f *flow) end(name string) {
 		r.cell = nil
 		r.span = 0
 	case name == "tr" && len(f.rows) > 0:
-		if cells := pop(&f.rows).cells; len(cells) > 0 {
+		cells := pop(&f.rows).cells
+		if len(f.rows) > 0 {
+			f.emit(strings.Join(cells, "\t")) // a table inside a cell
+		} else if len(cells) > 0 {
 			f.emit(tableRow(cells))
 		}
 	}

@@ -19,10 +19,11 @@ import (
 // Distances are in heights of the font. They were fitted to what LibreOffice,
 // Chromium and TeX make.
 const (
-	// A gap between words ends a phrase if it is wider than cellGap. Where the author's
-	// spaces are in the file, a gap without one needs only tightCellGap.
-	cellGap      = 1.2
-	tightCellGap = 0.3
+	// A gap between words ends a phrase if it is wider than one of these: with the
+	// author's space in it; without; and without, where the page has such spaces elsewhere.
+	spacedCellGap = 1.2
+	cellGap       = 0.9
+	tightCellGap  = 0.3
 
 	// lineGap is the most between two lines of one cell or paragraph.
 	lineGap = 0.6
@@ -121,7 +122,9 @@ func groupPhrases(words []word) (phrases []*phrase) {
 		} else {
 			p := top(phrases)
 			widest := cellGap * height
-			if hasSpaces && !w.afterSpace {
+			if w.afterSpace {
+				widest = spacedCellGap * height
+			} else if hasSpaces {
 				widest = tightCellGap * height
 			}
 			startsItem := words[i-1].startsLine && isListMarker(p.text)
