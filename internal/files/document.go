@@ -191,8 +191,8 @@ func (d *document) splice(spans []region, fresh string) error {
 	d.storedOffsets(body, inBody)
 	// In GBK, Big5 and Shift-JIS, what looks like ASCII may end a character.
 	maySplit := func(at int) bool { return at > 0 && at < len(body) && body[at-1] >= utf8.RuneSelf && body[at] >= '0' }
-if d.Uncertain && slices.ContainsFunc(inBody, maySplit) {
-return d.ErrUncertain("the text beside the edit")
+	if d.Uncertain && slices.ContainsFunc(inBody, maySplit) {
+		return d.ErrUncertain("the text beside the edit")
 	}
 
 	texts, stored := map[string][]byte{}, map[string][]byte{}

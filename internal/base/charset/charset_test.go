@@ -142,7 +142,7 @@ func TestShortTextIsReadRightOrCalledUncertain(t *testing.T) {
 			data, _ := saved.Encode(word + "\n")
 			c := Detect(data)
 			misread := Text(data) != word+"\n"
-if _, err := c.Encode(word); !utf8.Valid(data) && misread && (!c.Uncertain || err == nil) {
+			if _, err := c.Encode(word); !utf8.Valid(data) && misread && (!c.Uncertain || err == nil) {
 				t.Errorf("%s in %s was read as %+v: %q; writing gave %v", word, name, c.Name(), Text(data), err)
 			}
 		}
