@@ -169,8 +169,11 @@ func TestSettingsThatGetInTheHooksWay(t *testing.T) {
 			"alias -g stale=no name=no; print() { echo no }; TRAPZERR() { : }",
 			aliases,
 		},
-		"sh":   {"readonly PS1='> ' HISTFILE TMOUT=1", "set -euCaf; IFS=:", "printf() { echo no; }", aliases},
-		"fish": {"functions --erase fish_prompt", "abbr eval echo; abbr source echo", "function fish_prompt; end; set -g fish_history mine"},
+		"sh": {"readonly PS1='> ' HISTFILE TMOUT=1", "set -euCaf; IFS=:", "printf() { echo no; }", aliases},
+		"fish": {
+			"functions --erase fish_prompt", "abbr eval echo; abbr source echo",
+			"function fish_prompt; end; set -g fish_history mine",
+		},
 	} {
 		for i, setting := range settings {
 			t.Run(fmt.Sprint(shell, i), func(t *testing.T) {
@@ -180,7 +183,8 @@ func TestSettingsThatGetInTheHooksWay(t *testing.T) {
 					s.withoutFrameworks() // which are written for zsh's own syntax
 				}
 				history := s.Write(filepath.Join(s.Home, "history"), "ls\n")
-				own := s.either("HISTFILE=~/history; SAVEHIST=9; kept='a b'; greet() { echo hello; }", "set kept 'a b'; function greet; echo hello; end")
+				own := s.either("HISTFILE=~/history; SAVEHIST=9; kept='a b'; greet() { echo hello; }",
+					"set kept 'a b'; function greet; echo hello; end")
 				s.rc(own + "\nalias hi=greet\n" + setting).open()
 				s.want(`hi; echo "$kept"; sh -c 'exit 3'`, 3, "hello\na b\n")
 				s.send("greet; false", "enter").WantField("status", "done").WantField("exit_code", 1).WantBody("hello\n")
@@ -210,7 +214,8 @@ func TestCommandThatMakesTheHooksReadOnly(t *testing.T) {
 func TestSecretsThatTheShellExportsAreMasked(t *testing.T) {
 	eachShell(t, func(t *testing.T, s *session) {
 		s.rc("export API_TOKEN='from-the-rc;file' AUTH_URL=http://localhost:3000 PEM_KEY='first-line\nsecond-line'").open()
-		s.want("env | grep -E '^(API_TOKEN|AUTH_URL)=' | sort; echo \"$PEM_KEY\"", 0, "API_TOKEN=***\nAUTH_URL=http://localhost:3000\n***\n***\n")
+		s.want("env | grep -E '^(API_TOKEN|AUTH_URL)=' | sort; echo \"$PEM_KEY\"", 0,
+			"API_TOKEN=***\nAUTH_URL=http://localhost:3000\n***\n***\n")
 		s.Write("keys", "export LATER_KEY=from-a-sourced-file\n")
 		s.want(s.either(".", "source")+" ./keys; echo $LATER_KEY", 0, "***\n")
 		s.want("echo $LATER_KEY", 0, "***\n")

@@ -36,7 +36,8 @@ func TestOneShotThatOpensAnEditorFails(t *testing.T) {
 			if strings.Contains(command, "rebase") {
 				s.oneShot("git commit -qm two")
 			}
-			got := s.oneShot(command, e2e.Args{"env": e2e.Args{"EDITOR": editor}}).WantField("status", "done").WantInBody("no terminal", "session_create")
+			got := s.oneShot(command, e2e.Args{"env": e2e.Args{"EDITOR": editor}}).
+				WantField("status", "done").WantInBody("no terminal", "session_create")
 			if got.Int("exit_code") == 0 {
 				t.Errorf("it succeeded: %s", got.Text)
 			}
@@ -45,7 +46,8 @@ func TestOneShotThatOpensAnEditorFails(t *testing.T) {
 	}
 	s := prepare(t, "bash")
 	s.oneShot("$EDITOR", e2e.Args{"env": e2e.Args{"EDITOR": "echo scripted"}}).WantBody("scripted\n")
-	s.oneShot("tmux -S sock -f /dev/null new -d 'vim -u NONE'; sleep 2.5; tmux -S sock send-keys :q Enter").WantField("exit_code", 0).WantBody("")
+	s.oneShot("tmux -S sock -f /dev/null new -d 'vim -u NONE'; sleep 2.5; tmux -S sock send-keys :q Enter").
+		WantField("exit_code", 0).WantBody("")
 }
 
 func TestCommandDoesNotFindItsOwnShell(t *testing.T) {

@@ -92,7 +92,8 @@ func (p *parser) quoted() (value, problem string) {
 	value = p.rest[1:end]
 	var after string
 	after, p.rest, _ = strings.Cut(p.rest[end+1:], "\n")
-	if after = strings.TrimLeft(after, blanks); after != "" && after[0] != '#' {
+	after = strings.TrimLeft(after, blanks)
+	if after != "" && after[0] != '#' {
 		return "", "lacks its closing quote, or goes on after it. Put the whole value in one pair of quotes."
 	}
 	if quote != '"' {

@@ -59,7 +59,8 @@ func TestNamesABrokenLineWithoutQuotingIt(t *testing.T) {
 		"KEY=" + strings.Repeat("${B:-", 100_000) + "hunter2" + strings.Repeat("}", 100_000),
 	} {
 		_, err := Parse(".env", []byte("A=\"1\n2\"\n"+line+"\n"), nil)
-		if !fault.Is(err, fault.InvalidArgument) || !strings.HasPrefix(err.Error(), ".env, line 3: ") || strings.Contains(err.Error(), "hunter2") {
+		if !fault.Is(err, fault.InvalidArgument) || !strings.HasPrefix(err.Error(), ".env, line 3: ") ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", line, err)
 		}
 	}

@@ -16,7 +16,8 @@ func IsName(name string) bool {
 	for rest, first := name, true; rest != ""; first = false {
 		var word string
 		word, rest = nextWord(rest)
-		switch word = strings.ToLower(word); word {
+		word = strings.ToLower(word)
+		switch word {
 		case "key", "keys", "pass", "pw", "auth", "authorization", "credential", "credentials", "creds",
 			"cookie", "pat", "jwt", "salt", "dsn", "webhook", "mnemonic", "otp", "psk", "bearer":
 			found = true
@@ -43,7 +44,8 @@ func IsName(name string) bool {
 // isCompound covers words that are also written without a separator, as in
 // PGPASSWORD.
 func isCompound(word string) bool {
-	endings := [...]string{"token", "secrets", "apikey", "accesskey", "privatekey", "authkey", "passwd", "passphrase", "passcode", "sshpass"}
+	endings := [...]string{"token", "secrets", "apikey", "accesskey", "privatekey",
+		"authkey", "passwd", "passphrase", "passcode", "sshpass"}
 	for _, end := range endings {
 		if strings.HasSuffix(word, end) {
 			return true

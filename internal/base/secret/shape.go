@@ -103,7 +103,7 @@ func secretAt(text string, start, end int, passwordFlag string) (from, to int) {
 func introduces(text string, start, end, next int) bool {
 	word := text[start:end]
 	return strings.HasPrefix(word, "--") || strings.HasSuffix(text[:start], " set ") || strings.HasPrefix(word, "_auth") ||
-		strings.EqualFold(word, "password") && text[next] == '\''
+		(strings.EqualFold(word, "password") && text[next] == '\'')
 }
 
 // valueAt returns the span of the quoted or bare value that starts at at. A
@@ -159,7 +159,8 @@ func isToken(word string) bool {
 	if strings.HasPrefix(word, "eyJ") {
 		return strings.Count(word, ".") == 2
 	}
-	for _, prefix := range [...]string{"dkr_", "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "github_pat_", "glpat-", "npm_", "pypi-", "hf_", "dop_v1_", "hvs.", "SG.", "gsk_", "xai-", "dckr_pat_", "shpat_"} {
+	for _, prefix := range [...]string{"dkr_", "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "github_pat_", "glpat-", "npm_",
+		"pypi-", "hf_", "dop_v1_", "hvs.", "SG.", "gsk_", "xai-", "dckr_pat_", "shpat_"} {
 		if body, ok := strings.CutPrefix(word, prefix); ok {
 			// Names such as npm_config_user_agent have neither digits nor capitals.
 			return strings.ContainsAny(body, "0123456789") || body != strings.ToLower(body)

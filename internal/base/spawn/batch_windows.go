@@ -20,7 +20,9 @@ func CommandLine(path string, words []string) (program, line string, err error) 
 	for _, word := range words[1:] {
 		switch {
 		case strings.ContainsAny(word, "\"\r\n") || strings.Count(line+word, "%") > 1:
-			return "", "", fault.New(fault.InvalidArgument, "%s is a batch file, and cmd would change the argument %q. Run it through a shell, or start the program that it wraps.", path, word)
+			return "", "", fault.New(fault.InvalidArgument,
+				"%s is a batch file, and cmd would change the argument %q. Run it through a shell, or start the program that it wraps.",
+				path, word)
 		case word == "" || strings.ContainsAny(word, " \t&|<>^(),;=!"):
 			// For the wrapped program, a backslash would escape the closing quote.
 			word = `"` + word + word[len(strings.TrimRight(word, `\`)):] + `"`

@@ -40,7 +40,8 @@ func Detach(cmd *exec.Cmd) error {
 func Independent() bool {
 	var job windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	// The null handle means this process's own job; without one the call fails.
-	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&job)), uint32(unsafe.Sizeof(job)), nil)
+	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&job)), uint32(unsafe.Sizeof(job)), nil)
 	return err != nil || job.BasicLimitInformation.LimitFlags&windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE == 0
 }
 

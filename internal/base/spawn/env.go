@@ -77,7 +77,7 @@ func (e Env) Home() string {
 
 // Expand replaces a path's leading "~" with the home folder.
 func (e Env) Expand(path string) string {
-	if path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
+	if path == "~" || (len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])) {
 		return e.Home() + path[1:]
 	}
 	return path

@@ -12,7 +12,8 @@ func TestClientsThatStripTheEnvironment(t *testing.T) {
 	login := FindLogin(t.Context(), stripped)
 	for _, client := range []Env{stripped, append(stripped, "PATHEXT=.CPL", "WINDIR=")} {
 		got := login.Complete(client)
-		for name, part := range map[string]string{"PATHEXT": ".EXE", "WINDIR": `:\`, "PROGRAMDATA": `:\`, "OS": "WINDOWS_NT", "PATH": "SYSTEM32"} {
+		parts := map[string]string{"PATHEXT": ".EXE", "WINDIR": `:\`, "PROGRAMDATA": `:\`, "OS": "WINDOWS_NT", "PATH": "SYSTEM32"}
+		for name, part := range parts {
 			if !strings.Contains(strings.ToUpper(got.Get(name)), part) {
 				t.Errorf("%s is %q", name, got.Get(name))
 			}

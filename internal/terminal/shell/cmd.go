@@ -13,7 +13,8 @@ import (
 // command's start and end, and the prompt marks the end of any other.
 func commandPrompt() *Dialect {
 	return &Dialect{
-		hooks: "hooks.cmd", once: "once.cmd", startup: map[string]string{"run.cmd": "run.cmd", "clear.cmd": "clear.cmd", "paint.cmd": "paint.cmd"},
+		hooks: "hooks.cmd", once: "once.cmd",
+		startup: map[string]string{"run.cmd": "run.cmd", "clear.cmd": "clear.cmd", "paint.cmd": "paint.cmd"},
 		trigger: `call "%_dr%"`, launch: launchCmd,
 		rcFile: `AutoRun under HKCU\Software\Microsoft\Command Processor`, parse: parsePairs, batch: true,
 		quote: func(text string) string { return strings.ReplaceAll(text, "%", "%%") },

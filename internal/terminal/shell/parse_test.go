@@ -15,7 +15,8 @@ func FuzzOnlyTheNonceMakesAMark(f *testing.F) {
 		if _, ours := integration.Mark([]byte(payload)); ours && !strings.Contains(payload, ";nonce") {
 			t.Errorf("%q passed for a mark", payload)
 		}
-		if got, ours := integration.Mark(fmt.Appendf(nil, "133;D;nonce;%d;%s", code, dir)); !ours || got != (Mark{Event: End, Code: code, Dir: dir}) {
+		got, ours := integration.Mark(fmt.Appendf(nil, "133;D;nonce;%d;%s", code, dir))
+		if !ours || got != (Mark{Event: End, Code: code, Dir: dir}) {
 			t.Errorf("code %d in %q came back as %+v", code, dir, got)
 		}
 	})
