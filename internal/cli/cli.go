@@ -63,7 +63,7 @@ func newRoot(a *app) *cobra.Command {
 		{"Agents", slices.Concat(connectCommands(a), []*cobra.Command{mcpCommand(a), callCommand(a), toolsCommand(a), tokenCommand(a)})},
 		{"Workbench", slices.Concat(terminalCommands(a), processCommands(a), workbenchCommands(a), hostCommands(a))},
 		{"Companion", slices.Concat(overlayCommands(a), relayCommands(a), voiceCommands(a))},
-		{"Oversight", slices.Concat(guardCommands(a), filesCommands(a), []*cobra.Command{daemonCommand(a)})},
+		{"Oversight", slices.Concat(guardCommands(a), historyCommands(a), []*cobra.Command{daemonCommand(a)})},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {

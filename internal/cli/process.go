@@ -4,7 +4,6 @@ import (
 	"github.com/deskrig/deskrig/internal/tools/process"
 
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -125,13 +124,7 @@ func logsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// The stream lasts until its input ends, so it gets one that never does.
-			silence, end := io.Pipe()
-			defer end.Close()
-			return reply.Stream(cmd.Context(), struct {
-				io.Reader
-				io.Writer
-			}{silence, os.Stdout})
+			return receive(cmd.Context(), reply.Stream, os.Stdout)
 		},
 	}
 	cmd.Flags().BoolVarP(&in.Follow, "follow", "f", false, "keep printing, across restarts, until Ctrl-C")

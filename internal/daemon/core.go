@@ -4,10 +4,12 @@ import (
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/tasks"
 	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/guard/sandbox"
+	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/link/remote"
 	"github.com/deskrig/deskrig/internal/pipeline"
 	"github.com/deskrig/deskrig/internal/terminal"
@@ -23,6 +25,8 @@ type core struct {
 	audit    *audit.Log
 	consent  *consent.Broker
 	policy   *policy.Policy
+	history  *history.History
+	editor   *files.Editor
 	sessions *terminal.Registry
 	agents   *roster.Roster
 	queue    *tasks.Queue
@@ -40,6 +44,8 @@ func newCore(b basics, standalone bool) core {
 	}
 	log := audit.New(b.home.Path("audit"))
 	b.onStop(log.Close)
+
+	changes, editor := openHistory(b, standalone)
 
 	broker := &consent.Broker{Notify: notify.Ask, Keeps: !standalone}
 	b.onStop(broker.Close)
@@ -67,7 +73,7 @@ func newCore(b basics, standalone bool) core {
 		NoSandbox: sandbox.Check() != nil,
 	}
 	tools := pipeline.New(pipeline.Options{
-		Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log,
+		Life: b.ctx, Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log, History: changes,
 		Trace:  agents.Tracer{Roster: known, Sessions: sessions, Account: b.env}.Trace,
 		TaskOf: func(c *tool.Caller) string { return companion.TaskOf(queue, c) },
 		Annotate: func(c *tool.Caller, reply *tool.Reply) {
@@ -80,5 +86,8 @@ func newCore(b basics, standalone bool) core {
 
 	tools.Add(tool.Internal(), hosts.Tools(b.config, router.Reach)...)
 	tools.Add(tool.Internal(), guard.Tools(b.config, judge, broker, log)...)
-	return core{audit: log, consent: broker, policy: judge, sessions: sessions, agents: known, queue: queue, pipeline: tools, router: router}
+	return core{
+		audit: log, consent: broker, policy: judge, history: changes, editor: editor,
+		sessions: sessions, agents: known, queue: queue, pipeline: tools, router: router,
+	}
 }

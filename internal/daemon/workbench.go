@@ -2,14 +2,11 @@ package daemon
 
 import (
 	"github.com/deskrig/deskrig/internal/base/config"
-	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/guard/policy"
-	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
-	filetools "github.com/deskrig/deskrig/internal/tools/files"
 	"github.com/deskrig/deskrig/internal/tools/process"
 	"github.com/deskrig/deskrig/internal/tools/system"
 	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
@@ -18,23 +15,6 @@ import (
 func addTerminalTools(b basics, c core) {
 	tools := &terminaltools.Toolset{Sessions: c.sessions, Config: b.config, Policy: c.policy}
 	c.pipeline.Add(tool.Workbench("terminal"), tools.Tools()...)
-	c.pipeline.Add(tool.Internal(), tools.Internal()...)
-}
-
-func addFileTools(b basics, c core) {
-	store := history.New(b.home.Path("undo"), history.DefaultLimits())
-	editor := files.NewEditor(store)
-	b.onStop(editor.Close)
-	tools := &filetools.Toolset{
-		Editor: editor, History: store,
-		Guarded: func(caller *tool.Caller, folder string) func(string) bool {
-			return c.policy.Guarded(b.config.Last(), caller, folder)
-		},
-		SensitiveDestinations: func(caller *tool.Caller, from, to string) []string {
-			return c.policy.Landings(b.config.Last(), caller, from, to)
-		},
-	}
-	c.pipeline.Add(tool.Workbench("files"), tools.Tools()...)
 	c.pipeline.Add(tool.Internal(), tools.Internal()...)
 }
 

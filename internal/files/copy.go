@@ -17,9 +17,8 @@ type fidelity int
 const (
 	// plain has the content and modes.
 	plain fidelity = iota
-	// exact adds owners, attributes and times, as far as we may give them.
-	exact
-	// durable is also on the disk before the original goes, at a wait for each file.
+	// durable adds owners, attributes and times, as far as we may give them, and
+	// is on the disk before the original goes, at a wait for each file.
 	durable
 )
 
@@ -29,7 +28,7 @@ func copyBeside(ctx context.Context, from, to string, how fidelity) (temp string
 	_ = removeTree(temp)
 	finish := func(source *os.File, info fs.FileInfo, made *os.File) error {
 		mode := info.Mode().Perm()
-		if how >= exact {
+		if how == durable {
 			if copyAttributes(source, info, made) == nil {
 				mode = info.Mode()
 			}
@@ -98,7 +97,7 @@ func copyContent(ctx context.Context, to, from *os.File) error {
 }
 
 // relocate moves an entry to a free path, on the same disk or another.
-func relocate(ctx context.Context, from, to string, how fidelity) error {
+func relocate(ctx context.Context, from, to string) error {
 	err := nofollow.Rename(from, to, false)
 	if !nofollow.CrossesDevices(err) {
 		return err
@@ -107,7 +106,7 @@ func relocate(ctx context.Context, from, to string, how fidelity) error {
 	if err != nil {
 		return err
 	}
-	temp, err := copyBeside(ctx, from, to, how)
+	temp, err := copyBeside(ctx, from, to, durable)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -33,7 +34,7 @@ type Edit struct {
 
 // Edits is a list of edits. Each sees the result of those before.
 type Edits struct {
-	Caller   string
+	By       history.Cause
 	List     []Edit
 	Encoding string
 	DryRun   bool
@@ -77,9 +78,9 @@ func (e *Editor) Edit(ctx context.Context, req Edits) (*Edited, error) {
 		defer unlock()
 	}
 	files, main, err := req.open()
-	targets, size := make([]*target, len(files)), int64(0)
-	for i, file := range files {
-		targets[i], size = file.target, size+file.info.Size()
+	var size int64
+	for _, file := range files {
+		size += file.info.Size()
 		defer e.retired.release(file.target)
 	}
 	if err != nil {
@@ -100,7 +101,9 @@ func (e *Editor) Edit(ctx context.Context, req Edits) (*Edited, error) {
 		if err != nil {
 			return nil, err
 		}
-		if file.fresh, result.Replaced = doc.raw, result.Replaced+doc.replaced; file == main {
+		file.fresh = doc.raw
+		result.Replaced += doc.replaced
+		if file == main {
 			result.Encoding = doc.Name()
 		}
 		title := ""
@@ -119,15 +122,42 @@ func (e *Editor) Edit(ctx context.Context, req Edits) (*Edited, error) {
 			result.Omitted += len(doc.changed)
 		}
 	}
-	change := &history.Change{Caller: req.Caller, Action: "edit", Path: files[0].path}
 	if !req.DryRun {
-		err = e.rewrite(change, targets...)
+		result.Made, err = e.recordEdits(ctx, req, files)
 	}
 	if main != nil {
 		result.Info = main.info
 	}
-	result.Diff, result.UndoID = text.String(), change.ID
+	result.Diff = text.String()
 	return result, err
+}
+
+func (e *Editor) recordEdits(ctx context.Context, req Edits, files []*editing) (Made, error) {
+	r, err := e.history.Record(ctx, req.By.Project, req.Paths()...)
+	if err != nil {
+		return Made{}, err
+	}
+	defer r.Close()
+	change := newChange(req.By, "edit", files[0].path)
+	var targets []*target
+	var infos []fs.FileInfo
+	for _, file := range files {
+		before, err := r.KeepRead(file.path, file.info, file.old)
+		if err != nil {
+			return Made{}, err
+		}
+		change.Entries = append(change.Entries, history.Entry{Path: file.path, Before: before})
+		targets = append(targets, file.target)
+		infos = append(infos, file.info)
+	}
+	made, err := rewrite(r, change, targets...)
+	if err != nil {
+		return Made{}, err
+	}
+	for i, file := range files {
+		e.history.SawEdit(req.By.Author, file.path, infos[i], file.info)
+	}
+	return made, nil
 }
 
 // collectIfLarge frees the last copies of a file before more are made. Left to

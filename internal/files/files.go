@@ -2,8 +2,8 @@
 // Every path that it takes is real, and is opened without following a link. It
 // knows nothing of tools or policy.
 //
-// A change goes: lock the path, work out the new state, record the step in the
-// undo store, make it, mark it done. A crash at any point leaves either the old
+// A change goes: lock the path, work out the new state, record both states in
+// history, make it, mark it done. A crash at any point leaves either the old
 // state or a record from which Undo restores it.
 package files
 
@@ -16,8 +16,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
-	"syscall"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -35,7 +35,7 @@ const (
 
 // Editor makes changes, one at a time for each path, and records them.
 type Editor struct {
-	history *history.Store
+	history *history.History
 	locks   pathLocks
 	stripes [stripes]stripe
 	retired retired
@@ -45,8 +45,12 @@ type Editor struct {
 }
 
 // NewEditor returns an editor that records in history.
-func NewEditor(history *history.Store) *Editor {
-	return &Editor{history: history}
+func NewEditor(history *history.History) *Editor {
+	e := &Editor{history: history}
+	for i := range e.stripes {
+		e.stripes[i].file.Path = history.Path("locks", strconv.Itoa(i))
+	}
+	return e
 }
 
 // Close releases the files that are open but not in use.
@@ -55,38 +59,13 @@ func (e *Editor) Close() {
 	for i := range e.stripes {
 		if s := &e.stripes[i]; s.mu.TryLock() {
 			s.file.Close()
-			s.file = nil
 			s.mu.Unlock()
 		}
 	}
-	e.history.Close()
 }
 
 // CanKeep reports whether so many bytes can be kept for undo.
-func (e *Editor) CanKeep(size int64) bool { return size <= e.history.Limits.Change }
-
-// record makes a change between its two entries in the journal.
-func (e *Editor) record(c *history.Change, durable bool, do func() error) error {
-	if err := e.history.Begin(c, durable); err != nil {
-		return err
-	}
-	err := do()
-	switch _, halfway := errors.AsType[halfDone](err); {
-	case halfway:
-		return fault.New(fault.From(err).Code, "The change stopped halfway (%w). Restore the old state with undo %s.", err, c.ID).With("undo_id", c.ID)
-	case err != nil:
-		_ = e.history.Mark(c, history.Failed)
-	default:
-		// A change left as begun can be undone just as well.
-		_ = e.history.Mark(c, history.Done)
-	}
-	return err
-}
-
-// halfDone is a failure after which the old state is only in the undo store.
-type halfDone struct{ error }
-
-func (h halfDone) Unwrap() error { return h.error }
+func (e *Editor) CanKeep(size int64) bool { return size <= e.history.Limits().Change }
 
 // Version returns a short text that changes whenever the file does.
 func Version(info fs.FileInfo) string { return fmt.Sprintf("%012x", stamp(info, true)>>16) }
@@ -170,37 +149,33 @@ func readRange(file io.ReaderAt, start, end int64) ([]byte, error) {
 	return data[:n], err
 }
 
-// missingParents returns a step for each folder that path lacks, outermost first.
-func missingParents(path string) ([]history.Step, error) {
-	var steps []history.Step
+// missingParents returns each folder that path lacks, outermost first.
+func missingParents(path string) ([]string, error) {
+	var missing []string
 	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
 		info, err := os.Lstat(dir)
 		switch {
 		case err == nil && info.Mode().IsRegular():
 			return nil, fault.New(fault.InvalidArgument, "%s is a file, so nothing can be inside it. Choose another path.", dir)
 		case !absent(err) || dir == filepath.Dir(dir):
-			slices.Reverse(steps)
-			return steps, err
+			slices.Reverse(missing)
+			return missing, err
 		}
-		steps = append(steps, history.Step{Kind: history.AddedDir, Path: dir})
+		missing = append(missing, dir)
 	}
 }
 
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // withParents makes the folders for a new entry, and removes them if add fails.
-func withParents(parents []history.Step, add func() error) (err error) {
-	for _, step := range parents {
-		if err := nofollow.Mkdir(step.Path, 0o777); errors.Is(err, fs.ErrExist) {
+func withParents(parents []string, add func() error) (err error) {
+	for _, dir := range parents {
+		if err := nofollow.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		defer func() {
 			if err != nil {
-				_ = nofollow.RemoveDir(step.Path)
+				_ = nofollow.RemoveDir(dir)
 			}
 		}()
 	}
@@ -219,5 +194,5 @@ func MakeDir(path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, withParents(append(parents, history.Step{Path: path}), func() error { return nil })
+	return true, withParents(append(parents, path), func() error { return nil })
 }

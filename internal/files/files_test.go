@@ -1,8 +1,10 @@
 package files
 
 import (
+	"context"
 	"flag"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/history"
@@ -45,17 +48,36 @@ func wantCode(t failer, err error, code fault.Code) {
 // desk is an editor and a folder to work in.
 type desk struct {
 	*Editor
-	t   *testing.T
-	dir string
+	t        *testing.T
+	dir      string
+	home     config.Home
+	settings config.History
 }
 
 func newDesk(t *testing.T) *desk {
 	dir, err := realpath.Resolve(t.TempDir())
 	must(t, err)
-	history := history.New(t.TempDir(), history.DefaultLimits())
-	d := &desk{NewEditor(history), t, dir}
-	t.Cleanup(d.Close)
+	d := &desk{t: t, dir: dir, settings: config.DefaultHistory()}
+	d.openAt(t.TempDir())
 	return d
+}
+
+// openAt starts Deskrig anew, with its state in a folder.
+func (d *desk) openAt(home string) {
+	d.stop()
+	d.home = config.Home(home)
+	d.Editor = NewEditor(history.New(history.Options{
+		Home: d.home, Settings: func() config.History { return d.settings },
+		Log: slog.New(slog.DiscardHandler), Progress: func(context.Context, string) {},
+	}))
+	d.t.Cleanup(d.stop)
+}
+
+func (d *desk) stop() {
+	if d.Editor != nil {
+		d.Close()
+		d.history.Close()
+	}
 }
 
 func (d *desk) path(name string) string { return filepath.Join(d.dir, name) }
@@ -73,11 +95,23 @@ func (d *desk) get(name string) string {
 }
 
 func (d *desk) undo(id string) error {
-	change, err := d.history.Get(id)
-	if err == nil {
-		_, err = d.Undo(d.t.Context(), change)
-	}
+	_, err := d.undoWith(history.Query{ID: id}, false)
 	return err
+}
+
+func (d *desk) undoWith(query history.Query, force bool) (Made, error) {
+	selection, err := d.history.Select(context.Background(), query)
+	if err != nil {
+		return Made{}, err
+	}
+	_, made, err := d.Undo(context.Background(), Undo{Selection: selection, By: query.Asker, Force: force})
+	return made, err
+}
+
+func (d *desk) delete(plan *Plan) *Deleted {
+	done, err := d.Delete(d.t.Context(), plan, history.Cause{}, nil)
+	must(d.t, err)
+	return done
 }
 
 func (d *desk) plan(name, glob string) (*Plan, error) {

@@ -1,15 +1,10 @@
 package files
 
 import (
-	"cmp"
 	"context"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -60,12 +55,11 @@ func (l *pathLocks) lock(ctx context.Context, paths ...string) (unlock func(), e
 	return unlock, nil
 }
 
-// A stripe is a lock file in the undo store, for the files that hash to it. It
+// A stripe is a lock file in history's folder, for the files that hash to it. It
 // stays open, since opening it would cost more than the rest of the locking.
 type stripe struct {
 	mu   lock.Mutex
-	file *os.File
-	info fs.FileInfo
+	file lock.File
 }
 
 const stripes = 32
@@ -92,14 +86,15 @@ func (e *Editor) lockContent(ctx context.Context, paths ...string) (unlock func(
 	held := 0
 	unlock = func() {
 		for _, i := range wanted[:held] {
-			unlockFile(e.stripes[i].file)
+			e.stripes[i].file.Unlock()
 			e.stripes[i].mu.Unlock()
 		}
 		unlockPaths()
 	}
 	for ; held < len(wanted); held++ {
 		if err := e.lockStripe(ctx, wanted[held]); err != nil {
-			if unlock(); ctx.Err() != nil {
+			unlock()
+			if ctx.Err() != nil {
 				err = errBusy(paths[0])
 			}
 			return nil, err
@@ -113,34 +108,12 @@ func (e *Editor) lockStripe(ctx context.Context, i int) error {
 	if err := s.mu.Lock(ctx); err != nil {
 		return err
 	}
-	err := e.openStripe(i)
-	// No system has a wait for a lock that can be cancelled.
-	for locked := false; err == nil; time.Sleep(time.Millisecond) {
-		if locked, err = tryLockFile(s.file); locked {
-			return nil
-		}
-		err = cmp.Or(err, ctx.Err())
-	}
-	s.mu.Unlock()
-	return err
-}
-
-// openStripe opens it afresh if the person has emptied the store.
-func (e *Editor) openStripe(i int) error {
-	s := &e.stripes[i]
-	if s.file != nil {
-		if now, err := os.Lstat(s.file.Name()); err == nil && os.SameFile(now, s.info) {
-			return nil
-		}
+	if s.file.Removed() { // the person has emptied the store
 		s.file.Close()
-		s.file = nil
 	}
-	dir, err := e.history.Dir()
+	err := s.file.LockWithin(ctx)
 	if err != nil {
-		return err
-	}
-	if s.file, err = os.OpenFile(filepath.Join(dir, strconv.Itoa(i)+".lock"), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
-		s.info, err = s.file.Stat()
+		s.mu.Unlock()
 	}
 	return err
 }

@@ -56,11 +56,10 @@ type Plan struct {
 }
 
 type item struct {
-	path     string
-	size     int64
-	stamp    uint64
-	mode     fs.FileMode
-	uid, gid int32
+	path  string
+	size  int64
+	stamp uint64
+	mode  fs.FileMode
 
 	// linked says that the file's change time moves when another name goes.
 	linked bool
@@ -82,7 +81,7 @@ func (p *Plan) add(path string, info fs.FileInfo) error {
 		return fault.New(fault.TooLarge, "A plan holds at most %d entries. Delete the folders below %s one by one.", maxPlanned, p.Root)
 	}
 	id := identityOf(info)
-	it := item{path: path, size: -1, mode: info.Mode(), uid: int32(id.uid), gid: int32(id.gid), linked: id.links > 1}
+	it := item{path: path, size: -1, mode: info.Mode(), linked: id.links > 1}
 	if info.IsDir() {
 		p.Folders++
 	} else {

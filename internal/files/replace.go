@@ -80,11 +80,19 @@ func (t *target) stage(content io.Reader) error {
 		return err
 	}
 	return t.note(writeBeside(t.path, 0o600, content, func(file *os.File) error {
-		if hasFixedAccessList(t.file) || hasFixedAccessList(file) || copyAttributes(t.file, t.info, file) != nil {
-			return errInPlace
+		if err := t.standIn(file); err != nil {
+			return err
 		}
 		return settle(file)
 	}))
+}
+
+// standIn gives a new file all that this one has besides its content.
+func (t *target) standIn(file *os.File) error {
+	if hasFixedAccessList(t.file) || hasFixedAccessList(file) || copyAttributes(t.file, t.info, file) != nil {
+		return errInPlace
+	}
+	return nil
 }
 
 func (t *target) switchOver() error {
@@ -109,7 +117,8 @@ func (t *target) switchOver() error {
 
 // note remembers a refusal that writing in place gets around.
 func (t *target) note(err error) error {
-	if t.inPlace = errors.Is(err, errInPlace) || refusesSwap(err); t.inPlace {
+	t.inPlace = errors.Is(err, errInPlace) || refusesSwap(err)
+	if t.inPlace {
 		return errInPlace
 	}
 	return err
@@ -117,9 +126,13 @@ func (t *target) note(err error) error {
 
 func checkUnchanged(path string, then, now fs.FileInfo) error {
 	if stamp(then, true) != stamp(now, true) {
-		return fault.New(fault.Conflict, "Another program changed %s just now, so it was left alone. Read it again.", path)
+		return errChangedJustNow(path)
 	}
 	return nil
+}
+
+func errChangedJustNow(path string) error {
+	return fault.New(fault.Conflict, "Another program changed %s just now, so it was left alone. Read it again.", path)
 }
 
 func createFile(path string, data []byte) error {
@@ -131,7 +144,11 @@ func createFile(path string, data []byte) error {
 
 // writeBeside writes path's temporary file, or else leaves none.
 func writeBeside(path string, perm fs.FileMode, content io.Reader, finish func(*os.File) error) error {
-	temp := tempFor(path)
+	return writeTemp(tempFor(path), path, perm, content, finish)
+}
+
+// writeTemp names path in its errors.
+func writeTemp(temp, path string, perm fs.FileMode, content io.Reader, finish func(*os.File) error) error {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	file, err := nofollow.Open(temp, flags, perm)
 	if errors.Is(err, fs.ErrExist) && removeTree(temp) == nil {

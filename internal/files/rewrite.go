@@ -3,51 +3,30 @@ package files
 import (
 	"bytes"
 	"errors"
-	"io"
-	"os"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
-// rewrite gives all the targets their fresh content, or none, as one change. If
-// change.Aside is set there is one target, whose old content is copied to the store.
-func (e *Editor) rewrite(change *history.Change, targets ...*target) error {
+// rewrite gives all the targets their fresh content, or none. The change has an
+// entry for each, with the state before.
+func rewrite(r *history.Recorder, change *history.Change, targets ...*target) (made Made, err error) {
+	for i, t := range targets {
+		entry := &change.Entries[i]
+		entry.After, err = r.KeepNew(entry.Before, t.fresh)
+		if err != nil {
+			return Made{}, err
+		}
+	}
 	for {
-		change.Steps = nil
-		for _, t := range targets {
-			change.Steps = append(change.Steps, t.step())
-		}
 		durable := slices.ContainsFunc(targets, func(t *target) bool { return t.inPlace })
-		err := e.record(change, durable, func() error {
-			if err := e.shelveContent(change, targets[0].file); err != nil {
-				return err
-			}
-			return commit(targets)
-		})
-		if change.State == history.Failed {
-			e.history.Release(change)
-		}
-		// A target that turns out to be written in place needs a fuller record.
-		if change.State != history.Failed || !errors.Is(err, errInPlace) {
-			return err
+		made, err = record(r, change, durable, func() error { return commit(targets) })
+		// A target that turns out to be written in place needs its record on the disk first.
+		if !errors.Is(err, errInPlace) {
+			return made, err
 		}
 	}
-}
-
-func (t *target) step() history.Step {
-	step := history.Step{Kind: history.Rewrote, Path: t.path, Length: int64(len(t.fresh)), Sum: xxhash.Sum64(t.fresh)}
-	if t.inPlace {
-		step.Old, step.New = t.old, t.fresh
-		return step
-	}
-	// A swap leaves the file old or new, so only what differs need be kept.
-	start, end := commonEnds(t.old, t.fresh)
-	step.At, step.Length, step.Old = int64(start), int64(len(t.fresh)-start-end), t.old[start:len(t.old)-end]
-	return step
 }
 
 // commit writes every new file before it replaces any, so that a full disk or a
@@ -94,20 +73,6 @@ func commit(targets []*target) (err error) {
 		}
 	}
 	return err
-}
-
-func (e *Editor) shelveContent(change *history.Change, old *os.File) error {
-	if change.Aside == 0 {
-		return nil
-	}
-	shelf, err := e.openShelf(change)
-	if err == nil {
-		err = writeBeside(shelf.place(0), 0o600, io.NewSectionReader(old, 0, change.Aside), (*os.File).Sync)
-	}
-	if err != nil {
-		return err
-	}
-	return putInPlace(shelf.place(0), false)
 }
 
 // commonEnds measures the bytes that start both a and b, and those that end both.

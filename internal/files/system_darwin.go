@@ -28,18 +28,21 @@ func settle(file *os.File) error {
 
 // openFiles maps each file that a process we may inspect has open, or is
 // running, to that process.
-func openFiles(ctx context.Context, env spawn.Env) (map[string]string, error) {
+func openFiles(ctx context.Context, env spawn.Env, onlyWritten bool) (map[string]string, error) {
 	// lsof fails if it could not see some process, and lists the others.
 	// In any locale but a UTF-8 one it spells other letters as escapes.
-	out, err := env.With("LC_ALL", "en_US.UTF-8").Command(ctx, "/usr/sbin/lsof", "-Fpn", "-nPw", "-p", "^"+strconv.Itoa(os.Getpid())).Output()
+	out, err := env.With("LC_ALL", "en_US.UTF-8").Command(ctx, "/usr/sbin/lsof", "-Fpan", "-nPw", "-p", "^"+strconv.Itoa(os.Getpid())).Output()
 	if len(out) == 0 && err != nil {
-		return nil, fault.New(fault.Unavailable, "lsof cannot tell which files are in use (%w), so nothing was deleted. Try again.", err)
+		return nil, fault.New(fault.Unavailable, "lsof cannot tell which files are in use (%w), so nothing was changed. Try again.", err)
 	}
-	open, pid := map[string]string{}, ""
+	open := map[string]string{}
+	var pid, access string
 	for line := range strings.SplitSeq(string(out), "\n") {
 		if rest, ok := strings.CutPrefix(line, "p"); ok {
 			pid = rest
-		} else if path, ok := strings.CutPrefix(line, "n/"); ok {
+		} else if rest, ok := strings.CutPrefix(line, "a"); ok {
+			access = rest // r, w, u for both, or a space
+		} else if path, ok := strings.CutPrefix(line, "n/"); ok && (!onlyWritten || access == "w" || access == "u") {
 			open[realpath.Key("/"+path)] = pid
 		}
 	}

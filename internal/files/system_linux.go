@@ -52,7 +52,7 @@ func mayBeOpen(path string) bool {
 
 // openFiles maps each file that a process we may inspect has open, is running
 // or works in, to that process.
-func openFiles(context.Context, spawn.Env) (map[string]string, error) {
+func openFiles(_ context.Context, _ spawn.Env, onlyWritten bool) (map[string]string, error) {
 	processes, err := nofollow.ReadDir("/proc")
 	open, target := map[string]string{}, make([]byte, unix.PathMax)
 	for _, process := range processes {
@@ -67,10 +67,17 @@ func openFiles(context.Context, spawn.Env) (map[string]string, error) {
 			links = append(links, dir+"/fd/"+fd.Name)
 		}
 		for _, link := range links {
-			if n, err := unix.Readlink(link, target); err == nil && target[0] == '/' {
+			n, err := unix.Readlink(link, target)
+			if err == nil && target[0] == '/' && (!onlyWritten || isForWriting(link)) {
 				open[string(target[:n])] = process.Name
 			}
 		}
 	}
 	return open, err
+}
+
+// isForWriting goes by the mode of a descriptor's link, which proc(5) gives as that of the open.
+func isForWriting(link string) bool {
+	info, err := os.Lstat(link)
+	return err == nil && info.Mode()&0o222 == 0o200
 }

@@ -69,13 +69,3 @@ func sized(call func([]byte) (int, error)) ([]byte, error) {
 	n, err = call(buffer)
 	return buffer[:max(n, 0)], err
 }
-
-func tryLockFile(file *os.File) (bool, error) {
-	err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func unlockFile(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_UN) }

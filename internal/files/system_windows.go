@@ -2,11 +2,8 @@ package files
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
-
-	"golang.org/x/sys/windows"
 
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
@@ -25,20 +22,8 @@ func copyAttributes(_ *os.File, info fs.FileInfo, to *os.File) error { return to
 func settle(file *os.File) error { return file.Sync() }
 
 // openFiles finds none: Windows itself refuses to move a file that is in use.
-func openFiles(context.Context, spawn.Env) (map[string]string, error) { return nil, nil }
+func openFiles(context.Context, spawn.Env, bool) (map[string]string, error) { return nil, nil }
 
 func hasFixedAccessList(*os.File) bool { return true }
 
 func mayBeOpen(string) bool { return false }
-
-func tryLockFile(file *os.File) (bool, error) {
-	err := windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK|windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, new(windows.Overlapped))
-	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func unlockFile(file *os.File) {
-	_ = windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, new(windows.Overlapped))
-}

@@ -2,18 +2,12 @@ package files
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskrig/deskrig/internal/base/nofollow"
-	"github.com/deskrig/deskrig/internal/history"
 )
 
 // A visitor sees each entry of a tree, in the order of names. It may return
@@ -91,33 +85,6 @@ func Find(ctx context.Context, root string, wanted func(string) bool) (found []s
 	return found, ctx.Err()
 }
 
-// digest identifies what is at a path by content, not by time, so that it is
-// the same again after a later change has been undone. Only a very large file
-// goes by its size and time.
-func digest(ctx context.Context, root string) (uint64, error) {
-	sum, buffer := xxhash.New(), make([]byte, 64<<10)
-	err := visitor{enter: func(path string, info fs.FileInfo) error {
-		if path != root || !info.Mode().IsRegular() {
-			target, _ := os.Readlink(path)
-			_, _ = sum.WriteString(path[len(root):] + "\x00" + Kind(info.Mode()) + target + "\x00")
-		}
-		switch {
-		case !info.Mode().IsRegular():
-			return nil
-		case info.Size() > MaxEditable:
-			return binary.Write(sum, binary.LittleEndian, [2]int64{info.Size(), info.ModTime().UnixNano()})
-		}
-		file, err := nofollow.Reader(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.CopyBuffer(sum, file, buffer)
-		return err
-	}}.walk(ctx, root)
-	return sum.Sum64(), err
-}
-
 func removeTree(root string) error {
 	return visitor{
 		enter: func(path string, info fs.FileInfo) error {
@@ -125,35 +92,10 @@ func removeTree(root string) error {
 				return nofollow.Remove(path)
 			}
 			if info.Mode().Perm()&0o700 != 0o700 {
-				return setMode(path, 0o700, -1, -1)
+				return changeMode(path, 0o700)
 			}
 			return nil
 		},
 		leave: func(path string, _ fs.FileInfo, _ error) error { return nofollow.RemoveDir(path) },
 	}.walk(context.Background(), root)
-}
-
-// setMode also sets the owner, if we may.
-func setMode(path string, mode fs.FileMode, uid, gid int) error {
-	file, err := nofollow.Open(path, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_ = file.Chown(uid, gid)
-	_ = file.Chmod(mode)
-	return nil
-}
-
-// A shelf is the folder that holds what a change set aside, by step.
-type shelf string
-
-func (s shelf) place(step int) string { return filepath.Join(string(s), strconv.Itoa(step)) }
-
-func (e *Editor) openShelf(c *history.Change) (shelf, error) {
-	dir, err := e.history.Shelf(c)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	return shelf(dir), err
 }

@@ -2,14 +2,12 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -19,9 +17,10 @@ import (
 
 // Write is new content for a file, or for its end.
 type Write struct {
-	Path, Caller, Content string
-	Append                bool
-	IfVersion             string
+	By            history.Cause
+	Path, Content string
+	Append        bool
+	IfVersion     string
 
 	// Encoding and LineEnd default to those that the file has.
 	Encoding, LineEnd string
@@ -30,11 +29,11 @@ type Write struct {
 	Discard bool
 }
 
-// Written is a file after a change. UndoID is empty if nothing was kept.
+// Written is a file after a change.
 type Written struct {
+	Made
 	Info     fs.FileInfo
 	Encoding string
-	UndoID   string
 	Created  bool
 }
 
@@ -56,15 +55,14 @@ func (w *Write) Check() (replaced int64, err error) {
 
 // Write creates a file, replaces its content or appends to it.
 func (e *Editor) Write(ctx context.Context, w Write) (*Written, error) {
-	unlock, err := e.lockContent(ctx, w.Path)
+	r, release, err := e.hold(ctx, w.By.Project, []string{w.Path})
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	change := &history.Change{Caller: w.Caller, Action: "write", Path: w.Path}
+	defer release()
 	t, err := openTarget(w.Path)
 	if absent(err) {
-		return e.create(change, w)
+		return e.create(r, w)
 	} else if err != nil {
 		return nil, err
 	}
@@ -72,38 +70,63 @@ func (e *Editor) Write(ctx context.Context, w Write) (*Written, error) {
 	if err := checkVersion(w.Path, t.info, w.IfVersion); err != nil {
 		return nil, err
 	}
-	size := t.info.Size()
-	whole, known := !w.Append && size <= MaxEditable, min(size, 8*smallFile)
-	if whole {
-		known = size
+	before := t.info
+	// Of a file that is not held in memory, the start tells the format.
+	known := min(before.Size(), 8*smallFile)
+	if !w.Append && before.Size() <= MaxEditable {
+		known = before.Size()
 	}
-	old, err := readRange(t.file, 0, known)
+	t.old, err = readRange(t.file, 0, known)
 	if err != nil {
 		return nil, err
 	}
 	written := &Written{}
-	if t.fresh, written.Encoding, err = w.encode(old); err != nil {
+	t.fresh, written.Encoding, err = w.encode(t.old)
+	if err != nil {
 		return nil, err
 	}
-	switch {
-	case w.Append:
-		t.info, err = e.appendTo(change, t.info, t.fresh)
-	case whole:
-		t.old = old
-		err = e.rewrite(change, t)
-	case e.CanKeep(size):
-		change.Aside = size
-		err = e.rewrite(change, t)
-	case w.Discard:
-		err = t.replace(t.fresh)
-	default:
-		err = errGrewTooLarge(w.Path)
+	if w.Append {
+		written.Made, err = appendTo(ctx, r, w.By, t)
+	} else {
+		written.Made, err = e.replaceContent(ctx, r, w, t)
 	}
-	written.Info, written.UndoID = t.info, change.ID
-	return written, err
+	if err != nil {
+		return nil, err
+	}
+	written.Info = t.info
+	if w.Append {
+		e.history.SawEdit(w.By.Author, w.Path, before, t.info)
+	} else {
+		e.history.Saw(w.By.Author, w.Path, t.info)
+	}
+	return written, nil
 }
 
-func (e *Editor) create(change *history.Change, w Write) (*Written, error) {
+func (e *Editor) replaceContent(ctx context.Context, r *history.Recorder, w Write, t *target) (made Made, err error) {
+	before := r.Describe(w.Path, t.info)
+	switch size := t.info.Size(); {
+	case size <= MaxEditable:
+		before, err = r.KeepRead(w.Path, t.info, t.old)
+	case e.CanKeep(size):
+		before, err = r.Keep(ctx, w.Path, t.info, 0)
+	case !w.Discard:
+		err = errGrewTooLarge(w.Path)
+	}
+	if err == nil && w.IfVersion == "" {
+		err = r.CheckSeen(w.By, w.Path, t.info, before)
+	}
+	if err != nil {
+		return Made{}, err
+	}
+	if !before.Held() {
+		return Made{Paths: []string{w.Path}}, t.replace(t.fresh)
+	}
+	change := newChange(w.By, "write", w.Path)
+	change.Entries = []history.Entry{{Path: w.Path, Before: before}}
+	return rewrite(r, change, t)
+}
+
+func (e *Editor) create(r *history.Recorder, w Write) (*Written, error) {
 	if w.IfVersion != "" {
 		return nil, fault.New(fault.Conflict, "%s has been removed since version %.40s. To create it, leave out if_version.", w.Path, w.IfVersion)
 	}
@@ -115,39 +138,69 @@ func (e *Editor) create(change *history.Change, w Write) (*Written, error) {
 	if err != nil {
 		return nil, err
 	}
-	change.Action = "create"
-	change.Steps = append(slices.Clip(parents), history.Step{Kind: history.Added, Path: w.Path, Sum: xxhash.Sum64(data)})
-	err = e.record(change, false, func() error {
-		return withParents(parents, func() error { return createFile(w.Path, data) })
-	})
-	if err != nil {
-		return nil, err
-	}
-	info, err := os.Lstat(w.Path)
-	return &Written{Info: info, Encoding: encoding, UndoID: change.ID, Created: true}, err
-}
-
-func (e *Editor) appendTo(change *history.Change, info fs.FileInfo, data []byte) (fs.FileInfo, error) {
-	file, _, err := openRegular(change.Path, os.O_WRONLY|os.O_APPEND)
-	if err != nil {
-		return nil, err
-	}
-	size := info.Size()
-	change.Action = "append"
-	change.Steps = []history.Step{{Kind: history.Rewrote, Path: change.Path, At: size, Length: int64(len(data)), New: data, Sum: xxhash.Sum64(data), SumFrom: size}}
-	defer file.Close()
-	err = e.record(change, false, func() error {
-		n, err := file.Write(data)
-		// What another program has appended meanwhile is not ours to cut.
-		if now, _ := file.Stat(); err != nil && n > 0 && (now == nil || now.Size() != size+int64(n) || file.Truncate(size) != nil) {
-			return halfDone{err}
-		}
+	written := &Written{Encoding: encoding, Created: true}
+	err = withParents(parents, func() (err error) {
+		written.Made, err = recordCreation(r, w, parents, data)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return file.Stat()
+	written.Info, err = os.Lstat(w.Path)
+	if err != nil {
+		return nil, err
+	}
+	e.history.Saw(w.By.Author, w.Path, written.Info)
+	return written, nil
+}
+
+// recordCreation writes the file under its temporary name first, since only then is its mode known.
+func recordCreation(r *history.Recorder, w Write, parents []string, data []byte) (made Made, err error) {
+	var after history.State
+	err = writeBeside(w.Path, 0o666, bytes.NewReader(data), func(file *os.File) error {
+		info, err := file.Stat()
+		if err == nil {
+			after, err = r.KeepNew(history.StateOf(info), data)
+		}
+		return cmp.Or(err, settle(file))
+	})
+	if err != nil {
+		return Made{}, err
+	}
+	change := newChange(w.By, "create", w.Path)
+	change.Entries = append(added(parents), history.Entry{Path: w.Path, After: after})
+	made, err = record(r, change, false, func() error { return putInPlace(w.Path, false) })
+	if err != nil {
+		_ = nofollow.Remove(tempFor(w.Path))
+	}
+	return made, err
+}
+
+func appendTo(ctx context.Context, r *history.Recorder, by history.Cause, t *target) (Made, error) {
+	file, _, err := openRegular(t.path, os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return Made{}, err
+	}
+	defer file.Close()
+	entry, err := r.KeepAppend(ctx, t.path, t.info, t.fresh)
+	if err != nil {
+		return Made{}, err
+	}
+	change := newChange(by, "append", t.path)
+	change.Entries = []history.Entry{entry}
+	size := t.info.Size()
+	return record(r, change, false, func() error {
+		n, err := file.Write(t.fresh)
+		now, statErr := file.Stat()
+		// What another program has appended meanwhile is not ours to cut.
+		if err != nil && n > 0 && (statErr != nil || now.Size() != size+int64(n) || file.Truncate(size) != nil) {
+			return halfDone{err}
+		}
+		if statErr == nil {
+			t.info = now
+		}
+		return err
+	})
 }
 
 // encode returns the bytes to store, in the format of the file's old content.

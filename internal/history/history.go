@@ -1,126 +1,284 @@
+// Package history records every change to a project's files, with who made it and
+// why, and works out how to take one back. The file tools report their changes
+// exactly; all others are observed. It writes nothing into a project, and knows
+// nothing of tools or policy.
+//
+// Its folder holds the journal of changes, the content that they name, and an
+// index of each project as it was last seen. Several processes may share it.
 package history
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"io"
-	"io/fs"
-	"iter"
+	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/lock"
+	"github.com/deskrig/deskrig/internal/base/project"
+	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/history/blob"
+	"github.com/deskrig/deskrig/internal/history/legacy"
 )
 
-// Recent returns the summaries of the latest n changes that wanted accepts,
-// newest first.
-func (s *Store) Recent(n int, wanted func(*Change) bool) ([]*Change, error) {
-	dir, err := s.Dir()
-	if err != nil {
-		return nil, err
-	}
-	var found []*Change
-	for _, journal := range journals(dir) {
-		// A file's time can lag the clock by as much as FAT's two seconds.
-		if len(found) == n && journal.ModTime().Add(2*time.Second).Before(found[n-1].Time) {
-			break
-		}
-		taken := 0
-		for c := range s.backward(journal, s.ownStarts(journal)) {
-			if c.State != Failed && wanted(c) {
-				if found, taken = append(found, c), taken+1; taken == n {
-					break
-				}
-			}
-		}
-		// Stable, for a clock so coarse that neighbours tie.
-		slices.SortStableFunc(found, func(a, b *Change) int { return b.Time.Compare(a.Time) })
-		found = found[:min(n, len(found))]
-	}
-	return found, nil
+// Limits bound what is kept. Sizes are in bytes.
+type Limits struct {
+	Age time.Duration
+
+	// File and Project bound what is observed. Change bounds what one call of a
+	// file tool, or one undo, keeps besides.
+	File, Project, Change int64
+
+	Store int64
 }
 
-// prune drops the oldest segments until the rest, and room, are within limits.
-func (s *Store) prune(dir string, room int64) {
-	used := room + min(segmentSize, s.Limits.Total/8)
-	for _, journal := range journals(dir) {
-		shelves := filepath.Join(dir, segmentName(journal))
-		used += journal.Size()
-		if _, err := os.Lstat(shelves); err == nil {
-			for c := range s.backward(journal, nil) {
-				if c.State == Begun || c.State == Done {
-					used += c.Aside
-				}
-			}
-		}
-		if used > s.Limits.Total || time.Since(journal.ModTime()) > s.Limits.Age {
-			// While its files stay the journal does too, and the next pass tries again.
-			if removeShelves(shelves) == nil {
-				os.Remove(filepath.Join(dir, journal.Name()))
-			}
-		}
+func limitsOf(settings config.History) Limits {
+	store := settings.MaxStoreMB << 20
+	return Limits{
+		Age:     time.Duration(settings.KeepDays) * 24 * time.Hour,
+		File:    settings.MaxFileMB << 20,
+		Project: min(settings.MaxProjectMB<<20, store/2),
+		Change:  min(1<<30, store/4),
+		Store:   store,
 	}
 }
 
-func removeShelves(dir string) error {
-	// A folder that was set aside may be read-only.
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
+// maxOpenProjects is how many are observed at once. Past it, the one that was
+// used longest ago waits for its next use.
+const maxOpenProjects = 32
+
+// Options is what a history works with.
+type Options struct {
+	// Home is Deskrig's own folder.
+	Home config.Home
+
+	// Settings returns the present ones.
+	Settings func() config.History
+
+	// Env has the user's home folder, and so their ignore rules.
+	Env spawn.Env
+	Log *slog.Logger
+
+	// Progress tells a call's client how a long first pass is going.
+	Progress func(ctx context.Context, message string)
+
+	// Guest is set in a process that is not the daemon. While one of its calls
+	// runs, other processes hold back from recording changes as outside ones.
+	Guest bool
+}
+
+// History is safe for use by many goroutines. Its locks are taken in this order:
+// a tree's, the journal's, mu.
+type History struct {
+	event.Signal
+	options Options
+	life    context.Context
+	end     context.CancelFunc
+	work    sync.WaitGroup
+
+	journal *journal
+	blobs   *blob.Store
+	older   legacy.Store
+	guests  guests
+	sweeps  sweeps
+	seen    sightings
+
+	// generation counts the times that content may have gone from the store.
+	generation atomic.Uint64
+
+	mu    sync.Mutex
+	trees map[string]*tree
+	spans []*Span
+	ran   []ranAct
+}
+
+// New returns the history in a home folder. Nothing is opened yet.
+func New(options Options) *History {
+	h := &History{options: options, trees: map[string]*tree{}, older: legacy.Store(options.Home.Path("undo"))}
+	h.life, h.end = context.WithCancel(context.Background())
+	h.blobs = blob.New(h.Path("content"), min(32<<20, h.Limits().Store/16))
+	h.journal = &journal{path: h.Path("journal"), turn: &lock.File{Path: h.Path("journal.lock")}, replaced: func() error {
+		h.generation.Add(1)
+		return h.blobs.Reload()
+	}}
+	h.guests.path = h.Path("guests.lock")
+	return h
+}
+
+// Path names something in history's folder.
+func (h *History) Path(parts ...string) string {
+	return filepath.Join(h.options.Home.Path("history"), filepath.Join(parts...))
+}
+
+// Limits returns the present ones.
+func (h *History) Limits() Limits { return limitsOf(h.options.Settings()) }
+
+// Reader is content from the store.
+type Reader interface {
+	io.Reader
+	io.ReaderAt
+}
+
+// Open returns what a held state names, of which little is in memory at a time.
+func (h *History) Open(s State) (Reader, error) {
+	if s.Size <= blob.ChunkSize {
+		data, err := h.blobs.Get(s.Sum)
+		return bytes.NewReader(data), err
+	}
+	chunks, err := h.blobs.Open(s.Content)
+	return io.NewSectionReader(chunks, 0, s.Size), err
+}
+
+// Content returns what a held state names.
+func (h *History) Content(s State) ([]byte, error) {
+	if !s.Held() {
+		return nil, nil
+	}
+	return h.blobs.Bytes(s.Content)
+}
+
+// Close stops observing, and saves each project's index.
+func (h *History) Close() {
+	h.mu.Lock()
+	h.end()
+	h.mu.Unlock()
+	h.work.Wait()
+	h.blobs.Close()
+	h.journal.close()
+}
+
+// background runs work that Close waits for, and reports whether it does.
+func (h *History) background(work func()) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life.Err() != nil {
+		return false
+	}
+	h.work.Go(work)
+	return true
+}
+
+// Observe starts to observe a project, unless it may not be one. Its first pass
+// goes on in the background.
+func (h *History) Observe(root string) { h.open(root) }
+
+// CatchUp records all that has changed in the projects at, above or below some
+// paths. It starts on none that history has never seen.
+func (h *History) CatchUp(ctx context.Context, paths ...string) error {
+	for _, path := range paths {
+		for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Lstat(h.indexPath(dir)); err == nil {
+				h.open(dir)
+				break
+			}
 		}
+	}
+	trees := h.openTrees(func(t *tree) bool { return slices.ContainsFunc(paths, t.overlaps) })
+	return h.await(ctx, catchUpAll(trees, nil, nil), trees)
+}
+
+// open returns a project's tree, or nil if it is not observed.
+func (h *History) open(root string) *tree {
+	settings := h.options.Settings()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := h.trees[root]
+	if t != nil && t.ctx.Err() == nil && reflect.DeepEqual(t.settings, settings) {
+		t.used = time.Now()
+		return t
+	}
+	if t != nil {
+		t.stop()
+	}
+	if !settings.Enabled || h.life.Err() != nil || !h.mayBeProject(root) {
 		return nil
-	})
-	return os.RemoveAll(dir)
+	}
+	if t == nil && len(h.trees) >= maxOpenProjects {
+		slices.MinFunc(slices.Collect(maps.Values(h.trees)), func(a, b *tree) int { return a.used.Compare(b.used) }).stop()
+	}
+	fresh := newTree(h, root, settings)
+	h.trees[root] = fresh
+	h.work.Go(func() { fresh.run(t) })
+	return fresh
 }
 
-// backward yields the summaries in a journal, the latest first. Starts are its
-// records' offsets, if they are known.
-func (s *Store) backward(journal fs.FileInfo, starts []int64) iter.Seq[*Change] {
-	name := segmentName(journal)
-	return func(yield func(*Change) bool) {
-		_ = s.withJournal(name, func(records *io.SectionReader) error {
-			if starts == nil {
-				starts = recordStarts(records)
-			}
-			for _, at := range slices.Backward(starts) {
-				if c, err := decode(records, at, false); err == nil {
-					if c.ID = idPrefix + name + "_" + strconv.FormatInt(at, 36); !yield(c) {
-						break
-					}
-				}
-			}
-			return nil
-		})
+func (h *History) forget(t *tree) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.trees[t.root] == t {
+		delete(h.trees, t.root)
 	}
 }
 
-// ownStarts returns the offsets of the records in the journal that this process
-// writes, which is where most searches end.
-func (s *Store) ownStarts(journal fs.FileInfo) []int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.current == nil || s.current.name != segmentName(journal) {
-		return nil
-	}
-	return s.current.starts
-}
-
-// journals lists the segments, the one last written first.
-func journals(dir string) []fs.FileInfo {
-	entries, _ := os.ReadDir(dir)
-	var found []fs.FileInfo
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), journalSuffix) {
-			continue
-		}
-		if info, err := entry.Info(); err == nil {
-			found = append(found, info)
+// mayBeProject is also false for the temp folders, which everybody's files pass through.
+func (h *History) mayBeProject(root string) bool {
+	var wide []string
+	for _, folder := range []string{h.options.Env.Home(), os.TempDir(), "/tmp", "/var/tmp"} {
+		if real, err := realpath.Resolve(folder); err == nil {
+			wide = append(wide, real)
 		}
 	}
-	slices.SortFunc(found, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	return found
+	return filepath.IsAbs(root) && !within(h.home(), root) && project.Fit(root, wide...)
 }
 
-func segmentName(journal fs.FileInfo) string {
-	return strings.TrimSuffix(journal.Name(), journalSuffix)
+// home is Deskrig's own folder, which no project's history covers.
+func (h *History) home() string {
+	real, _ := realpath.Resolve(string(h.options.Home))
+	return real
+}
+
+// openTrees returns those that wanted accepts, the outermost first.
+func (h *History) openTrees(wanted func(*tree) bool) []*tree {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var trees []*tree
+	for _, t := range h.trees {
+		if t.ctx.Err() == nil && wanted(t) {
+			trees = append(trees, t)
+		}
+	}
+	slices.SortFunc(trees, func(a, b *tree) int { return strings.Compare(a.root, b.root) })
+	return trees
+}
+
+func within(root, path string) bool { return realpath.Within(root, path) }
+
+func withinAny(roots []string, path string) bool {
+	return path != "" && slices.ContainsFunc(roots, func(root string) bool { return within(root, path) })
+}
+
+// id is what people and agents call a change.
+func (h *History) id(seq uint64) string {
+	return "undo_" + h.journal.name + strconv.FormatUint(seq, 10)
+}
+
+// seqOf returns 0 for an id that is not of this store.
+func (h *History) seqOf(id string) uint64 {
+	digits, ours := strings.CutPrefix(id, "undo_"+h.journal.name)
+	seq, err := strconv.ParseUint(digits, 10, 64)
+	if !ours || err != nil {
+		return 0
+	}
+	return seq
+}
+
+func errUnavailable(err error) error {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known
+	}
+	return fault.New(fault.Unavailable, "History cannot be written (%w), so nothing was changed. Free some space in Deskrig's home folder.", err)
 }

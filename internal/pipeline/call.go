@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/history"
+
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/guard/audit"
@@ -42,6 +44,7 @@ type call struct {
 	verdict   policy.Verdict
 	consent   string
 	intent    *audit.Pending
+	span      *history.Span
 
 	// asked are the call's requests for consent, and awaited the question that it last waited for.
 	asked   []*consent.Request
@@ -85,6 +88,7 @@ func (c *call) panicked(cause any) tool.Reply {
 
 func (c *call) finish(ctx context.Context, reply *tool.Reply) {
 	outcome := c.record(reply)
+	c.follow(reply)
 	if c.Log.Enabled(ctx, slog.LevelDebug) {
 		c.Log.Debug("call", "tool", c.request.Tool, "client", c.caller.Name(), "duration", time.Since(c.started), "outcome", outcome)
 	}
@@ -184,7 +188,13 @@ func (c *call) judge() error {
 	return nil
 }
 
-func (c *call) run(ctx context.Context) tool.Reply {
+func (c *call) run(ctx context.Context) (reply tool.Reply) {
+	span, err := c.beginSpan(ctx)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	c.span = span
+	defer c.endSpan(ctx, &reply)
 	if c.effects.Changes() || c.consent != "" {
 		if err := c.recordIntent(); err != nil {
 			return tool.Failure(err)
@@ -195,7 +205,7 @@ func (c *call) run(ctx context.Context) tool.Reply {
 		ctx, cancel = context.WithTimeout(ctx, c.tool.Deadline)
 		defer cancel()
 	}
-	reply := c.bound.Run(ctx, c.caller)
+	reply = c.bound.Run(ctx, c.caller)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		c.noteCappedWait(&reply)
 	}

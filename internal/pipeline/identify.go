@@ -50,6 +50,9 @@ func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
 		who.key += strconv.Quote(each.ID)
 	}
 	caller.Person = isPerson(caller)
+	if caller.Via != tool.ViaCLI && caller.Via != tool.ViaPage && !who.inSandbox {
+		p.options.History.Observe(caller.Project)
+	}
 	completed := sync.OnceValue(func() spawn.Env { return p.options.Login().Complete(caller.Env) })
 	caller.Environ = func() spawn.Env {
 		if login := p.options.Login(); !login.Settled() {

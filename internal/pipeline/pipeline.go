@@ -1,7 +1,7 @@
 // Package pipeline runs every call, from every interface: it identifies the
 // caller, validates the arguments, resolves the effects, has them judged, gets
-// consent, records the intent, runs the tool, records the outcome and renders
-// the result. It never looks at a tool's name to decide.
+// consent, records the intent, runs the tool between two looks of history, records
+// the outcome and renders the result. It never looks at a tool's name to decide.
 package pipeline
 
 import (
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+
+	"github.com/deskrig/deskrig/internal/history"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -20,6 +22,9 @@ import (
 
 // Options is what a pipeline works with. Every field is needed.
 type Options struct {
+	// Life ends when Deskrig stops. Work that outlasts its call is followed until then.
+	Life context.Context
+
 	Config *config.File
 	Log    *slog.Logger
 	Login  func() spawn.Login
@@ -27,6 +32,7 @@ type Options struct {
 	Policy  *policy.Policy
 	Consent *consent.Broker
 	Audit   *audit.Log
+	History *history.History
 
 	// TaskOf names the task that a caller is working on, or returns "". A person
 	// can allow something for as long as that name stays.

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/history"
+
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/notify"
@@ -50,7 +52,10 @@ func newRig(t *testing.T, settings string) *rig {
 	r := &rig{T: t, home: config.Home(t.TempDir()), dir: t.TempDir()}
 	r.configure(settings)
 	noDesktop := func(context.Context, spawn.Env, notify.Message, []string) (notify.Wait, error) { return nil, io.EOF }
+	changes := history.New(history.Options{Home: r.home, Settings: func() config.History { return config.History{MaxStoreMB: 4} }})
+	t.Cleanup(changes.Close)
 	r.Pipeline = New(Options{
+		Life: t.Context(), History: changes,
 		Config: config.Open(r.home), Log: slog.New(slog.DiscardHandler), Login: func() spawn.Login { return spawn.Login{} },
 		Policy: &policy.Policy{State: r.home}, Consent: &consent.Broker{Notify: noDesktop}, Audit: audit.New(r.home.Path("audit")),
 		TaskOf: func(*tool.Caller) string { return "" }, Annotate: func(*tool.Caller, *tool.Reply) {},

@@ -58,6 +58,10 @@ func (c *call) gave(role tool.Role) bool {
 // recordIntent returns an error if the call must not run for want of its line.
 func (c *call) recordIntent() error {
 	entry := c.entry()
+	// Known before, they need not be added to the line afterwards.
+	if len(c.effects.Writes) == 1 {
+		entry.SetPaths([]string{c.effects.Writes[0].Path})
+	}
 	intent, err := c.Audit.Begin(&entry)
 	switch {
 	case err == nil:
@@ -70,24 +74,31 @@ func (c *call) recordIntent() error {
 	return nil
 }
 
-// record puts the end of a call into the log and the statistics, and returns
-// its outcome.
-func (c *call) record(reply *tool.Reply) string {
-	took := time.Since(c.started)
+func (c *call) milliseconds() float64 { return float64(time.Since(c.started).Microseconds()) / 1000 }
+
+func (c *call) end(reply *tool.Reply) audit.End {
 	end := audit.End{
 		Destructive: c.verdict.Destructive,
 		Outcome:     audit.OK,
-		DurationMS:  float64(took.Microseconds()) / 1000,
+		DurationMS:  c.milliseconds(),
 		ExitCode:    reply.Ending().ExitCode,
 		UndoID:      reply.UndoID,
 	}
 	if reply.Error != nil {
 		end.Outcome = string(reply.Error.Code)
 	}
+	return end
+}
+
+// record puts the end of a call into the log and the statistics, and returns
+// its outcome.
+func (c *call) record(reply *tool.Reply) string {
+	took := time.Since(c.started)
+	end := c.end(reply)
 	var err error
 	switch {
 	case c.intent != nil:
-		err = c.intent.Finish(end, nil)
+		err = c.intent.Finish(end, c.changedPaths(reply))
 		if err == nil && c.effects.Withheld != nil {
 			err = c.intent.SetArguments(c.arguments())
 		}
@@ -117,4 +128,12 @@ func (c *call) record(reply *tool.Reply) string {
 		c.Audit.Count(t.Name, took, reply.Error != nil)
 	}
 	return end.Outcome
+}
+
+// changedPaths is empty, and not nil, where the intent named a path that was not changed after all.
+func (c *call) changedPaths(reply *tool.Reply) []string {
+	if reply.Paths == nil && reply.Error != nil {
+		return []string{}
+	}
+	return reply.Paths
 }

@@ -58,6 +58,10 @@ func (p *Pipeline) find(caller *tool.Caller, name string, cfg *config.Config, co
 		suggestion := fault.Suggest(name, p.listed(caller, cfg))
 		return nil, fault.New(fault.NotFound, "There is no tool %.80q. %s", name, suggestion).With(tool.UnknownTool, true)
 	}
+	if stoodFor := p.byName[t.StandsFor]; stoodFor != nil && !caller.Person {
+		_, err := p.find(caller, stoodFor.Name, cfg, configErr)
+		return t, err
+	}
 	if t.Set.Always {
 		return t, nil
 	}

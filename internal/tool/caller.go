@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/history"
+
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
@@ -136,6 +138,17 @@ func (c *Caller) AgentKind() string {
 
 // Who tells the caller from others of the same client: it is its agent's name, or else Name.
 func (c *Caller) Who() string { return cmp.Or(c.AgentName(), c.Name()) }
+
+// Cause is the caller as the author of a change. What is the command or tool.
+func (c *Caller) Cause(what string) history.Cause {
+	cause := history.Cause{Author: history.Author{Agent: c.Who(), Client: c.Name(), ID: c.ID}, What: what, Project: c.Project, Caller: c.ID}
+	if c.Agent != nil {
+		cause.Author.Kind = c.Agent.Kind
+		cause.Author.ID = c.Agent.ID
+		cause.Turn = c.Agent.Details().Turn
+	}
+	return cause
+}
 
 // LongestWait is how long any call by this caller may block.
 func (c *Claim) LongestWait() time.Duration {

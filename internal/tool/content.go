@@ -20,8 +20,13 @@ type Content struct {
 	Body   string  `json:"-"`
 	Images []Image `json:"-"`
 
-	// UndoID is shown as "undo_id" and recorded in the audit log.
-	UndoID string `json:"-"`
+	// UndoID is shown as "undo_id" and recorded in the audit log, with the Paths that were changed.
+	UndoID string   `json:"-"`
+	Paths  []string `json:"-"`
+
+	// Later is set if a command goes on after the reply. It waits for its end, or
+	// for that of the context. What it changes meanwhile belongs to this call.
+	Later func(context.Context) Ending `json:"-"`
 
 	// Stream, for an unlisted tool, takes over the caller's connection after
 	// the reply. It returns when its work is done or the connection fails.

@@ -29,6 +29,9 @@ type Encoded []byte
 
 // Notes are the fields that Deskrig may add to the first line of any reply.
 type Notes struct {
+	// Changed is how many files the call's commands changed.
+	Changed int `json:"changed,omitempty"`
+
 	// WaitCapped is the longest wait, in milliseconds, when a call asked for more
 	// and was cut short by it.
 	WaitCapped int64 `json:"wait_capped,omitempty"`
@@ -60,6 +63,14 @@ func (n *Notes) Tell(sentence string) {
 type Ending struct {
 	ExitCode *int
 	TimedOut bool
+
+	// Stopped says that somebody ended it.
+	Stopped bool
+}
+
+// ByItself reports whether the work came to its own end. A shell gives 128 and more for a signal.
+func (e Ending) ByItself() bool {
+	return e.ExitCode != nil && *e.ExitCode < 128 && !e.TimedOut && !e.Stopped
 }
 
 // Failed reports whether the work went wrong.

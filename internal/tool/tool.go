@@ -47,6 +47,9 @@ type Spec[In, Out any] struct {
 	// a host nor an id goes to the host of the caller's last change.
 	TakesBack bool
 
+	// StandsFor is the listed tool that an agent must have to use this unlisted one.
+	StandsFor string
+
 	// Effects tells what the call would do, without doing any of it. Nil
 	// means that it touches nothing but Deskrig's own records, to read them.
 	Effects func(context.Context, *Caller, *In) (Effects, error)
@@ -87,6 +90,7 @@ type Tool struct {
 	FanOut    *FanOut
 	TakesBack bool
 	Stops     bool
+	StandsFor string
 
 	// Input and Output are the structs In and Out.
 	Input, Output reflect.Type
@@ -127,6 +131,7 @@ func Define[In, Out any](spec Spec[In, Out]) Tool {
 		FanOut:    spec.FanOut,
 		TakesBack: spec.TakesBack,
 		Stops:     spec.Stops,
+		StandsFor: spec.StandsFor,
 		Input:     reflect.TypeFor[In](),
 		Output:    reflect.TypeFor[Out](),
 		Bind: func(args Args) (Call, error) {

@@ -17,6 +17,7 @@ type Config struct {
 	HTTP       Listener          `toml:"http"`
 	Bridge     Listener          `toml:"bridge"`
 	Hosts      map[string]Host   `toml:"hosts"`
+	History    History           `toml:"history"`
 	Companion  Companion         `toml:"companion"`
 
 	Speech
@@ -72,6 +73,7 @@ func Default() *Config {
 		HTTP:       Listener{Port: 18766},
 		Bridge:     Listener{Port: 18765},
 		Companion:  defaultCompanion(),
+		History:    DefaultHistory(),
 		Speech:     defaultSpeech(),
 		Relay:      defaultRelay(),
 	}
@@ -97,7 +99,7 @@ func Parse(name string, data []byte) (*Config, error) {
 			return nil, doc.Errorf([]string{section, "port"}, "%d is not a port. Give 1 to 65535, or 0 for any free one.", listener.Port)
 		}
 	}
-	if err := cmp.Or(checkHosts(doc, cfg.Hosts), cfg.Speech.check(doc), cfg.Relay.check(doc)); err != nil {
+	if err := cmp.Or(checkHosts(doc, cfg.Hosts), cfg.History.check(doc), cfg.Speech.check(doc), cfg.Relay.check(doc)); err != nil {
 		return nil, err
 	}
 	return cfg, nil

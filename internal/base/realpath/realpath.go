@@ -3,6 +3,7 @@
 package realpath
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -113,4 +114,16 @@ func withoutDevicePrefix(path string) string {
 		return drive
 	}
 	return path
+}
+
+// Common returns the deepest path that holds all of some real ones, as far as they
+// are on one drive. It passes over empty ones.
+func Common(paths []string) (common string) {
+	for _, path := range paths {
+		common = cmp.Or(common, path)
+		for path != "" && !Within(common, path) && common != filepath.Dir(common) {
+			common = filepath.Dir(common)
+		}
+	}
+	return common
 }

@@ -16,9 +16,9 @@ import (
 // It goes level by level, and those that take effect lie near the top.
 const maxEntriesSeen = 20_000
 
-// Landings returns the sensitive paths that a folder would fill if it were
+// SensitiveDestinations returns the sensitive paths that a folder would fill if it were
 // copied or moved. A tool that does so declares them as writes.
-func (p *Policy) Landings(cfg *config.Config, c *tool.Caller, from, to string) (paths []string) {
+func (p *Policy) SensitiveDestinations(cfg *config.Config, c *tool.Caller, from, to string) (paths []string) {
 	for _, each := range Chain(c) {
 		paths = append(paths, p.placesOf(cfg, each).sensitiveDestinations(from, to, new(int))...)
 	}

@@ -123,8 +123,10 @@ func (c *caller) callOn(ctx context.Context, call routed, name string) tool.Repl
 	} else {
 		reply = c.here.Forward(ctx, call.request, call.args, name, c.sender(call, name))
 	}
-	if call.tool.TakesBack && reply.Error == nil {
-		c.trails.pop(c.claim, name)
+	if undo, ok := reply.Fields.(interface{ TookBack() int }); ok && reply.Error == nil {
+		for range undo.TookBack() {
+			c.trails.pop(c.claim, name)
+		}
 	} else if reply.UndoID != "" {
 		c.trails.push(c.claim, name)
 	}

@@ -77,7 +77,7 @@ func (t *Toolset) fileDelete() tool.Tool {
 			if in.plan == nil {
 				return t.makePlan(ctx, c, in)
 			}
-			done, err := t.Editor.Delete(ctx, in.plan, c.Env)
+			done, err := t.Editor.Delete(ctx, in.plan, c.Cause("file_delete"), c.Env)
 			if err != nil {
 				return nil, err
 			}
@@ -86,7 +86,7 @@ func (t *Toolset) fileDelete() tool.Tool {
 				list.add("skipped " + charset.Printable(relativeTo(in.plan.Root, skip.Path)) + ": " + skip.Reason)
 			}
 			return &deleteResult{
-				Content: tool.Content{Body: list.text.String(), UndoID: done.UndoID},
+				Content: kept(done.Made, list.text.String()),
 				Deleted: &Deleted{Files: done.Files, Skipped: len(done.Skipped)},
 				Folders: done.Folders, Bytes: done.Bytes, Truncated: list.omitted > 0, Omitted: list.omitted,
 			}, nil

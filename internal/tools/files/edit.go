@@ -72,7 +72,7 @@ func (t *Toolset) fileEdit() tool.Tool {
 				fields.Path, fields.Encoding = ifElsewhere(c, in.Path, in.edits.Path), unlessUTF8(edited.Encoding)
 				fields.Version = files.Version(edited.Info)
 			}
-			fields.Content = tool.Content{Body: edited.Diff, UndoID: edited.UndoID}
+			fields.Content = kept(edited.Made, edited.Diff)
 			return &fields, nil
 		},
 	})
@@ -80,7 +80,7 @@ func (t *Toolset) fileEdit() tool.Tool {
 
 func (in *editInput) resolve(c *tool.Caller) (err error) {
 	e := &in.edits
-	*e = files.Edits{Caller: c.ID, Encoding: in.Encoding, IfVersion: in.IfVersion, DryRun: in.DryRun, Limit: bodyLimit(in.Limit)}
+	*e = files.Edits{By: c.Cause("file_edit"), Encoding: in.Encoding, IfVersion: in.IfVersion, DryRun: in.DryRun, Limit: bodyLimit(in.Limit)}
 	// Who makes an exact edit knows the text around it. Who tries one wants to see it.
 	if in.DryRun {
 		e.Context = files.FullContext

@@ -45,9 +45,9 @@ func (t *Toolset) fileMove() tool.Tool {
 			return t.moveEffects(ctx, c, &in.move)
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *moveInput) (*moveResult, error) {
-			id, err := t.Editor.Move(ctx, in.move)
+			made, err := t.Editor.Move(ctx, in.move)
 			return &moveResult{
-				Content: tool.Content{UndoID: id},
+				Content: kept(made, ""),
 				From:    ifElsewhere(c, in.From, in.move.From),
 				To:      ifElsewhere(c, in.To, in.move.To),
 			}, err
@@ -61,7 +61,7 @@ func (in *moveInput) resolve(c *tool.Caller) (err error) {
 		return fault.New(fault.InvalidArgument, "from or to is empty. Give both paths.")
 	}
 	m := &in.move
-	*m = files.Move{Caller: c.ID, Copy: in.Copy, Overwrite: in.Overwrite}
+	*m = files.Move{By: c.Cause("file_move"), Copy: in.Copy, Overwrite: in.Overwrite}
 	source := realpath.Entry
 	if in.Copy {
 		source = realpath.Resolve

@@ -88,12 +88,12 @@ func (t *Toolset) fileRead() tool.Tool {
 			}
 			return tool.Effects{Reads: in.real}, nil
 		},
-		Run: func(ctx context.Context, _ *tool.Caller, in *readInput) (*readResult, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *readInput) (*readResult, error) {
 			limit := cmp.Or(in.Limit, readLimit)
 			if len(in.Also) > 0 {
-				return in.readSeveral(ctx, &t.reader, limit)
+				return t.readSeveral(ctx, c, in, limit)
 			}
-			page, err := t.reader.Read(ctx, in.real[0], in.span(limit))
+			page, err := t.read(ctx, c, in.real[0], in.span(limit))
 			if err != nil {
 				return nil, err
 			}
@@ -101,6 +101,15 @@ func (t *Toolset) fileRead() tool.Tool {
 			return &readResult{Content: tool.Content{Body: page.Text, Images: images}, ReadFacts: fields, Truncated: fields.Truncated}, nil
 		},
 	})
+}
+
+// read notes what the caller has seen, so that its next write replaces nothing that it has not.
+func (t *Toolset) read(ctx context.Context, c *tool.Caller, path string, span files.Range) (*files.Page, error) {
+	page, err := t.reader.Read(ctx, path, span)
+	if err == nil {
+		t.History.Saw(c.Cause("").Author, path, page.Info)
+	}
+	return page, err
 }
 
 func (in *readInput) names() []string { return append([]string{in.Path}, in.Also...) }

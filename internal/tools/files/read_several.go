@@ -27,13 +27,13 @@ type failedFields struct {
 
 // readSeveral puts each file's text under a line of its facts, while there is
 // room. One that cannot be read does not keep the others from the caller.
-func (in *readInput) readSeveral(ctx context.Context, reader *files.Reader, limit int) (*readResult, error) {
+func (t *Toolset) readSeveral(ctx context.Context, c *tool.Caller, in *readInput, limit int) (*readResult, error) {
 	var body strings.Builder
 	fields := &SeveralFacts{}
 	result := &readResult{SeveralFacts: fields}
 	imageBytes, names := 0, in.names()
 	for i, name := range names {
-		page, err := reader.Read(ctx, in.real[i], in.span(max(1, limit-body.Len()-len(name)-headerRoom)))
+		page, err := t.read(ctx, c, in.real[i], in.span(max(1, limit-body.Len()-len(name)-headerRoom)))
 		section, images := in.section(name, page, err)
 		for _, image := range images {
 			imageBytes += len(image.Data)

@@ -30,7 +30,7 @@ const (
 // Toolset holds what the tools share.
 type Toolset struct {
 	Editor  *files.Editor
-	History *history.Store
+	History *history.History
 
 	// Guarded returns the test for paths that a caller may not simply read, such as
 	// credentials. Work on a folder, if one is given, leaves them out.
@@ -45,11 +45,8 @@ type Toolset struct {
 
 // Tools returns the public tools.
 func (t *Toolset) Tools() []tool.Tool {
-	return []tool.Tool{t.fileRead(), t.fileWrite(), t.fileEdit(), t.fileSearch(), t.dirList(), dirCreate(), t.fileMove(), t.fileDelete(), t.undo()}
+	return []tool.Tool{t.fileRead(), t.fileWrite(), t.fileEdit(), t.fileSearch(), t.dirList(), dirCreate(), t.fileMove(), t.fileDelete()}
 }
-
-// Internal returns the tools behind `deskrig undo`.
-func (t *Toolset) Internal() []tool.Tool { return []tool.Tool{t.undoList()} }
 
 func (t *Toolset) guardedBelow(c *tool.Caller, root string) func(string) bool {
 	return t.Guarded(c, root)
@@ -121,4 +118,8 @@ func (p *page) add(line string) {
 	}
 	p.text.WriteString(line)
 	p.text.WriteByte('\n')
+}
+
+func kept(made files.Made, body string) tool.Content {
+	return tool.Content{Body: body, UndoID: made.UndoID, Paths: made.Paths}
 }

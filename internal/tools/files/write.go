@@ -2,9 +2,8 @@ package files
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -40,7 +39,7 @@ func (t *Toolset) fileWrite() tool.Tool {
 				return tool.Effects{}, err
 			}
 			w := &in.write
-			*w = files.Write{Path: path, Caller: c.ID, Content: in.Content, Append: in.Append, Encoding: in.Encoding, IfVersion: in.IfVersion}
+			*w = files.Write{Path: path, By: c.Cause("file_write"), Content: in.Content, Append: in.Append, Encoding: in.Encoding, IfVersion: in.IfVersion}
 			if in.Newline != "" {
 				w.LineEnd = map[string]string{"lf": "\n", "crlf": "\r\n"}[in.Newline]
 			}
@@ -58,7 +57,7 @@ func (t *Toolset) fileWrite() tool.Tool {
 				return nil, err
 			}
 			return &writeResult{
-				Content: tool.Content{UndoID: written.UndoID},
+				Content: kept(written.Made, ""),
 				Path:    ifElsewhere(c, in.Path, in.write.Path), Size: written.Info.Size(), Encoding: unlessUTF8(written.Encoding),
 				Version: files.Version(written.Info), Created: written.Created,
 			}, nil
@@ -71,7 +70,7 @@ func (t *Toolset) fileWrite() tool.Tool {
 func (t *Toolset) holdsSecrets(c *tool.Caller, paths ...string) bool {
 	guarded := t.Guarded(c, "")
 	for _, path := range paths {
-		if strings.HasPrefix(filepath.Base(path), ".env") || filepath.Ext(path) == ".env" || guarded(path) {
+		if secret.IsFile(path) || guarded(path) {
 			return true
 		}
 	}

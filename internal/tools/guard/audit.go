@@ -3,11 +3,9 @@ package guard
 import (
 	"cmp"
 	"context"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/age"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -36,7 +34,7 @@ func auditQuery(log *audit.Log) tool.Tool {
 		ReadOnly:    true,
 		Effects:     tool.PersonOnly[QueryInput],
 		Run: func(ctx context.Context, _ *tool.Caller, in *QueryInput) (*Entries, error) {
-			since, err := parseSince(in.Since)
+			since, err := age.Parse(in.Since, time.Now())
 			if err != nil {
 				return nil, err
 			}
@@ -64,7 +62,7 @@ func auditStats(log *audit.Log) tool.Tool {
 		Description: "Give each tool's calls, success rate and latency.",
 		ReadOnly:    true,
 		Run: func(_ context.Context, _ *tool.Caller, in *StatsInput) (*Stats, error) {
-			since, err := parseSince(in.Since)
+			since, err := age.Parse(in.Since, time.Now())
 			if err != nil {
 				return nil, err
 			}
@@ -72,22 +70,4 @@ func auditStats(log *audit.Log) tool.Tool {
 			return &Stats{stats}, err
 		},
 	})
-}
-
-func parseSince(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		return time.Now().AddDate(0, 0, -int(days)), nil
-	}
-	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-		return time.Now().Add(-age), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if moment, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return moment, nil
-		}
-	}
-	return time.Time{}, fault.New(fault.InvalidArgument, "since is %.40q. Give an age such as 30m, 2h or 3d, a date such as 2026-05-17, or an RFC 3339 time.", text)
 }

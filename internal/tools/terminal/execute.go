@@ -93,7 +93,7 @@ func (t *Toolset) runOneShot(ctx context.Context, c *tool.Caller, in *commandInp
 			t.Sessions.Close(s, 0)
 		}
 	}
-	return o, err
+	return o.follow(s), err
 }
 
 type executeInput struct {
@@ -134,7 +134,8 @@ func runInShell(ctx context.Context, c *tool.Caller, s *terminal.Session, in *ex
 		return nil, err
 	}
 	if in.Async || (in.Wait != nil && *in.Wait == 0) {
-		return reply(ctx, c, s, s.Started(run), in.Limit)
+		o, err := reply(ctx, c, s, s.Started(run), in.Limit)
+		return o.follow(s), err
 	}
 	wait, cancel := in.waiting(ctx)
 	defer cancel()
@@ -142,5 +143,6 @@ func runInShell(ctx context.Context, c *tool.Caller, s *terminal.Session, in *ex
 	if state.Failed {
 		return nil, fault.New(fault.OutcomeUnknown, "The shell of session %s did not report starting the command: something read the terminal first, or removed Deskrig's hooks, which are now back. Look with session_read_output screen:true, then run it again.", s.ID)
 	}
-	return reply(ctx, c, s, state, in.Limit)
+	o, err := reply(ctx, c, s, state, in.Limit)
+	return o.follow(s), err
 }

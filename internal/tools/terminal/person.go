@@ -26,6 +26,13 @@ func streamed(s *terminal.Session, stream tool.Stream) *Streamed {
 	return &Streamed{Content: tool.Content{Stream: stream}, Info: s.Info()}
 }
 
+// running is streamed for a program that the call has started.
+func running(s *terminal.Session, stream tool.Stream) *Streamed {
+	result := streamed(s, stream)
+	result.Later = endOf(s)
+	return result
+}
+
 func (t *Toolset) attach() tool.Tool {
 	return tool.Define(tool.Spec[Target, Streamed]{
 		Name:        Attach,
@@ -92,7 +99,7 @@ func (t *Toolset) run() tool.Tool {
 			if err != nil {
 				return nil, err
 			}
-			return streamed(s, s.Attach), nil
+			return running(s, s.Attach), nil
 		},
 	})
 }
@@ -116,7 +123,7 @@ func (t *Toolset) runOnPipes(ctx context.Context, spec terminal.Spec, script str
 	}
 	s.Keep()
 	unclaimed := time.AfterFunc(streamLimit, hangUp)
-	return streamed(s, func(ctx context.Context, peer io.ReadWriter) error {
+	return running(s, func(ctx context.Context, peer io.ReadWriter) error {
 		unclaimed.Stop()
 		defer hangUp()
 		ctx, cancel := context.WithCancel(ctx)

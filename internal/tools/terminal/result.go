@@ -64,6 +64,22 @@ func outcomeOf(s *terminal.Session, state terminal.State) *Outcome {
 	return o
 }
 
+// follow has the call's records wait for a command that is not over yet.
+func (o *Outcome) follow(s *terminal.Session) *Outcome {
+	if o != nil && (o.Status == terminal.Running || o.Status == terminal.WaitingInput) {
+		o.Later = endOf(s)
+	}
+	return o
+}
+
+func endOf(s *terminal.Session) func(context.Context) tool.Ending {
+	await := s.AwaitEnd()
+	return func(ctx context.Context) tool.Ending {
+		end := await(ctx)
+		return tool.Ending{ExitCode: end.ExitCode, TimedOut: end.Status == terminal.TimedOut, Stopped: end.Stopped}
+	}
+}
+
 // reply gives a command's output so far, and moves the caller's position past it.
 func reply(ctx context.Context, c *tool.Caller, s *terminal.Session, state terminal.State, limit int) (*Outcome, error) {
 	o := outcomeOf(s, state)

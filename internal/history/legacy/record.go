@@ -1,7 +1,6 @@
-package history
+package legacy
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -30,38 +29,6 @@ type summary struct {
 	Split [][2]int `json:"split,omitempty"`
 }
 
-// encode returns the pieces of a record, and its size. Large content is not copied.
-func encode(c *Change) (pieces [][]byte, size int64, err error) {
-	var contents [parts][][]byte
-	head := summary{Change: *c}
-	for _, s := range c.Steps {
-		if s.Kind == Rewrote {
-			contents[2], contents[3] = append(contents[2], s.Old), append(contents[3], s.New)
-			head.Split = append(head.Split, [2]int{len(s.Old), len(s.New)})
-		}
-	}
-	head.Split = head.Split[:max(0, len(head.Split)-1)]
-	text, err := json.Marshal(&head)
-	contents[0], contents[1] = [][]byte{text}, [][]byte{encodeSteps(c.Steps)}
-
-	header := make([]byte, headerSize)
-	header[0], pieces, size = byte(c.State), [][]byte{header}, headerSize
-	var sum uint32
-	for i, part := range contents {
-		start := size
-		for _, piece := range part {
-			sum, size = crc32.Update(sum, crc32.IEEETable, piece), size+int64(len(piece))
-		}
-		binary.LittleEndian.PutUint32(header[5+4*i:], uint32(size-start))
-		pieces = append(pieces, part...)
-	}
-	binary.LittleEndian.PutUint32(header[1:], sum)
-	if size < 64<<10 {
-		pieces = [][]byte{bytes.Join(pieces, nil)}
-	}
-	return pieces, size, err
-}
-
 // partEnds returns where each part of the record at an offset ends, counted
 // from the end of its header.
 func partEnds(journal *io.SectionReader, at int64) (header [headerSize]byte, ends [parts]int64, err error) {
@@ -81,12 +48,13 @@ func partEnds(journal *io.SectionReader, at int64) (header [headerSize]byte, end
 
 // recordStarts goes as far as a journal can be read: a crash may have cut it.
 func recordStarts(journal *io.SectionReader) (starts []int64) {
-	for at := int64(len(format)); ; {
+	for at := int64(len(formats[0])); ; {
 		_, ends, err := partEnds(journal, at)
 		if err != nil {
 			return starts
 		}
-		starts, at = append(starts, at), at+headerSize+ends[parts-1]
+		starts = append(starts, at)
+		at += headerSize + ends[parts-1]
 	}
 }
 
@@ -107,14 +75,15 @@ func decode(journal *io.SectionReader, at int64, whole bool) (*Change, error) {
 	if whole && crc32.ChecksumIEEE(data) != binary.LittleEndian.Uint32(header[1:]) {
 		return nil, errDamaged
 	}
-	head := &summary{Change: Change{State: State(header[0])}}
-	err = json.Unmarshal(data[:ends[0]], head)
-	if whole && err == nil {
-		if head.Steps, err = decodeSteps(data[ends[0]:ends[1]]); err == nil {
-			err = head.deal(data[ends[1]:ends[2]], data[ends[2]:])
-		}
+	head := &summary{Change: Change{State: State(header[0]), size: ends[parts-1]}}
+	if err := json.Unmarshal(data[:ends[0]], head); err != nil || !whole {
+		return &head.Change, err
 	}
-	return &head.Change, err
+	head.Steps, err = decodeSteps(data[ends[0]:ends[1]])
+	if err != nil {
+		return nil, err
+	}
+	return &head.Change, head.deal(data[ends[1]:ends[2]], data[ends[2]:])
 }
 
 // deal gives each Rewrote step its share of the contents.
@@ -136,27 +105,10 @@ func (h *summary) deal(old, fresh []byte) error {
 	return nil
 }
 
-// Steps are not JSON, which would mangle a file name that is not UTF-8.
-func encodeSteps(steps []Step) []byte {
-	size := 0
-	for _, s := range steps {
-		size += len(s.Kind) + len(s.Path) + len(s.From) + 16
-	}
-	data := make([]byte, 0, size)
-	for _, s := range steps {
-		for _, text := range [...]string{string(s.Kind), s.Path, s.From} {
-			data = append(append(data, text...), 0)
-		}
-		for _, n := range [...]int64{s.At, s.Length, int64(s.Sum), s.SumFrom, int64(s.Mode), int64(s.UID), int64(s.GID)} {
-			data = binary.AppendVarint(data, n)
-		}
-	}
-	return data
-}
-
+// decodeSteps reads three texts that end in NUL, and seven numbers, for each step.
 func decodeSteps(data []byte) ([]Step, error) {
-	// A removed file's step has ten NULs, and those are the ones that come in bulk.
-	steps, all := make([]Step, 0, bytes.Count(data, []byte{0})/9+1), string(data)
+	var steps []Step
+	all := string(data)
 	for len(data) > 0 {
 		var texts [3]string
 		for i := range texts {
@@ -166,7 +118,8 @@ func decodeSteps(data []byte) ([]Step, error) {
 		var n [7]int64
 		for i := range n {
 			var size int
-			if n[i], size = binary.Varint(data); size <= 0 {
+			n[i], size = binary.Varint(data)
+			if size <= 0 {
 				return nil, errDamaged
 			}
 			data = data[size:]

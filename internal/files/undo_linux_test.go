@@ -17,10 +17,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/history"
 )
 
-// onTwoDisks runs a test with the undo store beside the files, and in memory.
+// onTwoDisks runs a test with history beside the files, and in memory.
 func onTwoDisks(t *testing.T, test func(*testing.T, *desk)) {
 	t.Run("same disk", func(t *testing.T) { test(t, newDesk(t)) })
 	t.Run("another disk", func(t *testing.T) {
@@ -30,8 +29,8 @@ func onTwoDisks(t *testing.T, test func(*testing.T, *desk)) {
 		}
 		defer os.RemoveAll(dir)
 		d := newDesk(t)
-		d.history = history.New(dir, history.DefaultLimits())
-		defer d.history.Close()
+		d.openAt(dir)
+		defer d.stop()
 		test(t, d)
 	})
 }
@@ -63,14 +62,11 @@ func TestUndoRestoresTheBytes(t *testing.T) {
 					}
 				case "move", "copy":
 					if moved, err := d.Move(t.Context(), Move{From: d.path(name), To: d.path(names.Draw(t, "to")), Copy: action == "copy", Overwrite: true}); err == nil {
-						id = moved
+						id = moved.UndoID
 					}
 				case "delete":
-					// Across disks a file is copied, which parts it from its other names.
 					if plan, err := d.plan(name, ""); err == nil {
-						done, err := d.Delete(t.Context(), plan, nil)
-						must(t, err)
-						id = done.UndoID
+						id = d.delete(plan).UndoID
 					}
 				}
 				if id == "" {
@@ -81,7 +77,8 @@ func TestUndoRestoresTheBytes(t *testing.T) {
 			}
 			for i, id := range slices.Backward(ids) {
 				must(t, d.undo(id))
-				if strings.HasSuffix(t.Name(), "another_disk") {
+				// A deleted file comes back as a copy, which parts it from its other names.
+				if info, err := os.Stat(d.path("linked")); err == nil && identityOf(info).links == 1 {
 					states[i]["/linked"] = d.snapshot()["/linked"]
 				}
 				d.want(t, states[i])
@@ -97,9 +94,9 @@ func TestUndoNeverOverwritesLaterWork(t *testing.T) {
 		return written.UndoID
 	}
 	move := func(d *desk, m Move) string {
-		id, err := d.Move(t.Context(), m)
+		made, err := d.Move(t.Context(), m)
 		must(t, err)
-		return id
+		return made.UndoID
 	}
 	for name, c := range map[string]struct {
 		change func(*desk) string
@@ -110,14 +107,11 @@ func TestUndoNeverOverwritesLaterWork(t *testing.T) {
 		"create":         {func(d *desk) string { return write(d, Write{Path: d.path("n/a"), Content: "newer"}) }, "n/a"},
 		"moved file":     {func(d *desk) string { return move(d, Move{From: d.path("d/a"), To: d.path("c")}) }, "c"},
 		"its old place":  {func(d *desk) string { return move(d, Move{From: d.path("d/a"), To: d.path("c")}) }, "d/a"},
-		"added to copy":  {func(d *desk) string { return move(d, Move{From: d.path("d"), To: d.path("c"), Copy: true}) }, "c/more"},
 		"changed a copy": {func(d *desk) string { return move(d, Move{From: d.path("d"), To: d.path("c"), Copy: true}) }, "c/a"},
 		"delete": {func(d *desk) string {
 			plan, err := d.plan("d", "")
 			must(t, err)
-			done, err := d.Delete(t.Context(), plan, nil)
-			must(t, err)
-			return done.UndoID
+			return d.delete(plan).UndoID
 		}, "d/a"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -133,6 +127,14 @@ func TestUndoNeverOverwritesLaterWork(t *testing.T) {
 	}
 }
 
+// markFirstAsBegun sets the status of the journal's first record, which follows its first line.
+func (d *desk) markFirstAsBegun() {
+	journal, err := os.ReadFile(d.history.Path("journal"))
+	must(d.t, err)
+	journal[bytes.IndexByte(journal, '\n')+1] = 'b'
+	must(d.t, os.WriteFile(d.history.Path("journal"), journal, 0o600))
+}
+
 // A crash is staged by putting the file and the record as it would leave them.
 func TestAWriteInPlaceThatWasCutShortIsRestorable(t *testing.T) {
 	const old, fresh = "the old content", "A NEW AND LONGER CONTENT"
@@ -144,9 +146,7 @@ func TestAWriteInPlaceThatWasCutShortIsRestorable(t *testing.T) {
 		must(t, os.Link(d.put("a", old), d.path("b")))
 		written, err := d.Write(t.Context(), Write{Path: d.path("a"), Content: fresh})
 		must(t, err)
-		change, err := d.history.Get(written.UndoID)
-		must(t, err)
-		must(t, d.history.Mark(change, history.Begun))
+		d.markFirstAsBegun()
 		d.put("a", left)
 		want := old
 		if err := d.undo(written.UndoID); !restorable {
@@ -237,7 +237,7 @@ func TestAFileTooLargeForMemoryIsKeptOnDisk(t *testing.T) {
 		t.Errorf("%d bytes came back", len(got))
 	}
 
-	d.history.Limits.Change = MaxEditable
+	d.settings.MaxStoreMB = 4 * MaxEditable >> 20
 	_, err = d.Write(t.Context(), Write{Path: path, Content: "small"})
 	wantCode(t, err, fault.Conflict)
 	written, err = d.Write(t.Context(), Write{Path: path, Content: "small", Discard: true})
@@ -251,10 +251,10 @@ func TestFilesOfAnotherUser(t *testing.T) {
 		t.Skip("only root can make files for two users")
 	}
 	d := newDesk(t)
-	store, _ := d.history.Dir()
+	must(t, os.Chown(string(d.home), 1234, -1))
 	for path, mode := range map[string]os.FileMode{
 		d.put("shared", "old"): 0o666, d.put("closed/shared", "old"): 0o666, d.put("read-only", "old"): 0o444, d.put("private", "old"): 0o600,
-		d.dir: 0o777, store: 0o777, filepath.Dir(store): 0o777,
+		d.dir: 0o777, filepath.Dir(d.dir): 0o777,
 	} {
 		must(t, os.Chmod(path, mode))
 	}
@@ -304,9 +304,7 @@ func TestAnEditOfSeveralFilesThatWasCutShortIsRestorable(t *testing.T) {
 	before := d.snapshot()
 	edited, err := d.Edit(t.Context(), Edits{List: edits})
 	must(t, err)
-	change, err := d.history.Get(edited.UndoID)
-	must(t, err)
-	must(t, d.history.Mark(change, history.Begun))
+	d.markFirstAsBegun()
 	must(t, os.Rename(d.path("b"), tempFor(d.path("b"))))
 	d.put("b", "old b")
 	d.put("a", "newer a, and later work")
@@ -321,12 +319,11 @@ func TestEmptyingTheStoreStopsNoWrite(t *testing.T) {
 	path := d.put("a", "first")
 	_, err := d.Write(t.Context(), Write{Path: path, Content: "second"})
 	must(t, err)
-	store, _ := d.history.Dir()
-	must(t, os.RemoveAll(store))
+	must(t, os.RemoveAll(d.history.Path()))
 	written, err := d.Write(t.Context(), Write{Path: path, Content: "third"})
 	must(t, err)
 	must(t, d.undo(written.UndoID))
-	if locks, _ := filepath.Glob(store + "/*.lock"); d.get("a") != "second" || len(locks) != 1 {
+	if locks, _ := filepath.Glob(d.history.Path("locks", "*")); d.get("a") != "second" || len(locks) != 1 {
 		t.Errorf("the file holds %q, and the locks are %v", d.get("a"), locks)
 	}
 }

@@ -1,0 +1,12 @@
+package history
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func factsOf(info fs.FileInfo) systemFacts {
+	stat := info.Sys().(*syscall.Stat_t)
+	//nolint:unconvert // the width of Nlink differs between processors
+	return systemFacts{inode: stat.Ino, links: uint64(stat.Nlink), uid: stat.Uid, gid: stat.Gid, changed: stat.Ctim.Nano()}
+}
