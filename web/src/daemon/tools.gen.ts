@@ -128,6 +128,10 @@ export interface Tools {
     input: { self_test?: boolean } & { host?: string };
     output: DoctorReport;
   };
+  doctor_files: {
+    input: object & { host?: string };
+    output: DoctorReport;
+  };
   doctor_guard: {
     input: object & { host?: string };
     output: DoctorReport;
@@ -187,6 +191,18 @@ export interface Tools {
   get_screenshot: {
     input: { monitor?: number; window?: string; region?: { x: number; y: number; width: number; height: number }; save?: boolean };
     output: DesktopScreenshot;
+  };
+  history_diff: {
+    input: { undo_id?: string; since?: string; by?: string; paths?: Array<string>; stat?: boolean; stream?: boolean; binary?: boolean } & { host?: string };
+    output: HistoryDiffed;
+  };
+  history_purge: {
+    input: { path: string } & { host?: string };
+    output: HistoryPurged;
+  };
+  history_undo: {
+    input: { undo_id?: string; since?: string; by?: string; paths?: Array<string>; dry_run?: boolean; force?: boolean } & { host?: string };
+    output: HistoryUndone;
   };
   host_add: {
     input: { name: string; ssh?: Array<string>; exec?: Array<string>; dir?: string; program?: string; dry_run?: boolean } & { host?: string };
@@ -413,12 +429,12 @@ export interface Tools {
     output: DesktopWindowText;
   };
   undo: {
-    input: { undo_id?: string } & { host?: string };
-    output: FilesUndone;
+    input: { undo_id?: string; since?: string; path?: string; dry_run?: boolean } & { host?: string };
+    output: HistoryUndone;
   };
   undo_list: {
-    input: { all?: boolean; count?: number; open?: boolean } & { host?: string };
-    output: FilesChanges;
+    input: { undo_id?: string; since?: string; by?: string; paths?: Array<string>; all?: boolean; count?: number; open?: boolean; max_paths?: number } & { host?: string };
+    output: HistoryChanges;
   };
   voice_call_start: {
     input: object;
@@ -803,18 +819,6 @@ export interface DriverPermission {
   hint?: string;
 }
 
-export interface FilesChange {
-  undo_id: string;
-  time: string;
-  action: string;
-  path: string;
-  state: string;
-}
-
-export interface FilesChanges {
-  changes: Array<FilesChange>;
-}
-
 export interface FilesCreateResult {
   path?: string;
   created: boolean;
@@ -905,13 +909,6 @@ export interface FilesSearchResult {
   hint?: string;
 }
 
-export interface FilesUndone {
-  undone: string;
-  action: string;
-  path: string;
-  restored: number;
-}
-
 export interface FilesWriteResult {
   path?: string;
   size: number;
@@ -941,6 +938,73 @@ export interface GuardQuestions {
 
 export interface GuardStats {
   tools: Array<AuditToolStats>;
+}
+
+export interface HistoryChanges {
+  changes: Array<HistorySummary>;
+}
+
+export interface HistoryDiffed {
+  root: string;
+  files: Array<HistoryFilePatch>;
+  left?: Array<HistoryLeft>;
+  truncated?: boolean;
+}
+
+export interface HistoryFilePatch {
+  path: string;
+  status: string;
+  from?: string;
+  added: number;
+  removed: number;
+  binary?: boolean;
+  masked?: boolean;
+  missing?: string;
+}
+
+export interface HistoryHeadMove {
+  from: string;
+  to: string;
+}
+
+export interface HistoryLeft {
+  path: string;
+  reason: string;
+}
+
+export interface HistoryPurged {
+  changes: number;
+  bytes: number;
+}
+
+export interface HistorySummary {
+  undo_id: string;
+  time: string;
+  action: string;
+  path: string;
+  state: string;
+  by: string;
+  client?: string;
+  likely?: boolean;
+  what: string;
+  turn?: string;
+  prompt?: string;
+  project?: string;
+  paths: Array<string>;
+  changed: number;
+}
+
+export interface HistoryUndone {
+  undone: string;
+  action: string;
+  path: string;
+  changes?: number;
+  restored: number;
+  left?: Array<HistoryLeft>;
+  more_left?: number;
+  head_moved?: HistoryHeadMove;
+  dry_run?: boolean;
+  truncated?: boolean;
 }
 
 export interface HostsAdded {
@@ -1251,6 +1315,7 @@ export interface TokenToken {
 }
 
 export interface ToolNotes {
+  changed?: number;
   wait_capped?: number;
   task_cancelled?: Array<string>;
   notice?: string;
