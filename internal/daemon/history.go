@@ -19,6 +19,7 @@ func openHistory(b basics, standalone bool) (*history.History, *files.Editor) {
 	changes := history.New(history.Options{
 		Home:     b.home,
 		Settings: func() config.History { return b.config.Last().History },
+		Unsure:   b.config.Broken,
 		Env:      spawn.Scrubbed(os.Environ()),
 		Log:      b.log,
 		Progress: tool.Progress,

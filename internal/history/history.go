@@ -66,8 +66,10 @@ type Options struct {
 	// Home is Deskrig's own folder.
 	Home config.Home
 
-	// Settings returns the present ones.
+	// Settings returns the present ones. While Unsure, which may be nil, says that
+	// they could be wrong, no project is opened: it might copy what is excluded.
 	Settings func() config.History
+	Unsure   func() bool
 
 	// Env has the user's home folder, and so their ignore rules.
 	Env spawn.Env
@@ -200,6 +202,9 @@ func (h *History) open(root string) *tree {
 	if t != nil && t.ctx.Err() == nil && reflect.DeepEqual(t.settings, settings) {
 		t.used = time.Now()
 		return t
+	}
+	if h.options.Unsure != nil && h.options.Unsure() {
+		return nil
 	}
 	if t != nil {
 		t.stop()

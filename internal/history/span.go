@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"os"
 	"slices"
 	"time"
 )
@@ -179,6 +180,7 @@ func (s *Span) settle(ctx context.Context, change func()) Outcome {
 		return Outcome{}
 	}
 	h := s.history
+	s.noteOtherNames()
 	finished := catchUpAll(s.trees, nil, func() {
 		defer s.leave()
 		h.mu.Lock()
@@ -192,6 +194,20 @@ func (s *Span) settle(ctx context.Context, change func()) Outcome {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return s.sure.outcome()
+}
+
+// noteOtherNames is for a write through a name outside the project, which causes no event in it.
+func (s *Span) noteOtherNames() {
+	for _, path := range s.act.Paths {
+		if s.covers(path) {
+			continue
+		}
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && factsOf(info).links > 1 {
+			for _, t := range s.trees {
+				t.watcher.missed()
+			}
+		}
+	}
 }
 
 func (r *recorded) outcome() Outcome {

@@ -79,6 +79,7 @@ func newTree(h *History, root string, settings config.History) *tree {
 			}
 		}
 	}
+	t.watcher = newWatcher(root, settings.Watch)
 	t.mu.TryLock()
 	return t
 }
@@ -90,7 +91,6 @@ func (t *tree) run(earlier *tree) {
 	if earlier != nil {
 		<-earlier.stopped
 	}
-	t.watcher = newWatcher(t.root, t.settings.Watch)
 	defer context.AfterFunc(t.ctx, t.watcher.wake)()
 	t.firstPass()
 	t.since = time.Now()
@@ -158,7 +158,11 @@ func (t *tree) observe() bool {
 	if !all && len(paths) == 0 && len(t.unrecorded) == 0 && t.generation == t.history.generation.Load() {
 		return false
 	}
-	return t.look(paths, all)
+	changed := t.look(paths, all)
+	if !all && t.watcher.isBehind() {
+		changed = t.look(t.watcher.drain()) || changed
+	}
+	return changed
 }
 
 // look surveys some paths, or all, and records what differs.

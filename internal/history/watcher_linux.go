@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -22,7 +23,9 @@ const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | uni
 // call that caused it returns, so once the queue is drained no change is missed.
 // Wherever that does not hold, drain asks for a full scan.
 type watcher struct {
+	// top is what stood at root at the last drain.
 	root string
+	top  fs.FileInfo
 
 	// queue is nil if there is no watching. fd is its descriptor.
 	queue *os.File
@@ -43,6 +46,7 @@ func newWatcher(root string, wanted bool) *watcher {
 	if !wanted {
 		return w
 	}
+	w.top, _ = os.Lstat(root)
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err == nil {
 		w.fd = fd
@@ -81,10 +85,12 @@ func isRemote(dir string) bool {
 	return false
 }
 
+// poll also asks for a full scan, which finds the file's other names in the project.
 func (w *watcher) poll(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.blind {
+	if !w.blind && !w.polled[path] {
+		w.behind = true
 		w.polled[path] = true
 		w.blind = len(w.polled) > maxPolled
 	}
@@ -97,14 +103,27 @@ func (w *watcher) works() bool {
 	return !w.blind
 }
 
-// missed says that what was drained last could not be looked at.
-func (w *watcher) missed() { w.behind = true }
+// missed says that a change may have caused no event, or that one was not acted on.
+func (w *watcher) missed() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.behind = true
+}
+
+// isBehind reports whether the next drain would ask for a full scan, though events work.
+func (w *watcher) isBehind() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.behind && !w.blind
+}
 
 // drain returns the paths that may have changed, or that all may have.
 func (w *watcher) drain() (paths []string, all bool) {
 	if w.queue == nil {
 		return nil, true
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	named := map[string]bool{}
 	var buffer [16 << 10]byte
 	// A program that writes without a pause must not keep this from ending.
@@ -118,12 +137,12 @@ func (w *watcher) drain() (paths []string, all bool) {
 		queued -= n
 	}
 	maps.Copy(named, w.polled)
-	all = w.blind || w.behind
-	// While the project's folder is away, nothing would tell of its return.
-	if w.behind {
-		_, err := os.Lstat(w.root)
-		w.behind = err != nil
-	}
+	// A folder that is removed while a process works in it causes no event, nor does a rename above it.
+	top, err := os.Lstat(w.root)
+	isSameTop := err == nil && w.top != nil && os.SameFile(top, w.top)
+	all = w.blind || w.behind || !isSameTop
+	w.top = top
+	w.behind = false
 	return slices.Collect(maps.Keys(named)), all
 }
 

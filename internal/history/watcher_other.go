@@ -13,6 +13,7 @@ func (*watcher) poll(string)             {}
 func (*watcher) works() bool             { return false }
 func (*watcher) missed()                 {}
 func (*watcher) drain() ([]string, bool) { return nil, true }
+func (*watcher) isBehind() bool          { return false }
 func (*watcher) wait() bool              { return false }
 func (*watcher) wake()                   {}
 func (*watcher) close()                  {}

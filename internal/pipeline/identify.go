@@ -51,6 +51,7 @@ func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
 	}
 	caller.Person = isPerson(caller)
 	if caller.Via != tool.ViaCLI && caller.Via != tool.ViaPage && !who.inSandbox {
+		_, _ = p.options.Config.Get() // history goes by the last reading, and the call reports a mistake
 		p.options.History.Observe(caller.Project)
 	}
 	completed := sync.OnceValue(func() spawn.Env { return p.options.Login().Complete(caller.Env) })

@@ -79,3 +79,10 @@ func (f *File) Last() *Config {
 	defer f.mu.Unlock()
 	return f.current
 }
+
+// Broken reports whether the file could not be parsed when it was last read.
+func (f *File) Broken() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.err != nil
+}
