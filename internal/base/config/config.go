@@ -14,7 +14,7 @@ type Config struct {
 	Policy     Policy            `toml:"policy"`
 	Clients    map[string]Client `toml:"clients"`
 	Automation Automation        `toml:"automation"`
-	HTTP       Listener          `toml:"http"`
+	HTTP       HTTP              `toml:"http"`
 	Bridge     Listener          `toml:"bridge"`
 	Hosts      map[string]Host   `toml:"hosts"`
 	History    History           `toml:"history"`
@@ -70,7 +70,7 @@ func Default() *Config {
 	return &Config{
 		Policy:     Policy{Mode: Standard},
 		Automation: Automation{RequireConsent: true},
-		HTTP:       Listener{Port: 18766},
+		HTTP:       HTTP{Port: 18766},
 		Bridge:     Listener{Port: 18765},
 		Companion:  defaultCompanion(),
 		History:    DefaultHistory(),
@@ -94,7 +94,10 @@ func Parse(name string, data []byte) (*Config, error) {
 			return nil, badMode(doc, settings.Mode, "clients", client, "mode")
 		}
 	}
-	for section, listener := range map[string]Listener{"http": cfg.HTTP, "bridge": cfg.Bridge} {
+	if err := cfg.HTTP.check(doc); err != nil {
+		return nil, err
+	}
+	for section, listener := range map[string]Listener{"http": {Port: cfg.HTTP.Port}, "bridge": cfg.Bridge} {
 		if listener.Port < 0 || listener.Port > 65535 {
 			return nil, doc.Errorf([]string{section, "port"}, "%d is not a port. Give 1 to 65535, or 0 for any free one.", listener.Port)
 		}
