@@ -101,6 +101,7 @@ func (j *moveJob) record(ctx context.Context, r *history.Recorder) (made Made, e
 	if j.Copy {
 		change.Action = "copy"
 	}
+	r.BeforeMaking(j.parents)
 	err = withParents(j.parents, func() (err error) {
 		change.Entries = append(added(j.parents), j.entries(arriving)...)
 		made, err = record(r, change, false, func() error { return j.place(ctx) })

@@ -139,6 +139,7 @@ func (e *Editor) create(r *history.Recorder, w Write) (*Written, error) {
 		return nil, err
 	}
 	written := &Written{Encoding: encoding, Created: true}
+	r.BeforeMaking(parents)
 	err = withParents(parents, func() (err error) {
 		written.Made, err = recordCreation(r, w, parents, data)
 		return err
@@ -198,6 +199,9 @@ func appendTo(ctx context.Context, r *history.Recorder, by history.Cause, t *tar
 		}
 		if statErr == nil {
 			t.info = now
+		}
+		if statErr == nil && now.Size() == size+int64(n) {
+			change.Entries[0].After.Version = history.StateOf(now).Version
 		}
 		return err
 	})

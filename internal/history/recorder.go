@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -157,9 +158,9 @@ func (r *Recorder) KeepAppend(ctx context.Context, path string, info fs.FileInfo
 		}
 		return e, err
 	}
-	// An append loses nothing, so a row of them need not read the file each time.
-	// If the index is wrong, the next look records the difference.
-	if last := observer.heldAt(path); last.Held() && last.Size == info.Size() && r.history.blobs.Has(last.Sum) {
+	// An append loses nothing, so a row of them need not read the file each time, however
+	// fresh it is. If the index is wrong, the next look records the difference.
+	if last := observer.heldAt(path); last.Held() && last.Version == e.Before.Version && r.history.blobs.Has(last.Sum) {
 		e.Before.Content = last.Content
 	} else if e.Before, err = r.Keep(ctx, path, info, 0); err != nil {
 		return e, err
@@ -228,17 +229,31 @@ func (h *History) lacksContent(e Entry) bool {
 	return lacks(e.Before) || lacks(e.After)
 }
 
+// BeforeMaking must come before missing folders are made for a change, the outermost first.
+func (r *Recorder) BeforeMaking(folders []string) {
+	for _, t := range r.trees {
+		if len(folders) > 0 {
+			t.recordEarlierChanges([]Entry{{Path: folders[0]}})
+		}
+	}
+}
+
 // recordEarlierChanges records what has happened unseen to paths that are about to change.
 func (t *tree) recordEarlierChanges(entries []Entry) {
 	var unseen []string
+	newFolders := map[string]bool{}
 	for i := range entries {
 		e := &entries[i]
-		if e.Skip > 0 || !t.contains(e.Path) {
+		if e.Before.Kind != Folder && e.After.Kind == Folder {
+			newFolders[e.Path] = true
+		}
+		if e.Skip > 0 || !t.contains(e.Path) || newFolders[filepath.Dir(e.Path)] {
 			continue
 		}
 		it, covered := t.lookUp(e.Path)
-		isNew := it.state.Kind == Absent && e.Before.Kind == Absent
-		if !it.state.Gap.Omitted() && !isNew && (!covered || !it.state.Same(e.Before)) {
+		// A folder that goes may have lost files that only the index knows of.
+		folderGoes := e.Before.Kind == Folder && e.After.Kind != Folder
+		if !it.state.Gap.Omitted() && (!covered || folderGoes || !it.state.Same(e.Before)) {
 			unseen = append(unseen, e.Path)
 		}
 	}
