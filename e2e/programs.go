@@ -76,10 +76,21 @@ func Race() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// startDir is read before any test can change folder. The source's own path
+// would not do: -trimpath removes it.
+var startDir, _ = os.Getwd()
+
 // Checkout returns the root of the source tree.
 func Checkout() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(file))
+	dir := startDir
+	for dir != filepath.Dir(dir) {
+		_, err := os.Stat(filepath.Join(dir, "e2e", "programs.go"))
+		if err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // Tools returns a path below the folder where .ci/setup installs things.
