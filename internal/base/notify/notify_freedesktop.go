@@ -122,7 +122,10 @@ func askByNotification(ctx context.Context, env spawn.Env, m Message, buttons []
 	for _, label := range buttons {
 		actions = append(actions, label, label)
 	}
-	id, err := s.show(showing, m, actions, map[string]dbus.Variant{"urgency": dbus.MakeVariant(criticalUrgency)}, noTimeout)
+	// Once it is sent, only its id can take it down again, so a cancel must not cut the reply off.
+	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), showLimit)
+	defer cancel()
+	id, err := s.show(sending, m, actions, map[string]dbus.Variant{"urgency": dbus.MakeVariant(criticalUrgency)}, noTimeout)
 	if err != nil {
 		return nil, err
 	}

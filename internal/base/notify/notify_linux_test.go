@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -23,6 +24,8 @@ type desktop struct {
 	closed chan uint32
 
 	titlesOnly atomic.Bool
+	// onNotify, if set, runs before a notification's id is returned.
+	onNotify atomic.Pointer[func()]
 }
 
 func (d *desktop) GetCapabilities() ([]string, *dbus.Error) {
@@ -34,6 +37,9 @@ func (d *desktop) GetCapabilities() ([]string, *dbus.Error) {
 
 func (d *desktop) Notify(_ string, _ uint32, _, title, body string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	d.bodies <- cmp.Or(body, title)
+	if hook := d.onNotify.Load(); hook != nil {
+		(*hook)()
+	}
 	return 7, nil
 }
 
@@ -115,6 +121,20 @@ func TestEndingTheContextWithdrawsTheQuestion(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	wait, err := Ask(ctx, d.env, Message{Body: "May I?"}, []string{"Yes", "No"})
 	cancel()
+	must(t, err)
+	if got := wait(); got != "" || <-d.closed != 7 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAQuestionThatEndsWhileItIsBeingShownIsWithdrawn(t *testing.T) {
+	d := newDesktop(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	d.onNotify.Store(new(func() {
+		cancel()
+		time.Sleep(50 * time.Millisecond) // so that the cancel comes first
+	}))
+	wait, err := Ask(ctx, d.env, Message{Body: "May I?"}, []string{"Yes", "No"})
 	must(t, err)
 	if got := wait(); got != "" || <-d.closed != 7 {
 		t.Errorf("got %q", got)
