@@ -48,7 +48,8 @@ func TestReadingALongPage(t *testing.T) {
 		t.Errorf("the pages make\n%s", paged)
 	}
 
-	agent.Call("screen_read_text", args{"source": "ocr"}).WantField("source", "ocr").WantInBody("The river ran past 3 stones", "山上有一座庙")
+	agent.Call("screen_read_text", args{"source": "ocr"}).WantField("source", "ocr").WantField("incomplete",
+		true).WantInBody("The river ran past 3 stones", "山上有一座庙")
 
 	seen := map[uint32]bool{}
 	shot := agent.Call("mouse_click", args{"x": 1280 * 32 / 100, "y": 800 * 42 / 100, "screenshot": true})
@@ -124,7 +125,8 @@ func TestFillingInAForm(t *testing.T) {
 	waitWindow(t, agent, "Order form")
 	agent.Call("screen_wait", args{"until": "text", "text": "Send", "wait": 45_000}).WantField("met", true)
 
-	text := agent.Call("screen_read_text", nil).WantInBody("Order\nRead the terms and all of the small print first.\nItem\tPrice\n茶\t3 yuan\n", "old text")
+	text := agent.Call("screen_read_text", nil).WantInBody(
+		"Order\nRead the terms and all of the small print first.\nItem\tPrice\n茶\t3 yuan\n", "old text")
 	tree := agent.Call("ui_snapshot", nil).WantInBody(`heading "Order"`, `value="old text"`, `password "Code"`)
 	t.Log(text.Text, "\n", tree.Text)
 	if both := text.Text + tree.Text; strings.Contains(both, "plum") || strings.Contains(both, "•••") {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -114,7 +115,8 @@ func TestOurOwnWindowsTakeNoInput(t *testing.T) {
 		for name, arguments := range map[string]args{
 			"keyboard_type": {"text": "yes"}, "keyboard_press": {"key": "enter"}, "mouse_click": w.centre(),
 			"mouse_drag":     {"x1": 1, "y1": 1, "x2": w.X + 20, "y2": w.Y + 40},
-			"window_control": {"window": w.ID, "action": "close"},
+			"window_control": {"window": w.ID, "action": "close"}, "keyboard_hotkey": {"keys": []string{"enter"}, "hold": 50},
+			"ui_act": {"window": w.ID, "steps": []args{inWindow("type", "yes")}},
 		} {
 			agent.Call(name, arguments).WantError("POLICY_DENIED", "own window")
 		}
@@ -147,6 +149,12 @@ func TestBadInputNamesTheRemedy(t *testing.T) {
 		{"ui_snapshot", args{}, "NOT_FOUND", "No window is open"},
 		{"activate_document_app", args{}, "NOT_FOUND", "window_list"},
 		{"window_control", args{"window": "a", "action": "move"}, "INVALID_ARGUMENT", "x and y"},
+		{"mouse_click", args{"x": 0, "y": 0, "modifiers": []string{"a"}}, "INVALID_ARGUMENT", "not a modifier"},
+		{"mouse_click", args{"x": 0, "y": 0, "clicks": 2, "hold": 9}, "INVALID_ARGUMENT", "one click"},
+		{"ui_act", args{}, "INVALID_ARGUMENT", "steps"},
+		{"ui_act", inWindow("menu", "File >"), "INVALID_ARGUMENT", "File > Save As"},
+		{"ui_act", args{"steps": slices.Repeat([]args{inWindow("key", "a")}, 51)}, "TOO_LARGE", "in parts"},
+		{"ui_snapshot", args{"query": "a", "headings": true}, "INVALID_ARGUMENT", "one of them"},
 		{"screen_wait", args{"until": "text"}, "INVALID_ARGUMENT", "text"},
 	} {
 		agent.Call(bad.tool, bad.args).WantError(bad.code, bad.says)

@@ -93,6 +93,19 @@ func driverSuite(t *testing.T, agent *e2e.Agent, open func(url string)) {
 		}
 	}
 
+	t.Log("modifiers, and holding")
+	held := at(.05, .5)
+	held["modifiers"], held["hold"] = []string{"shift", "alt"}, 800
+	agent.Call("mouse_click", held).WantOK()
+	var length float64
+	if scan(t, page.hear(t, "up shift+alt "), &length); length < 100 {
+		t.Errorf("the button was down for %v ms", length)
+	}
+	agent.Call("keyboard_press", args{"key": "f8", "hold": 800}).WantOK()
+	if scan(t, page.hear(t, "keyup F8 "), &length); length < 100 {
+		t.Errorf("the key was down for %v ms", length)
+	}
+
 	t.Log("scrolling")
 	agent.Call("mouse_scroll", args{"dy": -100, "dx": 0}).WantField("dy", -24)
 	var right, down float64
@@ -127,7 +140,8 @@ func driverSuite(t *testing.T, agent *e2e.Agent, open func(url string)) {
 		}
 		return nil
 	})
-	agent.Call("ui_act", args{"ref": ref(t, agent.Call("ui_snapshot", nil), `textbox "Notes"`), "action": "set_text", "text": "by ref"}).WantOK()
+	agent.Call("ui_act", args{"ref": ref(t, agent.Call("ui_snapshot", nil), `textbox "Notes"`), "action": "set_text",
+		"text": "by ref"}).WantOK()
 	page.hear(t, "text by ref<end>")
 
 	t.Log("dragging")
@@ -144,5 +158,10 @@ func driverSuite(t *testing.T, agent *e2e.Agent, open func(url string)) {
 	})
 
 	t.Log("windows")
-	agent.Call("window_control", args{"window": board.ID, "action": "close"}).WantField("closed", true)
+	closing := agent.Call("window_control", args{"window": board.ID, "action": "close"})
+	if strings.Contains(agent.Call("check_permissions", nil).Text, `"name":"windows","ok":true`) {
+		closing.WantField("closed", true)
+	} else {
+		closing.WantError("UNAVAILABLE", "keyboard_hotkey")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // gnomeSettings keep the shell from covering the apps or blanking the screen.
@@ -39,7 +40,7 @@ func Gnome(t T) *Rig {
 	r.Write(".config/glib-2.0/settings/keyfile", gnomeSettings)
 	r.vars["DISPLAY"] = r.startShell()
 	r.vars["XAUTHORITY"] = r.waitForFile(".mutter-Xwaylandauth.*")
-	r.StartPortals()
+	r.RestartPortals()
 	// The shell starts in its overview, where no window has the focus.
 	r.Output("dbus-send", "--session", "--print-reply", "--dest=org.gnome.Shell", "/org/gnome/Shell",
 		"org.freedesktop.DBus.Properties.Set", "string:org.gnome.Shell", "string:OverviewActive", "variant:boolean:false")
@@ -64,16 +65,19 @@ func (r *Rig) startShell() (display string) {
 	return display
 }
 
-// StartPortals starts GNOME's portals, in place of any that run.
-func (r *Rig) StartPortals() (stop func()) {
+// RestartPortals starts GNOME's portals, after it has ended any that run.
+func (r *Rig) RestartPortals() {
 	r.t.Helper()
-	stopBackEnd := r.Run("/usr/libexec/xdg-desktop-portal-gnome", "--replace")
-	r.WaitForName("org.freedesktop.impl.portal.desktop.gnome")
-	stopFrontEnd := r.Run("/usr/libexec/xdg-desktop-portal", "--replace")
-	r.WaitForName("org.freedesktop.portal.Desktop")
-	return func() {
-		stopFrontEnd()
-		stopBackEnd()
+	for _, stop := range slices.Backward(r.portals) {
+		stop()
+	}
+	r.portals = nil
+	for _, portal := range [][2]string{
+		{"xdg-desktop-portal-gnome", "org.freedesktop.impl.portal.desktop.gnome"},
+		{"xdg-desktop-portal", "org.freedesktop.portal.Desktop"},
+	} {
+		r.portals = append(r.portals, r.Run("/usr/libexec/"+portal[0], "--replace"))
+		r.WaitForName(portal[1])
 	}
 }
 

@@ -4,7 +4,9 @@ package xrig
 
 import (
 	"context"
+	"fmt"
 	"image"
+	"regexp"
 
 	"github.com/godbus/dbus/v5"
 
@@ -13,6 +15,7 @@ import (
 
 const (
 	remoteDesktop = "org.gnome.Mutter.RemoteDesktop"
+	leftButton    = int32(0x110)
 	screenCast    = "org.gnome.Mutter.ScreenCast"
 )
 
@@ -67,6 +70,30 @@ func (p *Person) Press(keysyms ...uint32) {
 	}
 }
 
+// Share answers the Remote Desktop dialog, for which outline returns the text of
+// ui_snapshot's result. It leaves the switch for input off unless told.
+func (p *Person) Share(outline func() string, allowInput bool) {
+	p.t.Helper()
+	await := func(pattern string) {
+		p.t.Helper()
+		Until(p.t, func() error {
+			if shown := outline(); !regexp.MustCompile(pattern).MatchString(shown) {
+				return fmt.Errorf("no %s in the dialog:\n%s", pattern, shown)
+			}
+			return nil
+		})
+	}
+	await(`(?s)focused.*Allow remote interaction`)
+	if allowInput {
+		p.Press(KeyTab)
+		await(`"Allow remote interaction" \S+ focused`)
+		p.Press(' ')
+		await(`"Allow remote interaction" \S+ checked`)
+	}
+	p.Press(KeyAlt, 's')
+	await(`^\{"ok":false`)
+}
+
 // Move moves the pointer.
 func (p *Person) Move(to image.Point) {
 	p.t.Helper()
@@ -75,11 +102,18 @@ func (p *Person) Move(to image.Point) {
 
 // Click clicks the left button.
 func (p *Person) Click(at image.Point) {
-	const left = int32(0x110)
 	p.t.Helper()
 	p.Move(at)
-	p.call("NotifyPointerButton", left, true)
-	p.call("NotifyPointerButton", left, false)
+	p.call("NotifyPointerButton", leftButton, true)
+	p.call("NotifyPointerButton", leftButton, false)
+}
+
+// StopSharing clicks the top bar's indicator. That ends the person's own session too.
+func (p *Person) StopSharing() {
+	p.t.Helper()
+	p.Move(image.Pt(1192, 16))
+	p.call("NotifyPointerButton", leftButton, true)
+	p.session.Call(remoteDesktop+".Session.NotifyPointerButton", 0, leftButton, false)
 }
 
 func (p *Person) call(method string, args ...any) {

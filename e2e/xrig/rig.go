@@ -36,6 +36,8 @@ type Rig struct {
 
 	t    T
 	vars map[string]string
+	// portals has a function that stops each portal of a Gnome rig.
+	portals []func()
 }
 
 // Need skips the test if a program is missing, or fails it in CI.
@@ -92,13 +94,16 @@ func (r *Rig) EnableAccessibility() {
 	r.t.Helper()
 	r.Output("dbus-send", "--session", "--print-reply", "--dest=org.a11y.Bus", "/org/a11y/bus",
 		"org.freedesktop.DBus.Properties.Set", "string:org.a11y.Status", "string:IsEnabled", "variant:boolean:true")
+	// A desktop starts this bus at login. Qt 5 gives up if it has to do so itself.
+	r.Output("dbus-send", "--session", "--print-reply", "--dest=org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus.GetAddress")
 }
 
 // StartBus gives the rig a session bus of its own.
 func (r *Rig) StartBus() {
 	r.t.Helper()
-	// Browsers would start these on demand, and the second leaves a mount behind.
-	for _, name := range []string{"org.freedesktop.portal.Desktop", "org.freedesktop.portal.Documents"} {
+	// Browsers would start these on demand, and the one for documents leaves a mount behind.
+	for _, name := range []string{"org.freedesktop.portal.Desktop", "org.freedesktop.portal.Documents",
+		"org.freedesktop.impl.portal.desktop.gnome"} {
 		r.Write("dbus-1/services/"+name+".service", "[D-BUS Service]\nName="+name+"\nExec=/bin/false\n")
 	}
 	r.vars["DBUS_SESSION_BUS_ADDRESS"] = r.startBus("bus")

@@ -20,12 +20,10 @@ const controlTimeout = 3 * time.Second
 // WindowID is how agents name a window.
 func WindowID(w driver.Window) string { return "w" + strconv.FormatUint(w.ID, 16) }
 
-func isOverlay(w driver.Window) bool { return strings.EqualFold(w.App, "deskrig-companion") }
-
 // Ours reports whether a window is the overlay, a consent dialog or a browser
 // that shows the workbench: one where input could approve an agent's own request.
 func Ours(w driver.Window) bool {
-	if isOverlay(w) || w.Title == "Deskrig" || strings.HasPrefix(w.Title, "Deskrig: ") {
+	if w.Overlay() || w.Title == "Deskrig" || strings.HasPrefix(w.Title, "Deskrig: ") {
 		return true
 	}
 	// A browser puts its own name after the page's title.
@@ -61,8 +59,8 @@ func findWindow(windows []driver.Window, name string) (driver.Window, error) {
 	if name == "" {
 		// The person may be typing in the overlay about the window behind it.
 		for _, inUse := range []func(driver.Window) bool{
-			func(w driver.Window) bool { return w.Focused && !isOverlay(w) },
-			func(w driver.Window) bool { return !w.Minimized && !isOverlay(w) },
+			func(w driver.Window) bool { return w.Focused && !w.Overlay() },
+			func(w driver.Window) bool { return !w.Minimized && !w.Overlay() },
 		} {
 			if i := slices.IndexFunc(windows, inUse); i >= 0 {
 				return windows[i], nil
@@ -143,8 +141,8 @@ func (p Place) apply(bounds image.Rectangle) (image.Rectangle, error) {
 
 // Control changes a window, waits for the change to show, and returns the
 // window as it then is: the zero one if it has closed.
-func (h *Hands) Control(ctx context.Context, w driver.Window, action driver.Action, place Place) (driver.Window, error) {
-	if err := cmp.Or(h.checkAllowed(ctx), refuseOurs(w)); err != nil {
+func (c *Controller) Control(ctx context.Context, w driver.Window, action driver.Action, place Place) (driver.Window, error) {
+	if err := cmp.Or(c.checkAllowed(ctx), refuseOurs(w)); err != nil {
 		return w, err
 	}
 	var bounds image.Rectangle
@@ -154,16 +152,16 @@ func (h *Hands) Control(ctx context.Context, w driver.Window, action driver.Acti
 			return w, err
 		}
 	}
-	before, err := h.desk.driver.Target(ctx, nil)
+	before, err := c.desk.driver.Target(ctx, nil)
 	if err != nil {
 		return w, err
 	}
-	if err := h.desk.driver.Control(ctx, w, action, bounds); err != nil {
+	if err := c.desk.driver.Control(ctx, w, action, bounds); err != nil {
 		return w, err
 	}
 	var now, previous driver.Window
 	done, err := driver.Poll(ctx, controlTimeout, func() (bool, error) {
-		windows, err := h.desk.driver.Windows(ctx)
+		windows, err := c.desk.driver.Windows(ctx)
 		previous, now = now, driver.Window{}
 		if i := slices.IndexFunc(windows, func(other driver.Window) bool { return other.ID == w.ID }); i >= 0 {
 			now = windows[i]

@@ -62,7 +62,7 @@ type Desk struct {
 	mu      sync.Mutex
 	env     spawn.Env
 	rings   map[int]*ring
-	reading reading
+	reading lastReading
 
 	treeMu sync.Mutex
 	trees  treeReader

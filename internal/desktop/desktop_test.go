@@ -86,11 +86,11 @@ func TestNothingStaysHeldAfterAFailureAnywhere(t *testing.T) {
 			m, desk, s := newModel(t)
 			m.failAt = failAt
 			chord, _ := keys.Chord("ctrl+shift+alt+t")
-			err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, h *Hands) error {
-				if err := h.Press(ctx, chord...); err != nil {
+			err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, c *Controller) error {
+				if err := c.Press(ctx, chord...); err != nil {
 					return err
 				}
-				return h.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Right)
+				return c.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Right)
 			})
 			if err == nil || strings.Contains(fmt.Sprint(m.held), "true") {
 				t.Errorf("failing at event %d gave %v and left %v", failAt, err, m.held)
@@ -109,8 +109,8 @@ func TestALockEndsADragAndItsButtonIsReleased(t *testing.T) {
 			}
 			return nil
 		}
-		err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, h *Hands) error {
-			return h.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Left)
+		err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, c *Controller) error {
+			return c.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Left)
 		})
 		if !errors.Is(err, locked) || m.events != 6 || strings.Contains(fmt.Sprint(m.held), "true") {
 			t.Errorf("got %v after %d events, and %v", err, m.events, m.held)
@@ -124,8 +124,8 @@ func TestStopEndsADragAndCallsTheHook(t *testing.T) {
 		hooked := make(chan string, 1)
 		desk.desks.OnEscape(func(agent string) { hooked <- agent })
 		time.AfterFunc(100*time.Millisecond, desk.stop)
-		err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, h *Hands) error {
-			return h.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Left)
+		err := desk.Drive(t.Context(), Agent{ID: "a"}, func(ctx context.Context, c *Controller) error {
+			return c.Drag(ctx, s, image.Pt(1, 1), s, image.Pt(30, 20), driver.Left)
 		})
 		if !fault.Is(err, fault.Cancelled) || m.held["0"] || <-hooked != "a" || desk.desks.Stopped("a") != nil {
 			t.Errorf("the drag gave %v and left %v", err, m.held)
@@ -138,7 +138,7 @@ func TestTheSeatFreesWithTimeOrOnRelease(t *testing.T) {
 		_, desk, _ := newModel(t)
 		want := func(id string, busy bool) {
 			t.Helper()
-			err := desk.Drive(t.Context(), Agent{ID: id}, func(context.Context, *Hands) error { return nil })
+			err := desk.Drive(t.Context(), Agent{ID: id}, func(context.Context, *Controller) error { return nil })
 			if fault.Is(err, fault.Busy) != busy {
 				t.Errorf("%s got %v", id, err)
 			}
@@ -202,7 +202,8 @@ func TestFollowSavesOnlyChangesAndPrunes(t *testing.T) {
 		}
 		return nil
 	})
-	if !errors.Is(err, enough) || frames[1].Fresh || frames[1].Path != frames[0].Path || !frames[2].Fresh || frames[2].Path == frames[0].Path {
+	if !errors.Is(err, enough) || frames[1].Fresh || frames[1].Path != frames[0].Path || !frames[2].Fresh ||
+		frames[2].Path == frames[0].Path {
 		t.Fatalf("%v after %+v", err, frames)
 	}
 	for range maxCaptures + 5 {
@@ -232,8 +233,9 @@ func TestEveryPointLandsOnItsMonitorAndComesBack(t *testing.T) {
 
 func TestWhichWindowsAreOurs(t *testing.T) {
 	for title, want := range map[string]bool{
-		"Deskrig": true, "(1) Sessions — Deskrig": true, "Audit — Deskrig — Mozilla Firefox": true, "Audit — Deskrig and 2 more pages - Microsoft Edge": true,
-		"deskrig - Visual Studio Code": false, "Deskrig review - Chromium": false, "Notes — Deskrigging": false,
+		"Deskrig": true, "(1) Sessions — Deskrig": true, "Audit — Deskrig — Mozilla Firefox": true,
+		"Audit — Deskrig and 2 more pages - Microsoft Edge": true,
+		"deskrig - Visual Studio Code":                      false, "Deskrig review - Chromium": false, "Notes — Deskrigging": false,
 	} {
 		if got := Ours(driver.Window{Title: title}); got != want {
 			t.Errorf("%q: %v", title, got)

@@ -23,7 +23,7 @@ func (d *Desk) openDriver(ctx context.Context, env spawn.Env) (driver.Driver, er
 	d.unlocked = (&screenlock.Watch{Life: d.life, Env: d.environ}).Check
 	switch {
 	case wayland.Socket(env) != "":
-		return wayland.Open(ctx, env, d.accessibleWindows)
+		return wayland.Open(ctx, d.environ, d.accessibleWindows)
 	case env.Get("DISPLAY") != "":
 		return x11.Open(ctx, env)
 	}

@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"context"
+	"errors"
 	"image"
 	"slices"
 	"sync"
@@ -64,7 +65,7 @@ func (d *Desk) record(s Screen, length time.Duration) *ring {
 	if d.life.Err() != nil {
 		return nil
 	}
-	ctx, stop := context.WithCancel(d.life)
+	ctx, stop := context.WithCancel(driver.Quiet(d.life))
 	r = &ring{screen: s, started: time.Now(), ready: make(chan struct{}), expiry: time.AfterFunc(length, stop), until: until}
 	d.rings[s.Index] = r
 	d.work.Go(func() {
@@ -107,6 +108,14 @@ func since(frames []Frame, moment time.Time) []Frame {
 // RecentFrames returns the distinct frames of the last while, oldest first,
 // and how much of that while was recorded. It starts the ring if need be.
 func (d *Desk) RecentFrames(ctx context.Context, s Screen, while time.Duration) ([]Frame, time.Duration, error) {
+	// The ring cannot ask the person to share the screen, but this call may.
+	if watcher, ok := d.driver.(driver.Watcher); ok {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if _, err := watcher.Watch(ctx, s.Monitor); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return nil, 0, err
+		}
+	}
 	r := d.record(s, ringAfterRead)
 	if r == nil {
 		return nil, 0, errClosed()

@@ -69,7 +69,7 @@ func errStopped() error {
 
 // Drive runs act with exclusive use of the mouse and keyboard. Its context also ends when the
 // person presses Esc.
-func (d *Desk) Drive(ctx context.Context, agent Agent, act func(context.Context, *Hands) error) error {
+func (d *Desk) Drive(ctx context.Context, agent Agent, act func(context.Context, *Controller) error) error {
 	if err := d.desks.Stopped(agent.ID); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (d *Desk) Drive(ctx context.Context, agent Agent, act func(context.Context,
 	return err
 }
 
-func (d *Desk) driveLocked(ctx context.Context, l *lease, act func(context.Context, *Hands) error) error {
+func (d *Desk) driveLocked(ctx context.Context, l *lease, act func(context.Context, *Controller) error) error {
 	if err := d.acquire(ctx, &d.seat.inputLock); err != nil {
 		return err
 	}
@@ -97,9 +97,9 @@ func (d *Desk) driveLocked(ctx context.Context, l *lease, act func(context.Conte
 	if err := d.watchEscape(l); err != nil {
 		return err
 	}
-	hands := &Hands{desk: d, lease: l}
-	defer hands.releaseHeld(ctx)
-	return act(ctx, hands)
+	controller := &Controller{desk: d, lease: l}
+	defer controller.releaseHeld(ctx)
+	return act(ctx, controller)
 }
 
 func (d *Desk) acquireLease(agent Agent) (*lease, error) {

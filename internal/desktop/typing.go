@@ -23,15 +23,15 @@ const (
 )
 
 // Press presses keys together and releases them.
-func (h *Hands) Press(ctx context.Context, chord ...keys.Key) error {
+func (c *Controller) Press(ctx context.Context, chord ...keys.Key) error {
 	// Which key makes such a character, if any, is the layout's business.
 	if key := chord[0]; len(chord) == 1 && key.Char != 0 && (key.Shifted || key.Evdev == keys.None) {
-		return h.Type(ctx, key.Name)
+		return c.Type(ctx, key.Name)
 	}
-	if _, err := h.checkTarget(ctx, nil); err != nil {
+	if _, err := c.checkTarget(ctx, nil); err != nil {
 		return err
 	}
-	return h.send(ctx, driver.Tap(chord...)...)
+	return c.send(ctx, driver.Tap(chord...)...)
 }
 
 // CheckText returns why text cannot be typed, or nil. It quotes none of it.
@@ -47,11 +47,11 @@ func CheckText(text string) error {
 }
 
 // Type enters text. A line end is the Enter key, and a tab the Tab key.
-func (h *Hands) Type(ctx context.Context, text string) error {
-	return h.enter(ctx, text, keys.Named("enter"))
+func (c *Controller) Type(ctx context.Context, text string) error {
+	return c.enter(ctx, text, keys.Named("enter"))
 }
 
-func (h *Hands) enter(ctx context.Context, text string, lineEnd ...keys.Key) error {
+func (c *Controller) enter(ctx context.Context, text string, lineEnd ...keys.Key) error {
 	if err := CheckText(text); err != nil {
 		return err
 	}
@@ -62,18 +62,19 @@ func (h *Hands) enter(ctx context.Context, text string, lineEnd ...keys.Key) err
 			pausedAt, err = typed, driver.Pause(ctx, burstPause)
 		}
 		piece := nextPiece(chars[typed:], burst)
-		if paster, ok := h.desk.driver.(driver.Paster); ok && len(piece) == burst && paster.Pastes(ctx, string(piece)) {
+		if paster, ok := c.desk.driver.(driver.Paster); ok && len(piece) == burst && paster.Pastes(ctx, string(piece)) {
 			piece = nextPiece(chars[typed:], MaxTyped)
 		}
 		switch {
 		case err != nil:
 		case piece[0] == '\n':
-			err = h.Press(ctx, lineEnd...)
+			err = c.Press(ctx, lineEnd...)
 		case piece[0] == '\t':
-			err = h.Press(ctx, keys.Named("tab"))
+			err = c.Press(ctx, keys.Named("tab"))
 		default:
-			if _, err = h.checkTarget(ctx, nil); err == nil {
-				err = h.desk.driver.Type(ctx, string(piece))
+			if _, err = c.checkTarget(ctx, nil); err == nil {
+				err = c.desk.driver.Type(ctx, string(piece))
+				c.desk.markSent()
 			}
 		}
 		if err != nil {

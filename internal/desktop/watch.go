@@ -40,7 +40,7 @@ func (d *Desk) watch(ctx context.Context, s Screen, interval time.Duration) (*wa
 // look reports whether the screen differs by more than a blinking caret.
 func (w *watcher) look(ctx context.Context) (changed bool, err error) {
 	started := time.Now()
-	err = w.desk.Look(ctx, w.screen, func(f picture.Frame) {
+	err = w.desk.Capture(driver.Quiet(ctx), w.screen, func(f picture.Frame) {
 		if difference := f.Difference(w.frame); !difference.Empty() {
 			changed = !isCaret(difference.Size(), w.screen.Scale)
 			f.CopyTo(&w.frame)

@@ -13,17 +13,18 @@ const maxQuoted = 200
 // Outline lists a tree one node to a line, leaving out mere containers. Ref
 // names a node that can be acted on; locate gives a screen point as the reader
 // of the outline knows it, if it has one.
-func (t Tree) Outline(ref func(*Node) string, locate func(image.Point) (image.Point, bool)) string {
+func (t Tree) Outline(ref func(*Node) string, locate func(image.Point) (image.Point, bool)) Listing {
 	o := outline{ref: ref, locate: locate}
 	o.add(t.Root, 0, "")
-	o.flush(0, "")
-	return o.out.String()
+	o.flush(0, "", nil)
+	return Listing{Text: o.out.String(), headings: o.headings, indented: true}
 }
 
 type outline struct {
-	ref    func(*Node) string
-	locate func(image.Point) (image.Point, bool)
-	out    strings.Builder
+	ref      func(*Node) string
+	locate   func(image.Point) (image.Point, bool)
+	out      strings.Builder
+	headings []heading
 	// run is text that has yet to be ended by a block or a control.
 	run strings.Builder
 }
@@ -41,21 +42,54 @@ func (o *outline) add(n *Node, depth int, named string) {
 		}
 		return
 	}
-	o.flush(depth, named)
+	o.flush(depth, named, nil)
+	if n.Role == Heading {
+		o.headings = append(o.headings, heading{n, o.out.Len()})
+	}
 	bare := n.Role == Group || n.Role == Cell || n.Role == Image
-	if control || !bare || n.Name != "" && len(n.Children) == 0 {
-		o.line(n, depth, control || n.Role == Heading && n.Element != nil)
-		depth, named = depth+1, n.Name
+	// A labelled block on the screen may be something to drag, or to drop on.
+	labelled := n.Name != "" && (len(n.Children) == 0 || !n.Bounds.Empty())
+	block := n
+	if control || !bare || labelled {
+		isPart := bare || n.Role == Row || depth == 0
+		o.line(n, depth, n.Element != nil && (control || !isPart))
+		depth, named, block = depth+1, n.Name, nil
+	}
+	if n.Role == Sheet {
+		o.addCells(n, depth)
+		return
 	}
 	for _, child := range n.Children {
+		if child.Role != Text && child.Role != Span {
+			block = nil // its centre may lie on that child
+		}
 		o.add(child, depth, named)
 	}
-	o.flush(depth, named)
+	o.flush(depth, named, block)
 }
 
-func (o *outline) flush(depth int, named string) {
+// addCells lists a sheet a row to a line, as in: A2="tea" B2="6" formula="=C2*2".
+func (o *outline) addCells(sheet *Node, depth int) {
+	for _, row := range sheet.Children {
+		var cells []string
+		for _, cell := range row.Children {
+			if cell.Formula != "" {
+				cells = append(cells, cell.Name+"="+quote(cell.Value)+" formula="+quote(cell.Formula))
+			} else if cell.Value != "" {
+				cells = append(cells, cell.Name+"="+quote(cell.Value))
+			}
+		}
+		if len(cells) > 0 {
+			fmt.Fprintf(&o.out, "%*s%s\n", depth, "", strings.Join(cells, " "))
+		}
+	}
+}
+
+// flush ends a run of text. If that is all of a block, it has the block's place.
+func (o *outline) flush(depth int, named string, block *Node) {
 	if text := strings.TrimSpace(o.run.String()); text != "" && text != strings.TrimSpace(named) {
-		fmt.Fprintf(&o.out, "%*s%s\n", depth, "", quote(text))
+		fmt.Fprintf(&o.out, "%*s%s", depth, "", quote(text))
+		o.endLine(block)
 	}
 	o.run.Reset()
 }
@@ -76,8 +110,12 @@ func (o *outline) line(n *Node, depth int, withRef bool) {
 			o.out.WriteString(" " + word)
 		}
 	}
-	if !n.Bounds.Empty() && n.State&Control != 0 {
-		if at, ok := o.locate(n.Bounds.Min.Add(n.Bounds.Size().Div(2))); ok {
+	o.endLine(n)
+}
+
+func (o *outline) endLine(placed *Node) {
+	if placed != nil && !placed.Bounds.Empty() {
+		if at, ok := o.locate(placed.Bounds.Min.Add(placed.Bounds.Size().Div(2))); ok {
 			fmt.Fprintf(&o.out, " @%d,%d", at.X, at.Y)
 		}
 	}

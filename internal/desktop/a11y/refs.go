@@ -76,7 +76,7 @@ func (t Target) Current(ctx context.Context) (*Node, error) {
 	now, err := t.Element.Inspect(ctx)
 	switch {
 	case errors.Is(err, ErrGone):
-		return nil, fault.New(fault.NotFound, "The ref is stale: the %s %.80q is gone. Call ui_snapshot for fresh refs.", t.Role, t.Name)
+		return nil, t.Gone()
 	case err != nil:
 		return nil, err
 	case now.Role != t.Role || now.Name != t.Name:
@@ -84,4 +84,9 @@ func (t Target) Current(ctx context.Context) (*Node, error) {
 			"The ref is stale: the %s %.80q is now the %s %.80q. Call ui_snapshot for fresh refs.", t.Role, t.Name, now.Role, now.Name)
 	}
 	return now, nil
+}
+
+// Gone is the error for a target that its app has removed.
+func (t Target) Gone() error {
+	return fault.New(fault.NotFound, "The ref is stale: the %s %.80q is gone. Call ui_snapshot for fresh refs.", t.Role, t.Name)
 }

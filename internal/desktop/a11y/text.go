@@ -8,20 +8,32 @@ import (
 
 // Text returns what a person could read in a window. If it shows documents,
 // that is their text without the app's toolbars.
-func (t Tree) Text() string {
+func (t Tree) Text() Listing {
 	parts := t.Root.Find(Document)
 	if len(parts) == 0 {
 		parts = t.Root.Children
 	}
+	return TextOf(parts...)
+}
+
+// TextOf returns the text of some nodes.
+func TextOf(nodes ...*Node) Listing {
 	var out prose
-	for _, part := range parts {
-		out.add(part)
+	for _, node := range nodes {
+		out.add(node)
 	}
-	return strings.Trim(string(out.text), "\n")
+	whole := string(out.text)
+	text := strings.Trim(whole, "\n")
+	trimmed := len(whole) - len(strings.TrimLeft(whole, "\n"))
+	for i, heading := range out.headings {
+		out.headings[i].offset = min(max(0, heading.offset-trimmed), len(text))
+	}
+	return Listing{Text: text, headings: out.headings}
 }
 
 type prose struct {
-	text []byte
+	text     []byte
+	headings []heading
 	// cells counts the enclosing table cells, whose text stays on one line.
 	cells int
 }
@@ -30,6 +42,14 @@ func (p *prose) add(n *Node) {
 	switch n.Role {
 	case Text:
 		p.text = append(p.text, n.Name...)
+	case Heading:
+		p.endLine()
+		p.headings = append(p.headings, heading{n, len(p.text)})
+		p.addContent(n)
+		p.endLine()
+	case Sheet:
+		p.endLine()
+		p.addSheet(n)
 	case Password, Image:
 	case Span, Link:
 		p.addContent(n)
@@ -56,6 +76,18 @@ func (p *prose) add(n *Node) {
 		p.endLine()
 		p.addContent(n)
 		p.endLine()
+	}
+}
+
+// addSheet keeps empty cells and rows, so that each value stays in its column.
+func (p *prose) addSheet(sheet *Node) {
+	for _, row := range sheet.Children {
+		values := make([]string, len(row.Children))
+		for i, cell := range row.Children {
+			values[i] = strings.Join(strings.Fields(cell.Value), " ")
+		}
+		p.text = append(p.text, strings.TrimRight(strings.Join(values, "\t"), "\t")...)
+		p.text = append(p.text, '\n')
 	}
 }
 

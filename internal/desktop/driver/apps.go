@@ -6,6 +6,12 @@ import (
 	"unicode"
 )
 
+// OverlayBusName starts the name that an overlay takes on Linux's session bus.
+const OverlayBusName = "dev.deskrig.Overlay."
+
+// Overlay reports whether the window is Deskrig's overlay.
+func (w Window) Overlay() bool { return strings.EqualFold(w.App, "deskrig-companion") }
+
 // Terminal reports whether the window's app is a terminal emulator.
 func (w Window) Terminal() bool {
 	app := strings.ToLower(w.App)

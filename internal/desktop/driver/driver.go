@@ -65,6 +65,26 @@ type WindowCapturer interface {
 	CaptureWindow(context.Context, Window) (picture.Frame, image.Rectangle, error)
 }
 
+// OverlayFinder is a Driver whose window list lacks the overlay, or its shape.
+type OverlayFinder interface {
+	// Overlay returns the zero Overlay if there is none.
+	Overlay(context.Context) (Overlay, error)
+}
+
+// Overlay is Deskrig's own window, which stays above all others.
+type Overlay struct {
+	Window
+	// Shape is the part that shows something and takes clicks.
+	Shape []image.Rectangle
+}
+
+// LockChecker is a Driver that can notice screen lockers that tell no service of
+// their state.
+type LockChecker interface {
+	// Locker returns the name of the program that has locked or blanked the screen, or "".
+	Locker(context.Context) (string, error)
+}
+
 // Paster is a Driver that enters some texts through the clipboard.
 type Paster interface {
 	// Pastes reports whether Type would paste a text, which takes as long for a
@@ -124,6 +144,7 @@ type Permission struct {
 // The names of permissions.
 const (
 	CanCapture  = "screen_capture"
+	CanWatch    = "screen_stream"
 	CanInput    = "input"
 	CanWindows  = "windows"
 	CanSeeEsc   = "stop_key"

@@ -13,9 +13,11 @@ const (
 	// behind with earlier keys, and a paste after we gave up would enter the
 	// person's own clipboard.
 	pasteTimeout = 40 * time.Second
-	// pasteQuiet is how long an app must have stopped asking, since a browser
-	// reads the clipboard more than once for one paste.
+	// pasteQuiet is how long an app must have stopped asking, since it may read the
+	// clipboard more than once for one paste.
 	pasteQuiet = 120 * time.Millisecond
+	// browserQuiet is that for a browser, whose page reads last, from a process of its own.
+	browserQuiet = 500 * time.Millisecond
 	// doubtfulQuiet follows a reader that may be only a clipboard manager.
 	doubtfulQuiet = time.Second
 )
@@ -26,6 +28,10 @@ const (
 func Paste(ctx context.Context, d Driver, readers <-chan bool) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
+	}
+	sureQuiet := pasteQuiet
+	if app, _ := d.Target(ctx, nil); app.Browser() {
+		sureQuiet = browserQuiet
 	}
 	for len(readers) > 0 {
 		<-readers
@@ -44,7 +50,7 @@ func Paste(ctx context.Context, d Driver, readers <-chan bool) error {
 		select {
 		case sure := <-readers:
 			if sure {
-				quiet = time.After(pasteQuiet)
+				quiet = time.After(sureQuiet)
 			} else if quiet == nil {
 				quiet = time.After(doubtfulQuiet)
 			}

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"image"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,8 @@ import (
 type deaf struct{ Driver }
 
 func (deaf) Send(context.Context, ...Event) error { return nil }
+
+func (deaf) Target(context.Context, *image.Point) (Window, error) { return Window{}, nil }
 
 func TestAnAppHas40SecondsToTakeAPaste(t *testing.T) {
 	for after, taken := range map[time.Duration]bool{39_999 * time.Millisecond: true, 40_001 * time.Millisecond: false} {

@@ -163,7 +163,9 @@ func (d *Driver) place(key keys.Key) (code uint16, shifted bool) {
 }
 
 // Type implements driver.Driver. Each event carries its character, so the
-// layout does not matter.
+// layout does not matter. It has the space bar's key code, which an input method
+// passes on while it composes nothing. With a letter's code (0 is A), one such as
+// Squirrel would take the text for pinyin.
 func (d *Driver) Type(ctx context.Context, text string) error {
 	defer d.pool()()
 	if err := cmp.Or(d.trusted(), d.attended()); err != nil {
@@ -175,9 +177,9 @@ func (d *Driver) Type(ctx context.Context, text string) error {
 		}
 		units := utf16.AppendRune(nil, char)
 		for _, down := range []bool{true, false} {
-			event := d.CGEventCreateKeyboardEvent(d.source, 0, down)
-			if err := d.post(event, 0, keyRest,
-				func() { d.CGEventKeyboardSetUnicodeString(event, uint(len(units)), &units[0]) }); err != nil {
+			event := d.CGEventCreateKeyboardEvent(d.source, keys.Named("space").Mac, down)
+			setText := func() { d.CGEventKeyboardSetUnicodeString(event, uint(len(units)), &units[0]) }
+			if err := d.post(event, 0, keyRest, setText); err != nil {
 				return err
 			}
 		}

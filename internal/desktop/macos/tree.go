@@ -69,6 +69,11 @@ func (w *walker) read(ctx context.Context, r ref, depth int, inWeb bool) (*a11y.
 	if n.State&a11y.Control != 0 || n.Role == a11y.Heading {
 		n.Element = w.hold(r, w.window.PID, n.Bounds, inWeb)
 	}
+	if n.Role == a11y.Heading { // its value is its level
+		level := w.attribute(r, "AXValue")
+		n.Level = int(w.number(level))
+		w.release(level)
+	}
 	if !n.Bounds.Overlaps(w.window.Bounds) {
 		n.Bounds = image.Rectangle{}
 	}

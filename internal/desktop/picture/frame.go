@@ -62,6 +62,30 @@ func (f Frame) At(p image.Point) color.RGBA {
 	return color.RGBA{R: pixel[2], G: pixel[1], B: pixel[0], A: 255}
 }
 
+// Commonest estimates the background's colour, from a sample of the pixels.
+func (f Frame) Commonest() (commonest color.RGBA) {
+	const step = 16
+	counts := map[color.RGBA]int{}
+	for y := 0; y < f.Size.Y; y += step {
+		for x := 0; x < f.Size.X; x += step {
+			c := f.At(image.Pt(x, y))
+			counts[c]++
+			if counts[c] > counts[commonest] {
+				commonest = c
+			}
+		}
+	}
+	return commonest
+}
+
+// Fill gives every pixel one colour.
+func (f Frame) Fill(c color.RGBA) {
+	row := bytes.Repeat([]byte{c.B, c.G, c.R, 255}, f.Size.X)
+	for y := range f.Size.Y {
+		copy(f.Row(y), row)
+	}
+}
+
 // Rescale converts a rectangle between grids of two sizes that cover the same
 // area. Its size does not depend on its place, so that moving never resizes.
 func Rescale(r image.Rectangle, from, to image.Point) image.Rectangle {

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package portal asks the XDG desktop portal for screenshots and remote input,
+// Package portal asks the XDG desktop portal for the screen and remote input,
 // which the person grants in the desktop's own dialogs. It knows nothing of
 // Wayland's protocols.
 package portal
@@ -11,10 +11,12 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/godbus/dbus/v5"
 
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/sessionbus"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -34,12 +36,14 @@ const (
 	prefix  = "org.freedesktop.portal."
 
 	// callTimeout is how long a call waits for a dialog's answer. The dialog
-	// stays for dialogTimeout, so that the next call finds the answer.
-	callTimeout   = 4 * time.Second
-	dialogTimeout = 2 * time.Minute
+	// stays for longer, so that the next call finds the answer.
+	callTimeout = 4 * time.Second
 )
 
-type options = map[string]any
+type (
+	options = map[string]any
+	results = map[string]dbus.Variant
+)
 
 // Portal is a connection to the portal, made on first use.
 type Portal struct {
@@ -50,6 +54,8 @@ type Portal struct {
 
 	connecting sync.Mutex
 	conn       *dbus.Conn
+
+	hasGStreamer atomic.Bool
 
 	mu         sync.Mutex
 	screenshot *attempt[picture.Frame]
@@ -97,17 +103,22 @@ func (p *Portal) Has(ctx context.Context, name string) bool {
 		"version").Err == nil
 }
 
-// permission is a permission as the person knows it.
-type permission struct{ name, remedy string }
+// permission is something that the person grants in a dialog.
+type permission struct {
+	name string
+	// grant says what to do in the dialog, and remedy what to do after a refusal.
+	grant, remedy string
+	// dialogTimeout is how long the dialog's answer is waited for.
+	dialogTimeout time.Duration
+}
 
 func (r permission) refused() error {
 	return fault.New(fault.PermissionDenied, "The desktop refused the %s permission. %s", r.name, r.remedy)
 }
 
 func (r permission) unanswered() error {
-	return fault.New(fault.Unavailable,
-		"The desktop has not answered the request for the %s permission. If it shows a dialog, have the person allow it and try again; "+
-			"if not, restart xdg-desktop-portal.", r.name)
+	return fault.New(fault.Unavailable, "The desktop has not answered the request for the %s permission. "+
+		"If it shows a dialog, have the person %s, and try again; if not, restart xdg-desktop-portal.", r.name, r.grant)
 }
 
 // attempt is a request that may outlast the call that began it.
@@ -117,25 +128,18 @@ type attempt[T any] struct {
 	err   error
 }
 
-func begin[T any](p *Portal, do func(context.Context) (T, error)) *attempt[T] {
+func begin[T any](p *Portal, r permission, do func(context.Context) (T, error)) *attempt[T] {
 	a := &attempt[T]{done: make(chan struct{})}
 	p.work.Go(func() {
 		defer close(a.done)
-		ctx, cancel := context.WithTimeout(p.life, dialogTimeout)
+		ctx, cancel := context.WithTimeout(p.life, r.dialogTimeout)
 		defer cancel()
 		a.value, a.err = do(ctx)
 	})
 	return a
 }
 
-func (a *attempt[T]) ended() bool {
-	select {
-	case <-a.done:
-		return true
-	default:
-		return false
-	}
-}
+func (a *attempt[T]) ended() bool { return event.Closed(a.done) }
 
 func (a *attempt[T]) wait(ctx context.Context, r permission) (value T, err error) {
 	select {
@@ -148,29 +152,64 @@ func (a *attempt[T]) wait(ctx context.Context, r permission) (value T, err error
 	}
 }
 
-// listen subscribes to one object's signal, until stop.
-func listen(ctx context.Context, conn *dbus.Conn, path dbus.ObjectPath, name string) (next func(context.Context) *dbus.Signal, stop func(), err error) {
-	match, signals := dbus.WithMatchObjectPath(path), make(chan *dbus.Signal, 16)
-	conn.Signal(signals)
-	stop = func() {
-		conn.RemoveSignal(signals)
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = conn.RemoveMatchSignalContext(ctx, match) // the bus forgets it with the connection
+// subscription hears one object's signal.
+type subscription struct {
+	conn    *dbus.Conn
+	path    dbus.ObjectPath
+	name    string
+	signals chan *dbus.Signal
+}
+
+func (s subscription) rules() [][]dbus.MatchOption {
+	return [][]dbus.MatchOption{
+		{dbus.WithMatchObjectPath(s.path)},
+		{dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, service)},
 	}
-	next = func(ctx context.Context) *dbus.Signal {
-		for {
-			select {
-			case signal := <-signals:
-				if signal == nil || signal.Path == path && signal.Name == prefix+name {
-					return signal
-				}
-			case <-ctx.Done():
-				return nil
-			}
+}
+
+func subscribe(ctx context.Context, conn *dbus.Conn, path dbus.ObjectPath, name string) (subscription, error) {
+	s := subscription{conn: conn, path: path, name: prefix + name, signals: make(chan *dbus.Signal, 16)}
+	conn.Signal(s.signals)
+	for _, rule := range s.rules() {
+		if err := conn.AddMatchSignalContext(ctx, rule...); err != nil {
+			s.close()
+			return s, fault.New(fault.Unavailable, "The session bus does not answer (%w). Try again.", err)
 		}
 	}
-	return next, stop, conn.AddMatchSignalContext(ctx, match)
+	return s, nil
+}
+
+// next returns nil if the signal will never come: ctx has ended, or the portal
+// has quit, and its requests and sessions with it.
+func (s subscription) next(ctx context.Context) *dbus.Signal {
+	for {
+		select {
+		case signal := <-s.signals:
+			if signal == nil || portalQuit(signal) {
+				return nil
+			}
+			if signal.Path == s.path && signal.Name == s.name {
+				return signal
+			}
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func portalQuit(signal *dbus.Signal) bool {
+	var name, oldOwner, newOwner string
+	err := dbus.Store(signal.Body, &name, &oldOwner, &newOwner)
+	return err == nil && signal.Name == "org.freedesktop.DBus.NameOwnerChanged" && name == service && oldOwner != ""
+}
+
+func (s subscription) close() {
+	s.conn.RemoveSignal(s.signals)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for _, rule := range s.rules() {
+		_ = s.conn.RemoveMatchSignalContext(ctx, rule...) // the bus forgets it with the connection
+	}
 }
 
 // handle returns a token, and the path that the portal makes from it.
@@ -182,13 +221,15 @@ func handle(conn *dbus.Conn, kind string) (string, dbus.ObjectPath) {
 
 // request makes a call whose answer comes later, as a signal. The subscription
 // comes first, or a quick answer would be missed.
-func request(ctx context.Context, conn *dbus.Conn, r permission, method string, opts options, args ...any) (map[string]dbus.Variant, error) {
+func request(ctx context.Context, conn *dbus.Conn, r permission, method string, opts options, args ...any) (results, error) {
 	token, path := handle(conn, "request")
-	next, stop, err := listen(ctx, conn, path, "Request.Response")
-	defer stop()
-	if opts["handle_token"] = token; err == nil {
-		err = conn.Object(service, root).CallWithContext(ctx, prefix+method, 0, append(args, opts)...).Err
+	answer, err := subscribe(ctx, conn, path, "Request.Response")
+	if err != nil {
+		return nil, err
 	}
+	defer answer.close()
+	opts["handle_token"] = token
+	err = conn.Object(service, root).CallWithContext(ctx, prefix+method, 0, append(args, opts)...).Err
 	if refusal, ok := errors.AsType[dbus.Error](err); ok && strings.HasSuffix(refusal.Name, "NotAllowed") {
 		return nil, r.refused()
 	} else if err != nil && ctx.Err() == nil {
@@ -196,15 +237,15 @@ func request(ctx context.Context, conn *dbus.Conn, r permission, method string, 
 			"The desktop has no portal for the %s permission (%v). "+
 				"Install xdg-desktop-portal and your desktop's back end for it, and log in again.", r.name, err)
 	}
-	signal := next(ctx)
+	signal := answer.next(ctx)
 	if signal == nil {
 		conn.Object(service, path).Go(prefix+"Request.Close", dbus.FlagNoReplyExpected, nil)
 		return nil, r.unanswered()
 	}
 	var response uint32
-	var results map[string]dbus.Variant
-	if dbus.Store(signal.Body, &response, &results) != nil || response != 0 {
+	var got results
+	if dbus.Store(signal.Body, &response, &got) != nil || response != 0 {
 		return nil, r.refused()
 	}
-	return results, nil
+	return got, nil
 }

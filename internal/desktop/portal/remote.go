@@ -5,6 +5,7 @@ package portal
 import (
 	"context"
 	"image"
+	"sync/atomic"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -13,24 +14,37 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
-// sessionIdle is how long the desktop's sharing indicator stays on unused.
-const sessionIdle = 10 * time.Minute
-
-// session is a granted remote desktop session.
+// session is a granted remote desktop session. It lasts until the person ends
+// it, since a new one would ask them again.
 type session struct {
 	conn    *dbus.Conn
 	path    dbus.ObjectPath
-	streams []stream
+	streams []*stream
 	life    context.Context
 	end     context.CancelFunc
-	idle    *time.Timer
+
+	// viewOnly is set if the person shared the screen but allowed no input.
+	viewOnly bool
+	// inputRefused is set once a caller has been told so. The next one asks again.
+	inputRefused atomic.Bool
 }
 
-// stream is a shared monitor. Its pictures go unused, but the portal takes
-// absolute positions only within a stream.
+// stream is a shared monitor.
 type stream struct {
 	node   uint32
 	bounds image.Rectangle
+	// cast is nil unless its pictures are being received. Portal.mu guards it.
+	cast *cast
+}
+
+func remoteDesktop() permission {
+	const grant = `turn on "Allow remote interaction", select the monitors and press Share`
+	return permission{
+		name:          "Remote Desktop",
+		grant:         grant,
+		remedy:        "Try again, and in the dialog have the person " + grant + ".",
+		dialogTimeout: 2 * time.Minute,
+	}
 }
 
 // OnRevoked calls revoked if the person ends the session before ctx ends.
@@ -44,61 +58,103 @@ func (p *Portal) OnRevoked(ctx context.Context, revoked func()) {
 	}
 }
 
-func (p *Portal) session(ctx context.Context) (*session, error) {
-	r := permission{"Remote Desktop", "Try again, and have the person allow remote interaction and share the monitors in the dialog."}
+// current returns the session that stands, or nil.
+func (p *Portal) current() *session {
 	p.mu.Lock()
-	if a := p.remote; a == nil || a.ended() && (a.err != nil || a.value.life.Err() != nil) {
-		p.remote = begin(p, func(ctx context.Context) (*session, error) { return p.start(ctx, r) })
+	defer p.mu.Unlock()
+	return p.currentLocked()
+}
+
+func (p *Portal) currentLocked() *session {
+	if a := p.remote; a != nil && a.ended() && a.err == nil && a.value.life.Err() == nil {
+		return a.value
+	}
+	return nil
+}
+
+// session asks the person for one if none stands.
+func (p *Portal) session(ctx context.Context) (*session, error) {
+	if s := p.current(); s != nil {
+		return s, nil
+	}
+	if driver.IsQuiet(ctx) {
+		return nil, driver.CannotWatch("The screen is not being shared. Call get_screenshot, which asks the person to share it.")
+	}
+	p.mu.Lock()
+	if p.remote == nil || (p.remote.ended() && p.currentLocked() == nil) {
+		p.remote = begin(p, remoteDesktop(), p.start)
 	}
 	pending := p.remote
 	p.mu.Unlock()
-	return pending.wait(ctx, r)
+	return pending.wait(ctx, remoteDesktop())
 }
 
-func (p *Portal) start(ctx context.Context, r permission) (*session, error) {
+// inputSession is session for a caller that a view of the screen is not enough for.
+func (p *Portal) inputSession(ctx context.Context) (*session, error) {
+	if s := p.current(); s != nil && s.inputRefused.Load() {
+		s.end()
+	}
+	s, err := p.session(ctx)
+	if err == nil && s.viewOnly {
+		s.inputRefused.Store(true)
+		return nil, fault.New(fault.PermissionDenied, "The person shared the screen, but left input off. %s", remoteDesktop().remedy)
+	}
+	return s, err
+}
+
+func (p *Portal) start(ctx context.Context) (*session, error) {
 	const keyboardAndPointer, monitors = uint32(3), uint32(1)
 	conn, err := p.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	token, path := handle(conn, "session")
-	s := &session{conn: conn, path: path}
-	s.life, s.end = context.WithCancel(p.life)
-	closed, stop, err := listen(ctx, conn, path, "Session.Closed")
-	p.work.Go(func() {
-		defer stop()
-		revoked := closed(s.life) != nil
-		s.end()
-		conn.Object(service, path).Go(prefix+"Session.Close", dbus.FlagNoReplyExpected, nil)
-		p.mu.Lock()
-		hook := p.onRevoked
-		p.mu.Unlock()
-		if revoked && hook != nil {
-			hook()
-		}
-	})
-	var results map[string]dbus.Variant
-	step := func(method string, opts options, args ...any) {
-		if err == nil {
-			results, err = request(ctx, conn, r, method, opts, args...)
-		}
-	}
-	step(RemoteDesktop+".CreateSession", options{"session_handle_token": token})
-	step(RemoteDesktop+".SelectDevices", options{"types": keyboardAndPointer}, path)
-	step(screenCast+".SelectSources", options{"types": monitors, "multiple": true}, path)
-	step(RemoteDesktop+".Start", options{}, path, "")
-	if devices, _ := results["devices"].Value().(uint32); err == nil && devices&keyboardAndPointer != keyboardAndPointer {
-		err = r.refused()
-	}
+	closed, err := subscribe(ctx, conn, path, "Session.Closed")
 	if err != nil {
-		s.end()
 		return nil, err
 	}
-	s.streams, s.idle = parseStreams(results["streams"]), time.AfterFunc(sessionIdle, s.end)
+	s := &session{conn: conn, path: path}
+	s.life, s.end = context.WithCancel(p.life)
+	p.work.Go(func() { p.closeAtEnd(s, closed) })
+
+	var granted results
+	for _, step := range []struct {
+		method string
+		opts   options
+		args   []any
+	}{
+		{RemoteDesktop + ".CreateSession", options{"session_handle_token": token}, nil},
+		{RemoteDesktop + ".SelectDevices", options{"types": keyboardAndPointer}, []any{path}},
+		{screenCast + ".SelectSources", options{"types": monitors, "multiple": true}, []any{path}},
+		{RemoteDesktop + ".Start", options{}, []any{path, ""}},
+	} {
+		granted, err = request(ctx, conn, remoteDesktop(), step.method, step.opts, step.args...)
+		if err != nil {
+			s.end()
+			return nil, err
+		}
+	}
+	devices, _ := granted["devices"].Value().(uint32)
+	s.viewOnly = devices&keyboardAndPointer != keyboardAndPointer
+	s.streams = parseStreams(granted["streams"])
 	return s, nil
 }
 
-func parseStreams(value dbus.Variant) []stream {
+// closeAtEnd waits until either side ends a session.
+func (p *Portal) closeAtEnd(s *session, closed subscription) {
+	defer closed.close()
+	revoked := closed.next(s.life) != nil
+	s.end()
+	s.conn.Object(service, s.path).Go(prefix+"Session.Close", dbus.FlagNoReplyExpected, nil)
+	p.mu.Lock()
+	hook := p.onRevoked
+	p.mu.Unlock()
+	if revoked && hook != nil {
+		hook()
+	}
+}
+
+func parseStreams(value dbus.Variant) []*stream {
 	var listed []struct {
 		Node       uint32
 		Properties map[string]dbus.Variant
@@ -106,7 +162,7 @@ func parseStreams(value dbus.Variant) []stream {
 	if value.Value() == nil || value.Store(&listed) != nil {
 		return nil
 	}
-	var streams []stream
+	var streams []*stream
 	for _, one := range listed {
 		pair := func(name string) image.Point {
 			var p struct{ X, Y int32 }
@@ -115,24 +171,21 @@ func parseStreams(value dbus.Variant) []stream {
 			}
 			return image.Pt(int(p.X), int(p.Y))
 		}
-		streams = append(streams, stream{one.Node, image.Rectangle{Max: pair("size")}.Add(pair("position"))})
+		streams = append(streams, &stream{node: one.Node, bounds: image.Rectangle{Max: pair("size")}.Add(pair("position"))})
 	}
 	return streams
 }
 
 // Send sends input, asking the person for a session first if there is none.
 func (p *Portal) Send(ctx context.Context, events ...driver.Event) error {
-	p.mu.Lock()
-	live := p.remote != nil && p.remote.ended() && p.remote.err == nil && p.remote.value.life.Err() == nil
-	p.mu.Unlock()
-	if !live && len(events) == 1 && isRelease(events[0]) {
+	s := p.current()
+	if (s == nil || s.viewOnly) && len(events) == 1 && isRelease(events[0]) {
 		return nil // nothing is held without a session, so it is not worth a dialog
 	}
-	s, err := p.session(ctx)
+	s, err := p.inputSession(ctx)
 	if err != nil {
 		return err
 	}
-	s.idle.Reset(sessionIdle)
 	state := map[bool]uint32{true: 1}
 	for _, event := range events {
 		switch e := event.(type) {
@@ -166,16 +219,29 @@ func isRelease(event driver.Event) bool {
 	return isPress && !press.Down || isStroke && !stroke.Down
 }
 
-func (s *session) move(ctx context.Context, to image.Point) error {
+// streamAt returns the shared monitor that holds a point.
+func (s *session) streamAt(ctx context.Context, at image.Point) (*stream, error) {
 	for _, one := range s.streams {
-		if to.In(one.bounds) || one.bounds.Empty() && len(s.streams) == 1 {
-			at := to.Sub(one.bounds.Min)
-			return s.notify(ctx, "PointerMotionAbsolute", one.node, float64(at.X), float64(at.Y))
+		if at.In(one.bounds) || (one.bounds.Empty() && len(s.streams) == 1) {
+			return one, nil
 		}
 	}
+	if driver.IsQuiet(ctx) {
+		return nil, driver.CannotWatch("That monitor is not being shared. Call get_screenshot for it.")
+	}
 	s.end()
-	return fault.New(fault.PermissionDenied,
+	return nil, fault.New(fault.PermissionDenied,
 		"That monitor was not shared in the Remote Desktop dialog. Try again, and have the person select it there.")
+}
+
+// move goes through a stream, since the portal takes absolute positions only within one.
+func (s *session) move(ctx context.Context, to image.Point) error {
+	monitor, err := s.streamAt(ctx, to)
+	if err != nil {
+		return err
+	}
+	at := to.Sub(monitor.bounds.Min)
+	return s.notify(ctx, "PointerMotionAbsolute", monitor.node, float64(at.X), float64(at.Y))
 }
 
 // notify does not heed a cancel, which could fall between a key's down and up.

@@ -14,13 +14,20 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/picture"
 )
 
-// Screenshot returns all monitors in one picture.
+// Screenshot returns all monitors in one picture. GNOME flashes the screen for
+// each, so it serves only where the screen cannot be streamed.
 func (p *Portal) Screenshot(ctx context.Context) (picture.Frame, error) {
-	r := permission{"Screenshot",
-		"Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot"}
+	r := permission{
+		name:   "Screenshot",
+		grant:  "allow it",
+		remedy: "Allow it in the dialog, or clear the stored refusal with: flatpak permission-remove screenshot screenshot",
+		// xdg-desktop-portal 1.16 gives its dialog D-Bus's default 25 s, and then
+		// drops the request without a response.
+		dialogTimeout: 26 * time.Second,
+	}
 	p.mu.Lock()
 	if p.screenshot == nil || p.screenshot.ended() {
-		p.screenshot = begin(p, func(ctx context.Context) (picture.Frame, error) { return p.shoot(ctx, r) })
+		p.screenshot = begin(p, r, func(ctx context.Context) (picture.Frame, error) { return p.shoot(ctx, r) })
 	}
 	pending := p.screenshot
 	p.mu.Unlock()

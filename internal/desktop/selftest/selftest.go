@@ -47,9 +47,10 @@ func Run(ctx context.Context, desk *desktop.Desk, agent desktop.Agent) []doctor.
 	for _, s := range screens {
 		detail, err := capture(ctx, desk, s)
 		note("capture of "+s.Name, detail, err)
-		note("pointer on "+s.Name, "lands where it is sent", desk.Drive(ctx, agent, func(ctx context.Context, hands *desktop.Hands) error {
-			return point(ctx, desk, hands, s)
-		}))
+		note("pointer on "+s.Name, "lands where it is sent",
+			desk.Drive(ctx, agent, func(ctx context.Context, controller *desktop.Controller) error {
+				return point(ctx, desk, controller, s)
+			}))
 	}
 	windows, err := desk.Driver().Windows(ctx)
 	note("window list", fmt.Sprintf("%d open", len(windows)), err)
@@ -59,7 +60,7 @@ func Run(ctx context.Context, desk *desktop.Desk, agent desktop.Agent) []doctor.
 func capture(ctx context.Context, desk *desktop.Desk, s desktop.Screen) (string, error) {
 	var size image.Point
 	black := false
-	if err := desk.Look(ctx, s, func(f picture.Frame) { size, black = f.Size, isBlack(f) }); err != nil {
+	if err := desk.Capture(ctx, s, func(f picture.Frame) { size, black = f.Size, isBlack(f) }); err != nil {
 		return "", err
 	}
 	if skew := size.X*s.Size.Y - size.Y*s.Size.X; max(skew, -skew) > 2*max(size.X, size.Y) {
@@ -83,12 +84,12 @@ func isBlack(f picture.Frame) bool {
 }
 
 // point stays away from the corners, where desktops have hot spots.
-func point(ctx context.Context, desk *desktop.Desk, hands *desktop.Hands, s desktop.Screen) error {
+func point(ctx context.Context, desk *desktop.Desk, controller *desktop.Controller, s desktop.Screen) error {
 	if home, at, err := desk.Pointer(ctx); err == nil {
-		defer hands.Move(ctx, home, at) //nolint:errcheck // a failure has shown below
+		defer controller.Move(ctx, home, at) //nolint:errcheck // a failure has shown below
 	}
 	for _, to := range []image.Point{s.Size.Div(8), s.Size.Mul(7).Div(8)} {
-		if err := hands.Move(ctx, s, to); err != nil {
+		if err := controller.Move(ctx, s, to); err != nil {
 			return err
 		}
 		var on desktop.Screen

@@ -11,28 +11,32 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/portal"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
+	"github.com/deskrig/deskrig/internal/desktop/x11"
 )
 
 // Driver is a connection to one compositor.
 type Driver struct {
-	conn   *wlconn.Conn
-	env    spawn.Env
-	portal *portal.Portal
-	sway   sway
-	// appWindows lists windows where the compositor does not.
-	appWindows func(context.Context) ([]driver.Window, error)
+	conn *wlconn.Conn
+	// env is that of the display's latest caller.
+	env        func() spawn.Env
+	portal     *portal.Portal
+	sway       sway
+	appWindows WindowLister
 
 	registry, shm, seat, screencopy, pointers, keyboards, toplevelList, xdgOutputs wlconn.Object
 
 	buffer     buffer
 	devices    devices
 	selections selections
+	bridge     atomic.Pointer[x11.ClipboardBridge]
 	// stopButton holds the notifications that are up.
 	stopButton sync.WaitGroup
 
@@ -42,9 +46,14 @@ type Driver struct {
 	toplevels    []*toplevel        // the last focused first
 	lastToplevel uint64
 	capabilities uint32
+	// unlockedAt is when no locker was last found.
+	unlockedAt time.Time
 	// pointer is where we last put it; Wayland tells nobody where it is.
 	pointer *image.Point
 }
+
+// WindowLister lists windows where the compositor does not.
+type WindowLister func(context.Context) ([]driver.Window, error)
 
 type global struct{ name, version uint32 }
 
@@ -58,13 +67,13 @@ func Socket(env spawn.Env) string {
 }
 
 // Open connects to the compositor that env names.
-func Open(ctx context.Context, env spawn.Env, appWindows func(context.Context) ([]driver.Window, error)) (*Driver, error) {
-	conn, err := wlconn.Dial(ctx, Socket(env))
+func Open(ctx context.Context, env func() spawn.Env, appWindows WindowLister) (*Driver, error) {
+	conn, err := wlconn.Dial(ctx, Socket(env()))
 	if err != nil {
 		return nil, err
 	}
 	d := &Driver{
-		conn: conn, env: env, portal: portal.New(env), sway: findSway(env, conn), appWindows: appWindows,
+		conn: conn, env: env, portal: portal.New(env()), sway: findSway(env(), conn), appWindows: appWindows,
 		globals: map[string]global{}, outputs: map[uint32]*output{},
 	}
 	d.mu.Lock()
@@ -154,6 +163,8 @@ func (d *Driver) Permissions(ctx context.Context) []driver.Permission {
 	const install = "Install xdg-desktop-portal and your desktop's back end for it, and log in again."
 	return []driver.Permission{
 		driver.Check(driver.CanCapture, d.screencopy != 0 || d.portal.Has(ctx, portal.Screenshot), install),
+		driver.Check(driver.CanWatch, d.screencopy != 0 || d.portal.CanCast(ctx),
+			"Each screenshot flashes the screen, and nothing can wait for it to change. "+portal.InstallGStreamer),
 		driver.Check(driver.CanInput, d.hasDevices() || d.portal.Has(ctx, portal.RemoteDesktop), install),
 		driver.Check(driver.CanWindows, d.sway != "" || d.toplevelList != 0,
 			"This desktop lets no program control windows. They are listed through accessibility; "+
@@ -217,6 +228,9 @@ func (d *Driver) Alive() bool { return d.conn.Alive() }
 // Close implements driver.Driver.
 func (d *Driver) Close() {
 	d.handOverClipboard()
+	if bridge := d.bridge.Load(); bridge != nil {
+		bridge.Close()
+	}
 	d.portal.Close()
 	d.conn.Close()
 	d.stopButton.Wait()

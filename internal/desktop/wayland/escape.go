@@ -21,7 +21,7 @@ func (d *Driver) WatchEscape(ctx context.Context, pressed func()) error {
 	default:
 		d.stopButton.Go(func() {
 			message := notify.Message{Title: "An agent is using the mouse and keyboard", Body: "Click to stop it."}
-			if notify.Button(ctx, d.env, message, "Stop") {
+			if notify.Button(ctx, d.env(), message, "Stop") {
 				pressed()
 			}
 		})
@@ -30,7 +30,7 @@ func (d *Driver) WatchEscape(ctx context.Context, pressed func()) error {
 }
 
 func (d *Driver) canStop(ctx context.Context) driver.Permission {
-	return driver.Check(driver.CanSeeEsc, !d.hasDevices() || d.sway != "" || notify.HasButtons(ctx, d.env),
+	return driver.Check(driver.CanSeeEsc, !d.hasDevices() || d.sway != "" || notify.HasButtons(ctx, d.env()),
 		"This desktop shows Esc only to the focused app. Run a notification service, such as mako or dunst, to get a Stop button.")
 }
 

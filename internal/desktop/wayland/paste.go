@@ -13,6 +13,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
+	"github.com/deskrig/deskrig/internal/desktop/x11"
 )
 
 // paste enters text through the clipboard and the primary selection, which get
@@ -29,6 +30,9 @@ func (d *Driver) paste(asked context.Context, text string) error {
 	}
 	borrow, readers := d.selections.borrow, make(chan bool, 16)
 	if d.selections.manager == 0 {
+		if bridge := d.clipboardBridge(asked); bridge != nil {
+			return bridge.Paste(asked, d, text, slices.Contains(borrowed, primary))
+		}
 		borrow, readers = d.borrowWithWlCopy, nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(asked), 2*time.Minute)
@@ -47,7 +51,23 @@ func (d *Driver) paste(asked context.Context, text string) error {
 }
 
 // KeepsClipboard implements driver.ClipboardKeeper.
-func (d *Driver) KeepsClipboard() bool { return d.Alive() && d.selections.owned(clipboard) != nil }
+func (d *Driver) KeepsClipboard() bool {
+	if bridge := d.bridge.Load(); bridge != nil && bridge.KeepsClipboard() {
+		return true
+	}
+	return d.Alive() && d.selections.owned(clipboard) != nil
+}
+
+// clipboardBridge serves GNOME, which has no data-control protocol. It is nil
+// where there is no XWayland.
+func (d *Driver) clipboardBridge(ctx context.Context) *x11.ClipboardBridge {
+	if bridge := d.bridge.Load(); bridge != nil && bridge.Alive() {
+		return bridge
+	}
+	bridge, _ := x11.OpenClipboardBridge(ctx, d.env())
+	d.bridge.Store(bridge)
+	return bridge
+}
 
 // handOverClipboard leaves the main format with wl-copy, which outlives the daemon.
 func (d *Driver) handOverClipboard() {
@@ -59,14 +79,14 @@ func (d *Driver) handOverClipboard() {
 	}
 }
 
-// borrowWithWlCopy serves GNOME, which has no data-control protocol. There one
-// format is kept, and it is unknown when the app has read the text.
+// borrowWithWlCopy is the last resort, without XWayland. Only one format is
+// kept, and it is unknown when the app has read the text.
 func (d *Driver) borrowWithWlCopy(ctx context.Context, which selection, lent contents, _ chan<- bool) (giveBack func(), err error) {
-	if _, err := d.env.LookPath("", "wl-copy"); err != nil {
+	if _, err := d.env().LookPath("", "wl-copy"); err != nil {
 		return nil, fault.New(fault.Unavailable,
 			"On this desktop that text must be pasted, which takes wl-clipboard. Install it, or use ui_act with set_text.")
 	}
-	listed, _ := d.env.Command(ctx, "wl-paste", which.flags("--list-types")...).Output() // it fails when there is nothing
+	listed, _ := d.env().Command(ctx, "wl-paste", which.flags("--list-types")...).Output() // it fails when there is nothing
 	format := driver.MainFormat(strings.FieldsFunc(string(listed), func(r rune) bool { return r == '\n' }))
 	var kept []byte
 	if format != "" {
@@ -88,7 +108,7 @@ func (s selection) flags(more ...string) []string {
 func (d *Driver) wlPaste(ctx context.Context, which selection, format string) (data []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, driver.OwnerTimeout)
 	defer cancel()
-	cmd := d.env.Command(ctx, "wl-paste", which.flags("--no-newline", "--type", format)...)
+	cmd := d.env().Command(ctx, "wl-paste", which.flags("--no-newline", "--type", format)...)
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -112,7 +132,7 @@ func (d *Driver) wlCopy(ctx context.Context, which selection, format string, dat
 	if format == "" {
 		args = which.flags("--clear")
 	}
-	cmd := d.env.Command(ctx, "wl-copy", args...)
+	cmd := d.env().Command(ctx, "wl-copy", args...)
 	cmd.Dir, cmd.Stdin = "/", bytes.NewReader(data)
 	if err := cmd.Run(); err != nil {
 		return fault.New(fault.Unavailable, "wl-copy failed (%w), so the text could not be pasted. Use ui_act with set_text.", err)

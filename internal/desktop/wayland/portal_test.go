@@ -110,7 +110,8 @@ func onPortal(t *testing.T) (*xrig.Rig, *Driver, *mockPortal) {
 			"Start": func(sender dbus.Sender, _ dbus.ObjectPath, _ string, options vardict) (dbus.ObjectPath, *dbus.Error) {
 				_ = m.note("dialog")
 				return m.respond(sender, options, true, map[string]any{"devices": uint32(3), "streams": []stream{
-					{41, map[string]any{"position": pair{0, 0}, "size": pair{800, 600}}}, {42, map[string]any{"position": pair{-400, 0}, "size": pair{400, 600}}},
+					{41, map[string]any{"position": pair{0, 0}, "size": pair{800, 600}}},
+					{42, map[string]any{"position": pair{-400, 0}, "size": pair{400, 600}}},
 				}})
 			},
 			"NotifyPointerMotionAbsolute": func(_ dbus.ObjectPath, _ vardict, node uint32, x, y float64) *dbus.Error {
@@ -139,7 +140,7 @@ func onPortal(t *testing.T) (*xrig.Rig, *Driver, *mockPortal) {
 	_, err = conn.RequestName(portalPrefix+"Desktop", 0)
 	must(t, err)
 
-	d, err := Open(t.Context(), rig.Env(), func(context.Context) ([]driver.Window, error) { return nil, nil })
+	d, err := Open(t.Context(), rig.Env, func(context.Context) ([]driver.Window, error) { return nil, nil })
 	must(t, err)
 	t.Cleanup(d.Close)
 	d.screencopy, d.pointers, d.toplevelList, d.selections.manager, d.sway = 0, 0, 0, 0, ""
@@ -214,12 +215,13 @@ func TestInputThroughThePortal(t *testing.T) {
 	wantFault(t, patiently(t, move), fault.PermissionDenied, "Remote Desktop permission")
 	must(t, d.Send(ctx, driver.Press{})) // letting go after the failure asks nothing
 	want("dialog")
-	wantFault(t, move(), fault.Unavailable, "have the person allow it")
+	wantFault(t, move(), fault.Unavailable, `turn on "Allow remote interaction"`)
 	m.answers <- 0
 	must(t, patiently(t, move))
 	want("dialog; move 42 10 20") // the late answer was kept
 
-	must(t, d.Send(ctx, driver.Press{Button: driver.Right, Down: true}, driver.Wheel{By: image.Pt(0, 480)}, driver.Stroke{Key: keys.Named("ctrl")}))
+	must(t, d.Send(ctx, driver.Press{Button: driver.Right, Down: true}, driver.Wheel{By: image.Pt(0, 480)},
+		driver.Stroke{Key: keys.Named("ctrl")}))
 	must(t, d.Type(ctx, "A"))
 	want("button 273 1; wheel 0 4; code 29 0; sym 65 1; sym 65 0")
 	must(t, d.wlCopy(ctx, clipboard, driver.PlainText, []byte("the person's")))

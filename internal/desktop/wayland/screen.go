@@ -15,6 +15,7 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/desktop/link"
 	"github.com/deskrig/deskrig/internal/desktop/picture"
+	"github.com/deskrig/deskrig/internal/desktop/portal"
 	"github.com/deskrig/deskrig/internal/desktop/wayland/wlconn"
 )
 
@@ -112,6 +113,15 @@ func (d *Driver) Capture(ctx context.Context, m driver.Monitor) (picture.Frame, 
 		}
 		return d.buffer.frame(transform)
 	}
+	if d.portal.CanCast(ctx) {
+		return d.portal.Capture(ctx, m)
+	}
+	if ctx.Err() != nil { // which is no reason to flash the screen
+		return picture.Frame{}, context.Cause(ctx)
+	}
+	if driver.IsQuiet(ctx) {
+		return picture.Frame{}, driver.CannotWatch(portal.InstallGStreamer)
+	}
 	layout, err := d.layout(ctx)
 	if err != nil {
 		return picture.Frame{}, err
@@ -128,7 +138,13 @@ func (d *Driver) Watch(ctx context.Context, m driver.Monitor) (<-chan struct{}, 
 	d.mu.Lock()
 	version := d.globals["zwlr_screencopy_manager_v1"].version
 	d.mu.Unlock()
-	if d.screencopy == 0 || version < 2 {
+	if d.screencopy == 0 {
+		if !d.portal.CanCast(ctx) {
+			return nil, driver.CannotWatch(portal.InstallGStreamer)
+		}
+		return d.portal.Watch(ctx, m)
+	}
+	if version < 2 {
 		return nil, errors.ErrUnsupported
 	}
 	changed := make(chan struct{})

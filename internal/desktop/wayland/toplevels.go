@@ -73,6 +73,12 @@ func (d *Driver) Windows(ctx context.Context) ([]driver.Window, error) {
 
 // Target implements driver.Driver.
 func (d *Driver) Target(ctx context.Context, at *image.Point) (driver.Window, error) {
+	if d.sway == "" { // sway's own list has the overlay and its place
+		overlay, err := d.Overlay(ctx)
+		if err != nil || reaches(overlay, at) {
+			return overlay.Window, err
+		}
+	}
 	windows, err := d.Windows(ctx)
 	if d.sway == "" && d.toplevelList == 0 {
 		err = context.Cause(ctx) // input does not need the accessibility service

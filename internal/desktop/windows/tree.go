@@ -185,15 +185,17 @@ func (r *Reader) identify(o *object, method int) (*a11y.Node, error) {
 	}
 	const on, expanded, firstHeadingLevel = 1, 1, 80051
 	role, control := roleOf(kind.number)
+	level := max(0, int(get(headingLevel).number)-firstHeadingLevel+1)
 	if get(isPassword).number != 0 {
 		role, control = a11y.Password, true
-	} else if get(headingLevel).number >= firstHeadingLevel {
+	} else if level > 0 {
 		role = a11y.Heading
 	}
-	n := &a11y.Node{Role: role, Name: get(nameProperty).text, State: a11y.StateIf(a11y.Control, control) |
-		a11y.StateIf(a11y.Focused, get(hasKeyboardFocus).number != 0) | a11y.StateIf(a11y.Checked, get(toggleState).number == on) |
-		a11y.StateIf(a11y.Selected, get(isSelected).number != 0) | a11y.StateIf(a11y.Expanded, get(expandState).number == expanded) |
-		a11y.StateIf(a11y.Disabled, control && get(isEnabled).number == 0)}
+	n := &a11y.Node{Role: role, Level: level, Name: get(nameProperty).text,
+		State: a11y.StateIf(a11y.Control, control) |
+			a11y.StateIf(a11y.Focused, get(hasKeyboardFocus).number != 0) | a11y.StateIf(a11y.Checked, get(toggleState).number == on) |
+			a11y.StateIf(a11y.Selected, get(isSelected).number != 0) | a11y.StateIf(a11y.Expanded, get(expandState).number == expanded) |
+			a11y.StateIf(a11y.Disabled, control && get(isEnabled).number == 0)}
 	if box := get(boundingRectangle).numbers; len(box) == 4 && get(isOffscreen).number == 0 { // left, top, width, height
 		n.Bounds = image.Rect(int(box[0]), int(box[1]), int(box[0]+box[2]), int(box[1]+box[3]))
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -23,6 +24,9 @@ type Driver struct {
 
 	xtest, xkb, xinput, randr, shm, damage, composite xconn.Extension
 
+	// unlocked is set while nothing has happened that could have locked the screen.
+	unlocked atomic.Bool
+
 	segment    segment
 	selections *selections
 
@@ -33,16 +37,24 @@ type Driver struct {
 
 // Open connects to the display that env names.
 func Open(ctx context.Context, env spawn.Env) (*Driver, error) {
+	d, err := connect(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.loadExtensions(ctx); err != nil {
+		d.conn.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func connect(ctx context.Context, env spawn.Env) (*Driver, error) {
 	conn, err := xconn.Dial(ctx, env)
 	if err != nil {
 		return nil, err
 	}
 	d := &Driver{conn: conn, env: env, watchers: map[uint32]chan struct{}{}, selections: newSelections(conn)}
 	conn.Listen(d.handle)
-	if err := d.loadExtensions(ctx); err != nil {
-		conn.Close()
-		return nil, err
-	}
 	return d, nil
 }
 
@@ -104,6 +116,8 @@ func (d *Driver) handle(event xconn.Message) {
 			d.conn.Post(xconn.NewRequest(damage.Opcode, 3, event.U32(8), none, none))
 			driver.Signal(changed)
 		}
+	case d.mayLock(event):
+		d.unlocked.Store(false)
 	default:
 		d.selections.handle(event)
 	}

@@ -173,11 +173,8 @@ func (d *Driver) requireKeyTarget(ctx context.Context) error {
 	if app, err := d.Target(ctx, nil); err != nil || app.Bounds.Dx() > 1 {
 		return err
 	}
-	const grabKeyboard, ungrabKeyboard, asynchronous, success = 31, 32, byte(1), 0
-	asked := d.conn.Ask(xconn.NewRequest(grabKeyboard, 0, d.conn.Root, currentTime, asynchronous, asynchronous))
-	d.conn.Post(xconn.NewRequest(ungrabKeyboard, 0, currentTime))
-	if status, err := asked.Reply(ctx); err != nil || status.U8(1) != success {
-		return err
+	if d.keyboardGrabbed(ctx) {
+		return nil
 	}
 	return fault.New(fault.NotReady, "No window has the keyboard's focus. Click in one first, or use window_control.")
 }

@@ -27,6 +27,7 @@ const (
 	buttonRelease
 	motionNotify
 
+	mapNotify        byte = 19
 	propertyNotify   byte = 28
 	selectionClear   byte = 29
 	selectionRequest byte = 30

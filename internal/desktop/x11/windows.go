@@ -15,7 +15,12 @@ import (
 	"github.com/deskrig/deskrig/internal/desktop/x11/xconn"
 )
 
-const maxProperty = 16 << 10
+const (
+	maxProperty = 16 << 10
+
+	// A request, and the map state that its reply gives for a window on the screen.
+	getWindowAttributes, viewable = 3, 2
+)
 
 func (d *Driver) askProperty(ctx context.Context, window uint32, name string) *xconn.Pending {
 	return d.conn.Ask(getProperty(window, d.conn.Atom(ctx, name), maxProperty))
@@ -75,7 +80,6 @@ type window struct {
 
 // describe returns the zero window for one that has just closed.
 func (d *Driver) describe(ctx context.Context, id uint32) (window, error) {
-	const getWindowAttributes, viewable = 3, 2
 	names := []string{"_NET_WM_NAME", "WM_NAME", "WM_CLASS", "_NET_WM_PID", "_NET_WM_STATE", "_NET_WM_WINDOW_TYPE", "_NET_FRAME_EXTENTS",
 		"_GTK_FRAME_EXTENTS"}
 	var requests []xconn.Request

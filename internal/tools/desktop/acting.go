@@ -3,9 +3,11 @@ package desktop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/desktop"
+	"github.com/deskrig/deskrig/internal/desktop/driver"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -28,6 +30,7 @@ func (in *input) common() *input { return in }
 // Acted is the result of every tool that acts. Each fills in what it has to tell.
 type Acted struct {
 	tool.Content
+	Done   int         `json:"done,omitempty"`
 	Typed  int         `json:"typed,omitempty"`
 	DX     *int        `json:"dx,omitempty"`
 	DY     *int        `json:"dy,omitempty"`
@@ -49,7 +52,7 @@ type action[In any] struct {
 	// plan checks the arguments before anyone is asked to consent, and says
 	// what would be done.
 	plan func(context.Context, *In) (string, error)
-	run  func(context.Context, *desktop.Hands, *In) (*Acted, error)
+	run  func(context.Context, *desktop.Controller, *In) (*Acted, error)
 }
 
 func acting[In any, P interface {
@@ -80,10 +83,9 @@ func acting[In any, P interface {
 		Run: func(ctx context.Context, c *tool.Caller, in *In) (*Acted, error) {
 			common := P(in).common()
 			out := &Acted{}
-			agent := desktop.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
-			err := common.desk.Drive(ctx, agent, func(ctx context.Context, hands *desktop.Hands) error {
-				hands.Record(common.screen)
-				done, err := a.run(ctx, hands, in)
+			err := common.desk.Drive(ctx, agentOf(c), func(ctx context.Context, controller *desktop.Controller) error {
+				controller.Record(common.screen)
+				done, err := a.run(ctx, controller, in)
 				out = cmp.Or(done, out)
 				return err
 			})
@@ -95,15 +97,22 @@ func acting[In any, P interface {
 	})
 }
 
+func agentOf(c *tool.Caller) desktop.Agent {
+	return desktop.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
+}
+
 // afterwards adds the settled screen to a result. The input has been sent, so
 // a failure here must not make the agent send it again.
 func (in *input) afterwards(ctx context.Context, out *Acted) *Acted {
 	waiting, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	settled, err := in.desk.WaitSettled(waiting, in.screen)
+	if errors.Is(err, driver.ErrCannotWatch) {
+		err = driver.Pause(ctx, desktop.BlindSettle)
+	}
 	var shot desktop.Shot
 	if err == nil {
-		shot, err = in.desk.Shoot(ctx, in.screen)
+		shot, err = in.desk.Screenshot(ctx, in.screen)
 	}
 	if err != nil {
 		out.ScreenshotError = err.Error()

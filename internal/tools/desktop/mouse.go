@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/desktop"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
+	"github.com/deskrig/deskrig/internal/desktop/keys"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -44,8 +46,8 @@ func (t toolset) mouseMove() tool.Tool {
 		name:        "mouse_move",
 		description: "Move the pointer to x, y in screenshot pixels, as for hovering.",
 		plan:        func(_ context.Context, in *moveInput) (string, error) { return in.plan("Move the pointer to") },
-		run: func(ctx context.Context, hands *desktop.Hands, in *moveInput) (*Acted, error) {
-			return nil, hands.Move(ctx, in.screen, in.point())
+		run: func(ctx context.Context, controller *desktop.Controller, in *moveInput) (*Acted, error) {
+			return nil, controller.Move(ctx, in.screen, in.point())
 		},
 	})
 }
@@ -64,9 +66,26 @@ func (in withButton) button() driver.Button {
 	return driver.Left
 }
 
+type withModifiers struct {
+	Modifiers []string `json:"modifiers" desc:"Keys held meanwhile, such as ctrl or shift"`
+
+	held []keys.Key
+}
+
+// planModifiers adds them to the description of what would be done.
+func (in *withModifiers) planModifiers(detail string, err error) (string, error) {
+	if err != nil || len(in.Modifiers) == 0 {
+		return detail, err
+	}
+	in.held, err = desktop.Modifiers(in.Modifiers)
+	return detail + " with " + strings.Join(in.Modifiers, "+"), err
+}
+
 type clickInput struct {
 	moveInput
 	withButton
+	withModifiers
+	withHold
 	Clicks int `json:"clicks" desc:"1 to 3; default 1" min:"1" max:"3"`
 }
 
@@ -74,9 +93,19 @@ func (t toolset) mouseClick() tool.Tool {
 	return acting(t, action[clickInput]{
 		name:        "mouse_click",
 		description: "Click at x, y in screenshot pixels.",
-		plan:        func(_ context.Context, in *clickInput) (string, error) { return in.plan("Click at") },
-		run: func(ctx context.Context, hands *desktop.Hands, in *clickInput) (*Acted, error) {
-			return nil, hands.Click(ctx, in.screen, in.point(), in.button(), cmp.Or(in.Clicks, 1))
+		plan: func(_ context.Context, in *clickInput) (string, error) {
+			if in.Hold > 0 && in.Clicks > 1 {
+				return "", fault.New(fault.InvalidArgument, "A held button is one click. Leave out hold or clicks.")
+			}
+			return in.planModifiers(in.plan("Click at"))
+		},
+		run: func(ctx context.Context, controller *desktop.Controller, in *clickInput) (*Acted, error) {
+			return nil, controller.WithKeys(ctx, in.held, func() error {
+				if in.Hold > 0 {
+					return controller.HoldButton(ctx, in.screen, in.point(), in.button(), in.length())
+				}
+				return controller.Click(ctx, in.screen, in.point(), in.button(), cmp.Or(in.Clicks, 1))
+			})
 		},
 	})
 }
@@ -87,6 +116,7 @@ type dragInput struct {
 	X2 int `json:"x2" required:"true"`
 	Y2 int `json:"y2" required:"true"`
 	withButton
+	withModifiers
 	input
 	ToMonitor *int `json:"to_monitor" desc:"Monitor of x2, y2, if another" min:"0"`
 
@@ -103,10 +133,12 @@ func (t toolset) mouseDrag() tool.Tool {
 			}
 			_, startErr := in.screen.Locate(image.Pt(in.X1, in.Y1))
 			_, endErr := in.end.Locate(image.Pt(in.X2, in.Y2))
-			return fmt.Sprintf("Drag from %d, %d to %d, %d", in.X1, in.Y1, in.X2, in.Y2), cmp.Or(startErr, endErr)
+			return in.planModifiers(fmt.Sprintf("Drag from %d, %d to %d, %d", in.X1, in.Y1, in.X2, in.Y2), cmp.Or(startErr, endErr))
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *dragInput) (*Acted, error) {
-			return nil, hands.Drag(ctx, in.screen, image.Pt(in.X1, in.Y1), in.end, image.Pt(in.X2, in.Y2), in.button())
+		run: func(ctx context.Context, controller *desktop.Controller, in *dragInput) (*Acted, error) {
+			return nil, controller.WithKeys(ctx, in.held, func() error {
+				return controller.Drag(ctx, in.screen, image.Pt(in.X1, in.Y1), in.end, image.Pt(in.X2, in.Y2), in.button())
+			})
 		},
 	})
 }
@@ -116,11 +148,13 @@ const (
 	pixelsPerScroll = 20
 )
 
+// ScrollInput is the arguments of mouse_scroll.
 type ScrollInput struct {
 	DX int  `json:"dx" desc:"Positive is right"`
 	DY int  `json:"dy" desc:"Negative is down"`
 	X  *int `json:"x" desc:"With y, where to scroll; default at the pointer"`
 	Y  *int `json:"y"`
+	withModifiers
 	input
 
 	at *image.Point
@@ -128,8 +162,9 @@ type ScrollInput struct {
 
 func (t toolset) mouseScroll() tool.Tool {
 	return acting(t, action[ScrollInput]{
-		name:        Scroll,
-		description: "Scroll what is under the pointer. A unit is about 20 px; dx and dy are clamped to ±24, so that screenshots of a document overlap.",
+		name: Scroll,
+		description: "Scroll what is under the pointer. A unit is about 20 px; " +
+			"dx and dy are clamped to ±24, so that screenshots of a document overlap.",
 		plan: func(_ context.Context, in *ScrollInput) (detail string, err error) {
 			in.DX, in.DY = min(max(in.DX, -maxScroll), maxScroll), min(max(in.DY, -maxScroll), maxScroll)
 			switch {
@@ -141,10 +176,12 @@ func (t toolset) mouseScroll() tool.Tool {
 				in.at = &image.Point{X: *in.X, Y: *in.Y}
 				_, err = in.screen.Locate(*in.at)
 			}
-			return "Scroll", err
+			return in.planModifiers("Scroll", err)
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *ScrollInput) (*Acted, error) {
-			return &Acted{DX: &in.DX, DY: &in.DY}, hands.Scroll(ctx, in.screen, in.at, image.Pt(in.DX, -in.DY).Mul(pixelsPerScroll))
+		run: func(ctx context.Context, controller *desktop.Controller, in *ScrollInput) (*Acted, error) {
+			return &Acted{DX: &in.DX, DY: &in.DY}, controller.WithKeys(ctx, in.held, func() error {
+				return controller.Scroll(ctx, in.screen, in.at, image.Pt(in.DX, -in.DY).Mul(pixelsPerScroll))
+			})
 		},
 	})
 }

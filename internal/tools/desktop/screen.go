@@ -36,7 +36,8 @@ type ScreenInfo struct {
 
 func (t toolset) screenInfo() tool.Tool {
 	return looking(t, GetScreenInfo,
-		"Size of the screen, and the monitors. All coordinates are pixels of a monitor's default screenshot, which is width by height; Deskrig converts them. scale_factor is the display's setting, not something to apply.",
+		"Size of the screen, and the monitors. All coordinates are pixels of a monitor's default screenshot, which is width by height; "+
+			"Deskrig converts them. scale_factor is the display's setting, not something to apply.",
 		func(ctx context.Context, desk *desktop.Desk, in *OnMonitor) (*ScreenInfo, error) {
 			s, err := desk.Screen(ctx, in.Monitor)
 			if err != nil {
@@ -45,9 +46,11 @@ func (t toolset) screenInfo() tool.Tool {
 			screens, err := desk.Screens(ctx)
 			var monitors []monitorInfo
 			for _, s := range screens {
-				monitors = append(monitors, monitorInfo{s.Index, s.Name, s.Index == 0, s.Size.X, s.Size.Y, s.Scale, s.Pixels.X, s.Pixels.Y, boxOf(s.Bounds)})
+				monitors = append(monitors,
+					monitorInfo{s.Index, s.Name, s.Index == 0, s.Size.X, s.Size.Y, s.Scale, s.Pixels.X, s.Pixels.Y, boxOf(s.Bounds)})
 			}
-			return &ScreenInfo{Width: s.Size.X, Height: s.Size.Y, ScaleFactor: s.Scale, System: desk.Driver().Name(), Monitors: monitors}, err
+			return &ScreenInfo{Width: s.Size.X, Height: s.Size.Y, ScaleFactor: s.Scale, System: desk.Driver().Name(),
+				Monitors: monitors}, err
 		})
 }
 
@@ -67,16 +70,16 @@ func (in *ScreenshotInput) shoot(ctx context.Context, desk *desktop.Desk) (deskt
 		if err != nil {
 			return desktop.Shot{}, err
 		}
-		return desk.ShootWindow(ctx, w)
+		return desk.ScreenshotWindow(ctx, w)
 	}
 	s, err := desk.Screen(ctx, in.Monitor)
 	if err != nil {
 		return desktop.Shot{}, err
 	}
 	if r := in.Region; r != nil {
-		return desk.ShootRegion(ctx, s, image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height))
+		return desk.ScreenshotRegion(ctx, s, image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height))
 	}
-	return desk.Shoot(ctx, s)
+	return desk.Screenshot(ctx, s)
 }
 
 type Screenshot struct {
@@ -90,7 +93,8 @@ type Screenshot struct {
 
 func (t toolset) screenshot() tool.Tool {
 	return looking(t, TakeScreenshot,
-		"Picture of a monitor, a window or a region. A monitor's pixels are the coordinates for the mouse; for a window or region, the result's region says which coordinates it spans. To read much text, use screen_read_text.",
+		"Picture of a monitor, a window or a region. A monitor's pixels are the coordinates for the mouse; "+
+			"for a window or region, the result's region says which coordinates it spans. To read much text, use screen_read_text.",
 		func(ctx context.Context, desk *desktop.Desk, in *ScreenshotInput) (*Screenshot, error) {
 			shot, err := in.shoot(ctx, desk)
 			if err != nil {
@@ -124,14 +128,17 @@ type frameSheet struct {
 
 func (t toolset) recentFrames() tool.Tool {
 	return looking(t, "get_recent_frames",
-		"What the screen has just shown, such as an animation or a passing message: the distinct frames at 10 a second, up to 12 on one sheet in reading order. Recording runs for a minute after this call and briefly after input; if it was off, the call watches for a second.",
+		"What the screen has just shown, such as an animation or a passing message: "+
+			"the distinct frames at 10 a second, up to 12 on one sheet in reading order. "+
+			"Recording runs for a minute after this call and briefly after input; if it was off, the call watches for a second.",
 		func(ctx context.Context, desk *desktop.Desk, in *recentFramesInput) (*frameSheet, error) {
 			s, err := desk.Screen(ctx, in.Monitor)
 			if err != nil {
 				return nil, err
 			}
 			longest := desktop.RingLength.Seconds()
-			frames, recorded, err := desk.RecentFrames(ctx, s, time.Duration(min(cmp.Or(in.Seconds, longest), longest)*float64(time.Second)))
+			frames, recorded, err := desk.RecentFrames(ctx, s,
+				time.Duration(min(cmp.Or(in.Seconds, longest), longest)*float64(time.Second)))
 			if err != nil {
 				return nil, err
 			}
@@ -154,9 +161,10 @@ type Permissions struct {
 
 func (t toolset) checkPermissions() tool.Tool {
 	return tool.Define(tool.Spec[tool.None, Permissions]{
-		Name:        CheckPermissions,
-		Description: "Whether screen capture, input, window control, accessibility and OCR work on this desktop, with the remedy for each that does not.",
-		ReadOnly:    true,
+		Name: CheckPermissions,
+		Description: "Whether screen capture, input, window control, accessibility and OCR work on this desktop, " +
+			"with the remedy for each that does not.",
+		ReadOnly: true,
 		Run: func(ctx context.Context, c *tool.Caller, _ *tool.None) (*Permissions, error) {
 			desk, err := t.desks.Open(ctx, c.Environ())
 			if err != nil {
@@ -184,10 +192,12 @@ type Waited struct {
 
 func (t toolset) screenWait() tool.Tool {
 	return looking(t, WaitForScreen,
-		"Wait until the screen changes from what it shows now, has been still for 300 ms, or a window holds a text. Returns met:false if the wait runs out.",
+		"Wait until the screen changes from what it shows now, has been still for 300 ms, or a window holds a text. "+
+			"Returns met:false if the wait runs out.",
 		func(ctx context.Context, desk *desktop.Desk, in *ScreenWaitInput) (*Waited, error) {
 			if (in.Until == "text") == (strings.TrimSpace(in.Text) == "") {
-				return nil, fault.New(fault.InvalidArgument, "Argument \"text\" goes with until=text, and only with it. Give both or neither.")
+				return nil, fault.New(fault.InvalidArgument,
+					"Argument \"text\" goes with until=text, and only with it. Give both or neither.")
 			}
 			s, err := desk.Screen(ctx, in.Monitor)
 			if err != nil {

@@ -20,7 +20,7 @@ func Tools(desks *desktop.Desks) []tool.Tool {
 		t.screenInfo(), t.screenshot(), t.recentFrames(), t.checkPermissions(), t.screenWait(),
 		t.mousePosition(), t.mouseMove(), t.mouseClick(), t.mouseDrag(), t.mouseScroll(),
 		t.keyboardPress(), t.keyboardHotkey(), t.keyboardType(),
-		t.windowList(), t.windowControl(), t.activateDocument(),
+		t.windowList(), t.windowControl(), t.activateDocument(), t.appLaunch(),
 		t.uiSnapshot(), t.uiAct(), t.readText(),
 	}
 }
@@ -44,6 +44,7 @@ func looking[In, Out any](
 	})
 }
 
+// OnMonitor is the argument that every desktop tool takes.
 type OnMonitor struct {
 	Monitor int `json:"monitor" desc:"Index from get_screen_info; default 0, the primary" min:"0"`
 }

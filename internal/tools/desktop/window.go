@@ -65,8 +65,10 @@ func (t toolset) windowList() tool.Tool {
 }
 
 // control changes a window, and turns the call's screenshot to where it ends up.
-func (in *input) control(ctx context.Context, hands *desktop.Hands, w driver.Window, act driver.Action, place desktop.Place) (*Acted, error) {
-	now, err := hands.Control(ctx, w, act, place)
+func (in *input) control(
+	ctx context.Context, controller *desktop.Controller, w driver.Window, act driver.Action, place desktop.Place,
+) (*Acted, error) {
+	now, err := controller.Control(ctx, w, act, place)
 	if err != nil || now.ID == 0 {
 		return &Acted{Closed: true}, err
 	}
@@ -90,8 +92,9 @@ type controlInput struct {
 
 func (t toolset) windowControl() tool.Tool {
 	return acting(t, action[controlInput]{
-		name:        "window_control",
-		description: "Focus, move (x, y), resize (width, height), minimize, maximize or close a window. Returns the window once it has changed.",
+		name: "window_control",
+		description: "Focus, move (x, y), resize (width, height), minimize, maximize or close a window. " +
+			"Returns the window once it has changed.",
 		plan: func(_ context.Context, in *controlInput) (detail string, err error) {
 			placed, sized := in.X != nil || in.Y != nil, in.Width != nil || in.Height != nil
 			switch act := driver.Action(in.Action); {
@@ -106,12 +109,13 @@ func (t toolset) windowControl() tool.Tool {
 			}
 			return fmt.Sprintf("Window %.80q: %s", in.Window, in.Action), err
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *controlInput) (*Acted, error) {
+		run: func(ctx context.Context, controller *desktop.Controller, in *controlInput) (*Acted, error) {
 			w, err := in.desk.Window(ctx, in.Window)
 			if err != nil {
 				return nil, err
 			}
-			return in.control(ctx, hands, w, driver.Action(in.Action), desktop.Place{Screen: in.screen, X: in.X, Y: in.Y, Width: in.Width, Height: in.Height})
+			return in.control(ctx, controller, w, driver.Action(in.Action),
+				desktop.Place{Screen: in.screen, X: in.X, Y: in.Y, Width: in.Width, Height: in.Height})
 		},
 	})
 }
@@ -123,17 +127,18 @@ type activateInput struct {
 
 func (t toolset) activateDocument() tool.Tool {
 	return acting(t, action[activateInput]{
-		name:        "activate_document_app",
-		description: "Raise and focus the browser or document window that was used last. It never picks a code editor or terminal unless app names one.",
+		name: "activate_document_app",
+		description: "Raise and focus the browser or document window that was used last. " +
+			"It never picks a code editor or terminal unless app names one.",
 		plan: func(context.Context, *activateInput) (string, error) {
 			return "Bring the document window to the front", nil
 		},
-		run: func(ctx context.Context, hands *desktop.Hands, in *activateInput) (*Acted, error) {
+		run: func(ctx context.Context, controller *desktop.Controller, in *activateInput) (*Acted, error) {
 			w, err := in.desk.DocumentWindow(ctx, in.App)
 			if err != nil {
 				return nil, err
 			}
-			return in.control(ctx, hands, w, driver.Focus, desktop.Place{})
+			return in.control(ctx, controller, w, driver.Focus, desktop.Place{})
 		},
 	})
 }

@@ -16,6 +16,10 @@ export interface Tools {
     input: { agent: string; event: "started" | "prompted" | "tool_ended" | "asked_approval" | "asked_input" | "answered" | "went_idle" | "stopped" | "errored"; tool?: string; conversation?: string } & { host?: string };
     output: object;
   };
+  app_launch: {
+    input: { command: Array<string>; wait?: number };
+    output: DesktopLaunched;
+  };
   audit_query: {
     input: { client?: string; tool?: string; outcome?: string; text?: string; since?: string; destructive?: boolean; before?: string; limit?: number } & { host?: string };
     output: GuardEntries;
@@ -213,11 +217,11 @@ export interface Tools {
     output: object;
   };
   keyboard_hotkey: {
-    input: { monitor?: number; screenshot?: boolean; keys: Array<string> };
+    input: { hold?: number; monitor?: number; screenshot?: boolean; keys: Array<string> };
     output: DesktopActed;
   };
   keyboard_press: {
-    input: { monitor?: number; screenshot?: boolean; key: string };
+    input: { hold?: number; monitor?: number; screenshot?: boolean; key: string };
     output: DesktopActed;
   };
   keyboard_type: {
@@ -233,11 +237,11 @@ export interface Tools {
     output: object;
   };
   mouse_click: {
-    input: { monitor?: number; screenshot?: boolean; x: number; y: number; button?: "left" | "right" | "middle"; clicks?: number };
+    input: { monitor?: number; screenshot?: boolean; x: number; y: number; button?: "left" | "right" | "middle"; modifiers?: Array<string>; hold?: number; clicks?: number };
     output: DesktopActed;
   };
   mouse_drag: {
-    input: { button?: "left" | "right" | "middle"; monitor?: number; screenshot?: boolean; x1: number; y1: number; x2: number; y2: number; to_monitor?: number };
+    input: { button?: "left" | "right" | "middle"; modifiers?: Array<string>; monitor?: number; screenshot?: boolean; x1: number; y1: number; x2: number; y2: number; to_monitor?: number };
     output: DesktopActed;
   };
   mouse_get_position: {
@@ -249,7 +253,7 @@ export interface Tools {
     output: DesktopActed;
   };
   mouse_scroll: {
-    input: { monitor?: number; screenshot?: boolean; dx?: number; dy?: number; x?: number; y?: number };
+    input: { modifiers?: Array<string>; monitor?: number; screenshot?: boolean; dx?: number; dy?: number; x?: number; y?: number };
     output: DesktopActed;
   };
   notify: {
@@ -293,7 +297,7 @@ export interface Tools {
     output: ProcessStopped;
   };
   screen_read_text: {
-    input: { monitor?: number; window?: string; offset?: number; limit?: number; source?: "accessibility" | "ocr" };
+    input: { monitor?: number; window?: string; query?: string; ref?: string; headings?: boolean; offset?: number; limit?: number; source?: "accessibility" | "ocr" };
     output: DesktopWindowText;
   };
   screen_wait: {
@@ -421,11 +425,11 @@ export interface Tools {
     output: VoiceSilenced;
   };
   ui_act: {
-    input: { monitor?: number; screenshot?: boolean; ref: string; action: "press" | "click" | "focus" | "set_text" | "scroll_to"; text?: string };
+    input: { ref?: string; action?: "press" | "click" | "focus" | "set_text" | "scroll_to" | "menu" | "key" | "type"; text?: string; cell?: string; monitor?: number; screenshot?: boolean; steps?: Array<{ ref?: string; action?: "press" | "click" | "focus" | "set_text" | "scroll_to" | "menu" | "key" | "type"; text?: string; cell?: string }>; window?: string };
     output: DesktopActed;
   };
   ui_snapshot: {
-    input: { monitor?: number; window?: string; offset?: number; limit?: number };
+    input: { monitor?: number; window?: string; query?: string; ref?: string; headings?: boolean; offset?: number; limit?: number };
     output: DesktopWindowText;
   };
   undo: {
@@ -465,7 +469,7 @@ export interface Tools {
     output: VoiceState;
   };
   voice_talk: {
-    input: { action: "press" | "release" | "cancel" } & { host?: string };
+    input: { action: "press" | "release" | "toggle" | "cancel" } & { host?: string };
     output: VoiceState;
   };
   voice_watch: {
@@ -698,6 +702,7 @@ export interface ConsentQuestion {
 }
 
 export interface DesktopActed {
+  done?: number;
   typed?: number;
   dx?: number;
   dy?: number;
@@ -723,6 +728,12 @@ export interface DesktopFrameSheet {
   shown: Array<number>;
   columns: number;
   recorded_ms: number;
+}
+
+export interface DesktopLaunched {
+  pid: number;
+  window?: DesktopWindowInfo;
+  note?: string;
 }
 
 export interface DesktopMonitorInfo {
@@ -799,6 +810,8 @@ export interface DesktopWindowText {
   offset: number;
   truncated?: boolean;
   remaining?: number;
+  matches?: number;
+  note?: string;
   incomplete?: boolean;
 }
 
@@ -1035,6 +1048,8 @@ export interface OverlayAddress {
 
 export interface OverlayStatus {
   warnings: Array<string>;
+  key_unbound?: boolean;
+  key_toggles?: boolean;
   running: boolean;
   pid?: number;
   talk_key?: string;
@@ -1340,6 +1355,7 @@ export interface VoiceHeard {
 export interface VoiceInstalled {
   done: boolean;
   installed?: Array<string>;
+  notes?: Array<string>;
 }
 
 export interface VoiceSaid {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"image"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	prefix = "org.a11y.atspi."
+	prefix   = "org.a11y.atspi."
+	nullPath = "/org/a11y/atspi/null"
 	// callTimeout is how long a busy app may take over one question.
 	callTimeout = 15 * time.Second
 )
@@ -56,11 +58,48 @@ func (e element) name(ctx context.Context) (name string) {
 	return strings.TrimSpace(strings.ReplaceAll(name, embedded, ""))
 }
 
-// inline reports whether a part of a web page continues its line.
-func (e element) inline(ctx context.Context) bool {
+func (e element) attribute(ctx context.Context, name string) string {
 	var attributes map[string]string
 	_ = e.call(ctx, "Accessible.GetAttributes").Store(&attributes) // an element that has gone has none
-	return attributes["display"] == "inline"
+	return attributes[name]
+}
+
+// related returns the element that a call names, if it names one.
+func (e element) related(call *dbus.Call) (element, bool) {
+	var other reference
+	if call.Store(&other) != nil || other.Path == nullPath {
+		return element{}, false
+	}
+	return element{e.reader, other.Bus, other.Path}, true
+}
+
+func (e element) parent(ctx context.Context) (element, bool) {
+	return e.related(e.invoke(ctx, "org.freedesktop.DBus.Properties.Get", []any{prefix + "Accessible", "Parent"}))
+}
+
+// parentWith returns the parent, if it has this role.
+func (e element) parentWith(ctx context.Context, role uint32) (element, bool) {
+	parent, ok := e.parent(ctx)
+	if !ok {
+		return element{}, false
+	}
+	its, _ := parent.role(ctx) // one that has gone has none
+	return parent, its == role
+}
+
+// count reads a property that is a number of things. One that cannot be read is 0.
+func (e element) count(ctx context.Context, of, name string) (count int32) {
+	_ = e.property(ctx, of, name, &count)
+	return count
+}
+
+// amount returns the value of a slider or the like, or "".
+func (e element) amount(ctx context.Context) string {
+	var number float64
+	if e.property(ctx, "Value", "CurrentValue", &number) != nil || math.IsNaN(number) {
+		return ""
+	}
+	return strconv.FormatFloat(number, 'f', -1, 32)
 }
 
 func (e element) children(ctx context.Context) ([]element, error) {
@@ -92,13 +131,27 @@ func (e element) interfaces(ctx context.Context) interfaces {
 	return names
 }
 
+// What coordinates are relative to.
+const inScreen, inWindow = uint32(0), uint32(1)
+
+// bounds is the element's place on the screen. It is empty where apps do not know it.
 func (e element) bounds(ctx context.Context) image.Rectangle {
-	const screenCoordinates = uint32(0)
+	if !e.reader.placed {
+		return image.Rectangle{}
+	}
+	return e.extents(ctx, inScreen)
+}
+
+func (e element) extents(ctx context.Context, origin uint32) image.Rectangle {
 	var r struct{ X, Y, Width, Height int32 }
-	if !e.reader.placed || e.call(ctx, "Component.GetExtents", screenCoordinates).Store(&r) != nil || r.Width <= 0 || r.Height <= 0 {
+	if e.call(ctx, "Component.GetExtents", origin).Store(&r) != nil || r.Width <= 0 || r.Height <= 0 {
 		return image.Rectangle{}
 	}
 	return image.Rect(0, 0, int(r.Width), int(r.Height)).Add(image.Pt(int(r.X), int(r.Y)))
+}
+
+func (e element) childAtPoint(ctx context.Context, at image.Point, origin uint32) (element, bool) {
+	return e.related(e.call(ctx, "Component.GetAccessibleAtPoint", int32(at.X), int32(at.Y), origin))
 }
 
 // Key implements a11y.Element.
@@ -152,63 +205,14 @@ func (e element) Inspect(ctx context.Context) (*a11y.Node, error) {
 		return nil, err
 	}
 	n, _, err := e.identify(ctx, role)
-	if err == nil {
-		n.Name = e.name(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return n, err
-}
-
-// Act implements a11y.Element.
-func (e element) Act(ctx context.Context, action a11y.Action, text string) error {
-	const anywhere = uint32(6)
-	can := e.interfaces(ctx)
-	var call *dbus.Call
-	switch {
-	case action == a11y.Press:
-		return e.press(ctx, can)
-	case action == a11y.Focus && can.has("Component"):
-		call = e.call(ctx, "Component.GrabFocus")
-	case action == a11y.ScrollTo && can.has("Component"):
-		call = e.call(ctx, "Component.ScrollTo", anywhere)
-	case action == a11y.SetText && can.has("EditableText"):
-		call = e.call(ctx, "EditableText.SetTextContents", text)
-	case action == a11y.SetText && can.has("Value") && !can.has("Text"):
-		number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if err != nil {
-			return fault.New(fault.InvalidArgument, "This control holds a number. Give one as the text.")
-		}
-		call = e.invoke(ctx, "org.freedesktop.DBus.Properties.Set", []any{prefix + "Value", "CurrentValue", dbus.MakeVariant(number)})
-	default:
-		return errors.ErrUnsupported
+	n.Name = e.name(ctx)
+	if role == roleSlider {
+		n.Value = e.amount(ctx)
+	} else if role == roleSpinButton && e.toolkit() == firefox {
+		_ = e.call(ctx, "Text.GetText", int32(0), int32(-1)).Store(&n.Value) // one that has gone has none
 	}
-	return outcome(ctx, call)
-}
-
-func (e element) press(ctx context.Context, can interfaces) error {
-	var actions int32
-	if can.has("Action") && e.property(ctx, "Action", "NActions", &actions) == nil && actions > 0 {
-		return outcome(ctx, e.call(ctx, "Action.DoAction", int32(0))) // the first is the default
-	}
-	// Tabs and rows are selected through their container.
-	var parent reference
-	var index int32
-	if e.property(ctx, "Accessible", "Parent", &parent) == nil && e.call(ctx, "Accessible.GetIndexInParent").Store(&index) == nil {
-		if container := (element{e.reader, parent.Bus, parent.Path}); container.interfaces(ctx).has("Selection") {
-			return outcome(ctx, container.call(ctx, "Selection.SelectChild", index))
-		}
-	}
-	return errors.ErrUnsupported
-}
-
-func outcome(ctx context.Context, call *dbus.Call) error {
-	refusal, refused := errors.AsType[dbus.Error](call.Err)
-	switch {
-	case refused && refusal.Name == "org.freedesktop.DBus.Error.NoReply":
-		return nil // the action made the app quit
-	case refused, len(call.Body) == 1 && call.Body[0] == false:
-		return errors.ErrUnsupported
-	case call.Err != nil:
-		return notAnswering(ctx, call.Err)
-	}
-	return nil
+	return n, nil
 }

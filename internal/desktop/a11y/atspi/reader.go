@@ -6,6 +6,7 @@ package atspi
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,14 +23,21 @@ import (
 // surveyTimeout keeps one frozen app from holding up a search of them all.
 const surveyTimeout = 3 * time.Second
 
+// wakeTimeout is how long Chromium may take to tell its state once it is asked.
+const wakeTimeout = time.Second
+
 // Reader is a connection to the accessibility bus.
 type Reader struct {
 	conn *dbus.Conn
 	// placed says that apps know where they are on the screen, as on X11.
 	placed bool
-	// direct has the apps that have been read, each with a connection straight to
+	// direct has the apps that have been met, each with a connection straight to
 	// it, or else nil.
 	direct sync.Map
+	// toolkits has the toolkit of each of those apps.
+	toolkits sync.Map
+	// read has those whose tree has been read.
+	read sync.Map
 }
 
 // Open connects, and tells the session that an assistive tool is present:
@@ -95,11 +103,11 @@ func (r *Reader) connTo(app string) *dbus.Conn {
 	return r.conn
 }
 
-// connectDirect reports whether an app is new. It connects straight to one that offers
-// it, which spares the bus tens of thousands of messages for a long page.
-func (r *Reader) connectDirect(ctx context.Context, app element) bool {
+// connectDirect connects straight to an app that offers it, which spares the bus
+// tens of thousands of messages for a long page.
+func (r *Reader) connectDirect(ctx context.Context, app element) {
 	if _, known := r.direct.LoadOrStore(app.bus, (*dbus.Conn)(nil)); known {
-		return false
+		return
 	}
 	var address string
 	if app.call(ctx, "Application.GetApplicationBusAddress").Store(&address) == nil {
@@ -107,7 +115,6 @@ func (r *Reader) connectDirect(ctx context.Context, app element) bool {
 			r.direct.Store(app.bus, conn)
 		}
 	}
-	return true
 }
 
 // frame is an app's top-level window.
@@ -130,9 +137,8 @@ func (r *Reader) frames(ctx context.Context) ([]frame, error) {
 	var group sync.WaitGroup
 	for i, app := range apps {
 		group.Go(func() {
-			var pid uint32
-			_ = r.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0,
-				app.bus).Store(&pid) // titles can match too
+			var pid uint32 // without it, titles can still match
+			_ = r.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, app.bus).Store(&pid)
 			name := app.name(ctx)
 			windows, _ := app.children(ctx)
 			for _, e := range windows {
@@ -157,6 +163,9 @@ func (r *Reader) frames(ctx context.Context) ([]frame, error) {
 // private. Where they are is unknown.
 func (r *Reader) Windows(ctx context.Context) ([]driver.Window, error) {
 	frames, err := r.frames(ctx)
+	if !slices.ContainsFunc(frames, frame.focused) {
+		r.findFocus(ctx, frames)
+	}
 	var windows []driver.Window
 	for _, f := range frames {
 		switch {
@@ -168,6 +177,53 @@ func (r *Reader) Windows(ctx context.Context) ([]driver.Window, error) {
 		}
 	}
 	return windows, err
+}
+
+func (f frame) focused() bool { return f.window.Focused }
+
+// findFocus marks a window that has the keyboard though its app does not say so.
+func (r *Reader) findFocus(ctx context.Context, frames []frame) {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	for i, f := range frames {
+		if _, known := r.toolkits.Load(f.bus); !known && r.meet(ctx, f.app) == chromium {
+			// It calls no window active until it has been woken.
+			_, _ = driver.Poll(ctx, wakeTimeout, func() (bool, error) {
+				for j, other := range frames {
+					if other.bus == f.bus {
+						states, _ := other.states(ctx)
+						frames[j].window.Focused = states.has(stateActive)
+					}
+				}
+				return slices.ContainsFunc(frames, frame.focused), nil
+			})
+		}
+		// On Wayland, GTK 3 calls no window active while its menu has the keyboard.
+		if f.toolkit() == gtk3 && f.hasOpenMenu(ctx) {
+			frames[i].window.Focused = true
+		}
+		if slices.ContainsFunc(frames, frame.focused) {
+			return
+		}
+	}
+}
+
+// hasOpenMenu looks for the menu bar, which lies near the top of a window's tree.
+func (f frame) hasOpenMenu(ctx context.Context) bool {
+	const mostElements = 64
+	queue := []element{f.element}
+	for i := 0; i < min(len(queue), mostElements); i++ {
+		switch role, _ := queue[i].role(ctx); role {
+		case roleMenuBar:
+			if queue[i].count(ctx, "Selection", "NSelectedChildren") > 0 {
+				return true
+			}
+		case roleFrame, roleFiller, rolePanel, roleScrollPane, roleViewport:
+			children, _ := queue[i].children(ctx) // one that has gone has none
+			queue = append(queue, children...)
+		}
+	}
+	return false
 }
 
 // match finds a window's frame. The pid alone does not settle it: an app has
@@ -222,12 +278,9 @@ func (r *Reader) Read(ctx context.Context, w driver.Window, textOnly bool) (a11y
 				"A browser, Electron or Qt app that started before accessibility was on shows one once it is restarted; "+
 				"otherwise use get_screenshot or screen_read_text.", w.App)
 	}
-	var toolkit string
-	_ = f.app.property(ctx, "Application", "ToolkitName", &toolkit) // only one toolkit is treated apart
-	loadTimeout, options := time.Duration(0), walkOptions{textOnly: textOnly, chromium: toolkit == "Chromium"}
-	if r.connectDirect(ctx, f.app) && options.chromium {
-		// Chromium builds its pages' trees only once it is asked for these.
-		_, _ = f.app.call(ctx, "Accessible.GetAttributes"), f.app.call(ctx, "Accessible.GetRelationSet")
+	options := walkOptions{textOnly: textOnly, toolkit: r.meet(ctx, f.app)}
+	var loadTimeout time.Duration
+	if _, again := r.read.LoadOrStore(f.bus, true); !again && options.toolkit == chromium {
 		loadTimeout = 5 * time.Second
 	}
 	var tree a11y.Tree

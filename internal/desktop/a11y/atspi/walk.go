@@ -3,8 +3,10 @@
 package atspi
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"image"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,8 +23,7 @@ const (
 	embedded = "\ufffc"
 	// inFlight questions hide the round trips through the bus.
 	inFlight = 48
-	// maxManaged bounds a container that makes children on demand: a
-	// spreadsheet claims billions.
+	// maxManaged bounds a container that makes its children on demand.
 	maxManaged = 2000
 )
 
@@ -30,8 +31,7 @@ const (
 // 25 µs, and that is nearly all the time that a long page takes.
 type walkOptions struct {
 	textOnly bool
-	// chromium gives an element a child for each run of its text too.
-	chromium bool
+	toolkit  toolkit
 }
 
 type walker struct {
@@ -44,6 +44,18 @@ type walker struct {
 	count      atomic.Int32
 	incomplete atomic.Bool
 	minimized  atomic.Bool
+	note       atomic.Pointer[string]
+}
+
+// scope is what an element's ancestors say about it.
+type scope struct {
+	depth      int
+	parent     element
+	parentRole uint32
+	inDocument bool
+	inDate     bool
+	// shift corrects the places that the app gives.
+	shift image.Point
 }
 
 func walk(ctx context.Context, root element, options walkOptions) (a11y.Tree, error) {
@@ -53,74 +65,116 @@ func walk(ctx context.Context, root element, options walkOptions) (a11y.Tree, er
 	if deadline, ok := ctx.Deadline(); ok {
 		w.stop = deadline.Add(-time.Until(deadline) / 10)
 	}
-	node := w.read(ctx, root, 0, false)
+	node := w.read(ctx, root, scope{})
 	if err := context.Cause(ctx); err != nil {
 		return a11y.Tree{}, err
 	}
-	if node == nil {
-		return a11y.Tree{}, fault.New(fault.NotFound, "The window has just closed. See window_list.")
+	// The elements of an app that quits meanwhile look as if they had been removed.
+	if _, err := root.role(ctx); node == nil || errors.Is(err, a11y.ErrGone) {
+		return a11y.Tree{}, fault.New(fault.NotFound, "The window closed while it was being read. See window_list.")
 	}
-	return a11y.Tree{Root: node, Incomplete: w.incomplete.Load()}, nil
+	return a11y.Tree{Root: node, Incomplete: w.incomplete.Load(), Note: *cmp.Or(w.note.Load(), new(""))}, nil
+}
+
+// withinLimits counts an element, and reports whether the walk may read it.
+func (w *walker) withinLimits(depth int) bool {
+	late := depth > 0 && !w.stop.IsZero() && time.Now().After(w.stop)
+	if depth > a11y.MaxDepth || w.count.Add(1) > a11y.MaxNodes || late {
+		w.incomplete.Store(true)
+		return false
+	}
+	return true
 }
 
 // read returns nil for an element that is hidden or gone.
-func (w *walker) read(ctx context.Context, e element, depth int, inDocument bool) *a11y.Node {
-	if _, again := w.seen.LoadOrStore(e.Key(), true); again {
-		return nil
-	}
-	if depth > a11y.MaxDepth || w.count.Add(1) > a11y.MaxNodes || depth > 0 && !w.stop.IsZero() && time.Now().After(w.stop) {
-		w.incomplete.Store(true)
+func (w *walker) read(ctx context.Context, e element, in scope) *a11y.Node {
+	if _, again := w.seen.LoadOrStore(e.Key(), true); again || !w.withinLimits(in.depth) {
 		return nil
 	}
 	role, err := e.role(ctx)
-	if w.failed(err) || role == roleScrollBar || role == roleSeparator {
+	// LibreOffice keeps a menu bar of its own behind GTK's, which no input reaches.
+	phantom := role == roleMenuBar && in.parentRole == roleRootPane && w.toolkit == gtk3
+	if w.failed(err) || role == roleScrollBar || role == roleSeparator || phantom {
 		return nil
 	}
 	// Most of a page's elements are plain runs of text.
-	if role == roleStatic && inDocument {
+	if role == roleStatic && in.inDocument {
 		if text := w.text(ctx, e); text != "" && !strings.Contains(text, embedded) {
 			return &a11y.Node{Role: a11y.Text, Name: text}
 		}
 	}
-	n, states := describe(role, 0), stateSet(0)
-	if !w.textOnly || !inDocument || !isProse(role) {
-		if n, states, err = e.identify(ctx, role); w.failed(err) {
-			return nil
-		}
-	}
-	// A document's parts count when they are scrolled away; a document that is
-	// not showing is a tab in the background.
-	hidden := !states.has(stateShowing) && (!states.has(stateVisible) || n.Role == a11y.Document && !w.minimized.Load())
-	if depth == 0 {
-		w.minimized.Store(!states.has(stateShowing) || states.has(stateIconified))
-	} else if hidden && !inDocument {
+	n, states := w.identify(ctx, e, role, in)
+	if n == nil {
 		return nil
 	}
-	if n.Role == a11y.Document && states.has(stateBusy) { // it is still loading
-		w.incomplete.Store(true)
-	}
-	if role == roleSection && n.Role == a11y.Group && e.inline(ctx) {
-		n.Role = a11y.Span
-	}
+	// Any block of a page may be something to drag, or to drop on.
 	control := n.State&a11y.Control != 0
-	if control && states.has(stateShowing) && !w.textOnly {
-		n.Bounds = e.bounds(ctx)
+	block := in.inDocument && (n.Role == a11y.Group || n.Role == a11y.Image)
+	if (control || block) && states.has(stateShowing) && !w.textOnly {
+		n.Bounds = e.bounds(ctx).Add(in.shift)
 	}
-	closed := !inDocument && (role == roleMenu || role == rolePageTab) && !states.has(stateSelected)
-	if n.Role != a11y.Password && !closed {
-		can := interfaces{prefix + "Text"}
-		if !inDocument || !isProse(role) {
-			can = e.interfaces(ctx)
-		}
-		w.fill(ctx, e, n, can, states, depth, inDocument || n.Role == a11y.Document)
+	closed := !in.inDocument && (role == roleMenu || role == rolePageTab) && !states.has(stateSelected)
+	switch {
+	case role == roleTable && in.parentRole == roleSpreadsheet && states.has(stateManagesDescendants):
+		w.fillSheet(ctx, e, n)
+	case role == rolePage && w.toolkit == gtk3:
+		w.fillPage(ctx, e, n)
+	case n.Role != a11y.Password && !closed:
+		w.fill(ctx, e, n, role, states, in)
 	}
-	if len(n.Children) == 0 || !w.textOnly && (control || n.Role != a11y.Group && n.Role != a11y.Span && n.Role != a11y.Cell) {
+	bare := n.Role == a11y.Group || n.Role == a11y.Span || n.Role == a11y.Cell
+	mayBeLabelled := role == roleSection && !n.Bounds.Empty()
+	if len(n.Children) == 0 || (!w.textOnly && (control || !bare || mayBeLabelled)) {
 		n.Name = e.name(ctx)
 	}
 	if n.Role == a11y.Span && len(n.Children) == 0 && !control {
 		n.Role = a11y.Text
 	}
 	return n
+}
+
+// identify returns the node without its name, contents or place, or nil if it is hidden.
+func (w *walker) identify(ctx context.Context, e element, role uint32, in scope) (*a11y.Node, stateSet) {
+	n, states := describe(role, 0), stateSet(0)
+	n.Element = e
+	if !w.textOnly || !in.inDocument || !isProse(role) {
+		var err error
+		n, states, err = e.identify(ctx, role)
+		if w.failed(err) {
+			return nil, 0
+		}
+	}
+	// A document's parts count when they are scrolled away; a document that is
+	// not showing is a tab in the background.
+	background := n.Role == a11y.Document && !w.minimized.Load()
+	hidden := !states.has(stateShowing) && (!states.has(stateVisible) || background)
+	if in.depth == 0 {
+		w.minimized.Store(!states.has(stateShowing) || states.has(stateIconified))
+	} else if hidden && !in.inDocument {
+		return nil, 0
+	}
+	switch {
+	case n.Role == a11y.Document && states.has(stateBusy): // it is still loading
+		w.incomplete.Store(true)
+	case role == roleSection && n.Role == a11y.Group && e.attribute(ctx, "display") == "inline":
+		n.Role = a11y.Span
+	case role == roleHeading:
+		n.Level, _ = strconv.Atoi(e.attribute(ctx, "level")) // 0 is unknown
+	case role == roleSpinButton && in.inDate:
+		_ = e.property(ctx, "Value", "MaximumValue", &n.Max) // Firefox does not tell
+	}
+	return n, states
+}
+
+// paneShift is how far LibreOffice's own controls lie from where it says. It
+// leaves GTK's menu bar above them out of account.
+func paneShift(ctx context.Context, pane, container element) image.Point {
+	const tallestMenuBar = 100
+	down := container.bounds(ctx).Max.Y - pane.bounds(ctx).Max.Y
+	if down < 0 || down > tallestMenuBar {
+		return image.Point{}
+	}
+	return image.Pt(0, down)
 }
 
 // failed reports whether an element cannot be read. Unless it has only gone, that
@@ -133,25 +187,49 @@ func (w *walker) failed(err error) bool {
 }
 
 // fill reads what a node holds: a value, or text and children in their order.
-func (w *walker) fill(ctx context.Context, e element, n *a11y.Node, can interfaces, states stateSet, depth int, inDocument bool) {
+func (w *walker) fill(ctx context.Context, e element, n *a11y.Node, role uint32, states stateSet, in scope) {
+	can := interfaces{prefix + "Text"}
+	if !in.inDocument || !isProse(role) {
+		can = e.interfaces(ctx)
+	}
+	if role == roleWebDocument && w.toolkit == firefox && !in.inDocument {
+		w.awaitFirefox(ctx, e)
+	}
 	var text string
 	if can.has("Text") {
 		text = w.text(ctx, e)
-	} else if number := 0.0; can.has("Value") && e.property(ctx, "Value", "CurrentValue", &number) == nil {
-		n.Value = strconv.FormatFloat(number, 'g', 6, 64)
+	}
+	// LibreOffice gives its buttons the value 0, and Chromium its sliders an empty text.
+	isGauge := role == roleSlider || role == roleProgressBar
+	if can.has("Value") && !isButton(role) && n.Role != a11y.Group && (isGauge || !can.has("Text")) {
+		n.Value = e.amount(ctx)
 	}
 	runs := strings.Split(text, embedded)
-	if field := n.Role == a11y.Textbox || n.Role == "terminal" || n.Role == "spinbutton"; field && len(runs) == 1 {
+	if field := n.Role == a11y.Textbox || n.Role == "terminal" || n.Role == a11y.Spinbutton; field && len(runs) == 1 {
 		n.Value += text
+		if text == "" && in.inDate && can.has("Value") {
+			n.Value = e.amount(ctx)
+		}
 		return
 	}
+	inner := scope{
+		depth: in.depth + 1, parent: e, parentRole: role, shift: in.shift,
+		inDocument: in.inDocument || n.Role == a11y.Document,
+		inDate:     in.inDate || n.Role == a11y.Date,
+	}
+	if role == roleRootPane && w.toolkit == gtk3 && in.depth > 0 {
+		inner.shift = paneShift(ctx, e, in.parent)
+	}
 	var children []*a11y.Node
-	if len(runs) > 1 || text == "" || !inDocument || n.Role == a11y.Combobox {
+	if len(runs) > 1 || text == "" || !inner.inDocument || n.Role == a11y.Combobox {
 		elements := w.children(ctx, e, states)
-		if w.chromium && inDocument && len(runs) > 1 {
+		if w.toolkit == chromium && inner.inDocument && len(runs) > 1 {
 			elements = withoutRuns(elements, runs)
 		}
-		children = w.readAll(ctx, elements, depth, inDocument)
+		if n.Role == a11y.Document && w.toolkit == gtk3 {
+			w.awaitPages(ctx, elements)
+		}
+		children = w.readAll(ctx, elements, inner)
 	}
 	if len(children) == 0 || len(runs) == len(children)+1 {
 		// The text has a mark for each child; otherwise the children hold it all.
@@ -193,9 +271,10 @@ func withoutRuns(children []element, runs []string) []element {
 func (w *walker) text(ctx context.Context, e element) (text string) {
 	err := e.call(ctx, "Text.GetText", int32(0), int32(-1)).Store(&text)
 	// GTK 4 takes -1 for an empty range.
-	if length := int32(0); err == nil && text == "" && !w.chromium && e.property(ctx, "Text", "CharacterCount", &length) == nil &&
-		length > 0 {
-		err = e.call(ctx, "Text.GetText", int32(0), length).Store(&text)
+	if err == nil && text == "" && w.toolkit == otherToolkit {
+		if length := e.count(ctx, "Text", "CharacterCount"); length > 0 {
+			err = e.call(ctx, "Text.GetText", int32(0), length).Store(&text)
+		}
 	}
 	w.failed(classify(ctx, err))
 	return text
@@ -226,20 +305,25 @@ func (w *walker) children(ctx context.Context, e element, states stateSet) (elem
 	return elements
 }
 
-func (w *walker) readAll(ctx context.Context, elements []element, depth int, inDocument bool) []*a11y.Node {
+func (w *walker) readAll(ctx context.Context, elements []element, in scope) []*a11y.Node {
 	children := make([]*a11y.Node, len(elements))
 	var group sync.WaitGroup
 	for i, child := range elements {
-		select {
-		case w.slots <- struct{}{}:
-			group.Go(func() {
-				children[i] = w.read(ctx, child, depth+1, inDocument)
-				<-w.slots
-			})
-		default:
-			children[i] = w.read(ctx, child, depth+1, inDocument)
-		}
+		w.spawn(&group, func() { children[i] = w.read(ctx, child, in) })
 	}
 	group.Wait()
 	return children
+}
+
+// spawn does some reading beside the caller if a slot is free, and else at once.
+func (w *walker) spawn(group *sync.WaitGroup, read func()) {
+	select {
+	case w.slots <- struct{}{}:
+		group.Go(func() {
+			read()
+			<-w.slots
+		})
+	default:
+		read()
+	}
 }
