@@ -8,7 +8,7 @@ dir="${DESKRIG_TEST_TOOLS:-$HOME/.cache/deskrig-test}/voice"
 pins=$(cat "$0" "$here"/voice/*.py "$here"/../../internal/companion/voice/models/catalog.go "$here"/../../internal/companion/voice/models/convert/*.go | cksum)
 [ "$(cat "$dir/pins" 2>/dev/null)" = "$pins" ] && exit 0
 rm -rf "$dir/models" "$dir/index" "$dir/work"
-mkdir -p "$dir/sense-voice" "$dir/work/from/kokoro" "$dir/work/whisper"
+mkdir -p "$dir/sense-voice" "$dir/work/from/kokoro" "$dir/whisper-tiny"
 cd "$dir/work"
 
 hub() { # repository, folder, files…
@@ -22,8 +22,8 @@ hub() { # repository, folder, files…
 (
 	[ -x "$dir/whisper.cpp/bin/whisper-server" ] ||
 		micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$dir/whisper.cpp" whisper.cpp=1.8.3
-	hub openai/whisper-tiny whisper config.json vocab.json preprocessor_config.json model.safetensors
-	python3 "$here/voice/ggml.py" whisper "$dir/ggml-tiny.bin"
+	hub openai/whisper-tiny "$dir/whisper-tiny" config.json generation_config.json vocab.json preprocessor_config.json model.safetensors
+	python3 "$here/voice/ggml.py" "$dir/whisper-tiny" "$dir/ggml-tiny.bin"
 ) &
 server=$!
 

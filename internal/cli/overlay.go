@@ -13,15 +13,20 @@ import (
 	"github.com/deskrig/deskrig/internal/agents/connect"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/overlay"
+	"github.com/deskrig/deskrig/internal/tools/voice"
 )
 
 func overlayCommands(a *app) []*cobra.Command {
-	var quit, yes bool
+	var quit, yes, talk bool
 	cmd := &cobra.Command{
 		Use:   "companion",
 		Short: "Put the companion on screen: talk to your agents, or type to them",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if talk {
+				_, err := voice.Talk.Call(cmd.Context(), a.tools(), voice.TalkInput{Action: "toggle"})
+				return err
+			}
 			if quit {
 				_, err := overlay.Stop.Call(cmd.Context(), a.tools(), tool.None{})
 				return err
@@ -31,7 +36,9 @@ func overlayCommands(a *app) []*cobra.Command {
 				return err
 			}
 			fmt.Println("The companion is on screen. Click it to type.")
-			if status.TalkKey != "" {
+			if status.TalkKey != "" && status.KeyToggles {
+				fmt.Printf("Press %s to talk, and again to send.\n", status.TalkKey)
+			} else if status.TalkKey != "" {
 				fmt.Printf("Hold %s to talk.\n", status.TalkKey)
 			}
 			for _, warning := range status.Warnings {
@@ -41,8 +48,9 @@ func overlayCommands(a *app) []*cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&quit, "quit", false, "take it off the screen")
+	cmd.Flags().BoolVar(&talk, "talk", false, "start talking to it, or send what you said: bind this to a key")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "give connected agents the desktop and companion toolsets, without asking")
-	cmd.MarkFlagsMutuallyExclusive("quit", "yes")
+	cmd.MarkFlagsMutuallyExclusive("quit", "yes", "talk")
 	return []*cobra.Command{cmd}
 }
 

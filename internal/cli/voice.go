@@ -62,22 +62,28 @@ func sayCommand(a *app) *cobra.Command {
 func voiceSetupCommand(a *app) *cobra.Command {
 	var in voicetools.SetupInput
 	cmd := &cobra.Command{
-		Use:     "setup",
-		Short:   "Fetch the speech runtime and models, or check and repair them",
-		Example: "  deskrig voice setup\n  deskrig voice setup --stt whisper-base --tts en_US-ljspeech-medium\n  deskrig voice setup --from /media/stick/voice",
-		Args:    cobra.NoArgs,
+		Use:   "setup",
+		Short: "Fetch the speech runtime and models, or check and repair them",
+		Example: "  deskrig voice setup\n  deskrig voice setup --stt whisper-base --tts en_US-ljspeech-medium\n  deskrig voice setup " +
+			"--from /media/stick/voice",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.claim.MaxWait = untilDone
 			progress := progressLine{inPlace: term.IsTerminal(int(os.Stderr.Fd()))}
 			installed, err := voicetools.Setup.Call(tool.WithProgress(cmd.Context(), progress.show), a.tools(), in)
 			progress.show("")
-			if err == nil {
-				fmt.Printf("Installed: %s.\nTry it: deskrig say hello\n", strings.Join(installed.Parts, ", "))
+			if err != nil {
+				return err
 			}
-			return err
+			for _, note := range installed.Notes {
+				fmt.Println(note)
+			}
+			fmt.Printf("Installed: %s.\nTry it: deskrig say hello\n", strings.Join(installed.Parts, ", "))
+			return nil
 		},
 	}
-	cmd.Flags().StringVar(&in.STT, "stt", "", "speech to text: sense-voice (the default), whisper-tiny, whisper-base, whisper-small or none")
+	cmd.Flags().StringVar(&in.STT, "stt", "",
+		"speech to text: sense-voice (the default), whisper-tiny, whisper-base, whisper-small or none")
 	cmd.Flags().StringSliceVar(&in.TTS, "tts", nil, "voices: kokoro, any Piper voice, or none (default en_US-ljspeech-medium,kokoro)")
 	cmd.Flags().StringVar(&in.From, "from", "", "copy from this folder instead of downloading")
 	return cmd

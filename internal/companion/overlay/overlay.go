@@ -53,6 +53,10 @@ type Launch struct {
 // Ready lists what does not work although the overlay does, each with its remedy.
 type Ready struct {
 	Warnings []string `json:"warnings"`
+	// KeyUnbound says that the talk key is one of those things.
+	KeyUnbound bool `json:"key_unbound,omitempty"`
+	// KeyToggles says that the desktop tells only of the talk key's press.
+	KeyToggles bool `json:"key_toggles,omitempty"`
 }
 
 func find(env spawn.Env) (string, error) {

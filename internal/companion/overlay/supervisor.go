@@ -169,7 +169,11 @@ func (s *Supervisor) run(life context.Context, on *showing, env spawn.Env) error
 	watchers.Go(func() {
 		awaitReady(out, func(ready Ready) {
 			late.Stop()
-			s.report(on, Status{Running: true, PID: cmd.Process.Pid, TalkKey: settings.TalkKey, Ready: ready})
+			status := Status{Running: true, PID: cmd.Process.Pid, Ready: ready}
+			if !ready.KeyUnbound {
+				status.TalkKey = settings.TalkKey
+			}
+			s.report(on, status)
 		})
 	})
 	watchers.Go(func() { end(s.awaitChange(ctx, env, settings)) })

@@ -21,6 +21,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/companion/voice/child"
 	"github.com/deskrig/deskrig/internal/companion/voice/models"
+	"github.com/deskrig/deskrig/internal/companion/voice/proxy"
 	"github.com/deskrig/deskrig/internal/companion/voice/wire"
 )
 
@@ -121,7 +122,7 @@ func DefaultThreads() int { return min(4, max(runtime.NumCPU()/2, min(2, runtime
 
 func (c settings) threads() int { return cmp.Or(c.Voice.Threads, DefaultThreads()) }
 
-func (c settings) client() *http.Client { return httpClient(c.env) }
+func (c settings) client() *http.Client { return proxy.Client(proxy.FromEnv(c.env)) }
 
 // Devices lists the microphones and speakers.
 func (s *Service) Devices(ctx context.Context, env spawn.Env) (wire.Devices, error) {

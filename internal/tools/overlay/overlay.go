@@ -67,6 +67,8 @@ func check(ctx context.Context, status overlay.Status, env spawn.Env) doctor.Rep
 		finding.Detail = "The overlay can run. `deskrig companion` starts it."
 		if err := overlay.Check(ctx, env); err != nil {
 			finding.Status, finding.Detail = doctor.Warn, err.Error()
+		} else if err := overlay.CheckTalkKey(ctx, env); err != nil {
+			status.Warnings = []string{err.Error()}
 		}
 	}
 	report := doctor.Report{Findings: []doctor.Finding{finding}}

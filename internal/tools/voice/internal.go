@@ -15,7 +15,8 @@ import (
 
 // InternalTools returns those behind the commands, the page and the overlay.
 func InternalTools(service *voice.Service) []tool.Tool {
-	return []tool.Tool{say(service), talk(service), mute(service), devices(service), status(service), watch(service), setup(service), check(service)}
+	return []tool.Tool{say(service), talk(service), mute(service), devices(service), status(service), watch(service), setup(service),
+		check(service)}
 }
 
 // SayInput is the arguments of voice_say.
@@ -61,21 +62,23 @@ func say(service *voice.Service) tool.Tool {
 	})
 }
 
-type talkInput struct {
-	Action string `json:"action" required:"true" enum:"press,release,cancel"`
+// TalkInput is the arguments of voice_talk.
+type TalkInput struct {
+	Action string `json:"action" required:"true" enum:"press,release,toggle,cancel"`
 }
 
 func talk(service *voice.Service) tool.Tool {
-	return tool.Define(tool.Spec[talkInput, voice.State]{
-		Name:        "voice_talk",
+	return tool.Define(tool.Spec[TalkInput, voice.State]{
+		Name:        Talk,
 		Description: "Press or release the push-to-talk key, or drop what was said.",
-		Effects:     tool.Always[talkInput](tool.Effects{PersonOnly: true}),
-		Run: func(_ context.Context, caller *tool.Caller, in *talkInput) (*voice.State, error) {
+		Effects:     tool.Always[TalkInput](tool.Effects{PersonOnly: true}),
+		Run: func(_ context.Context, caller *tool.Caller, in *TalkInput) (*voice.State, error) {
 			var err error
-			switch in.Action {
-			case "press":
+			talking := service.State().Microphone == voice.ModeTalk
+			switch {
+			case in.Action == "press", in.Action == "toggle" && !talking:
 				err = service.PressToTalk(caller.Environ())
-			case "release":
+			case in.Action == "release", in.Action == "toggle":
 				service.ReleaseToTalk()
 			default:
 				service.CancelTalk()
@@ -186,6 +189,7 @@ type SetupInput struct {
 type Installed struct {
 	Done  bool     `json:"done"`
 	Parts []string `json:"installed,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 func setup(service *voice.Service) tool.Tool {
@@ -198,8 +202,8 @@ func setup(service *voice.Service) tool.Tool {
 			if in.From != "" {
 				choice.From = caller.Abs(in.From)
 			}
-			parts, err := service.Setup(ctx, caller.Environ(), choice, func(line string) { tool.Progress(ctx, line) })
-			return &Installed{Done: parts != nil, Parts: parts}, err
+			report, err := service.Setup(ctx, caller.Environ(), choice, func(line string) { tool.Progress(ctx, line) })
+			return &Installed{Done: report.Installed != nil, Parts: report.Installed, Notes: report.Notes}, err
 		},
 	})
 }

@@ -3,6 +3,8 @@
 package window
 
 import (
+	"context"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/wailsapp/wails/v3/pkg/application"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
 )
 
 // keyGap is how often the keyboard is looked at while the talk key is held.
@@ -17,6 +20,9 @@ import (
 const keyGap = 20 * time.Millisecond
 
 func (w *window) bindKey() error {
+	if err := overlay.CheckTalkKey(context.Background(), os.Environ()); err != nil {
+		return err
+	}
 	var held sync.Mutex
 	err := w.app.GlobalShortcut.Register(w.launch.TalkKey, func() {
 		if held.TryLock() { // or else it is the key repeating

@@ -3,6 +3,7 @@
 package window
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -13,6 +14,9 @@ import (
 	"github.com/wailsapp/wails/v3/pkg/application"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/sessionbus"
+	"github.com/deskrig/deskrig/internal/companion/overlay"
+	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
 // gdkUtility is GDK_WINDOW_TYPE_HINT_UTILITY, which tiling managers leave floating.
@@ -58,6 +62,7 @@ func openSystem() (*system, error) {
 	if err != nil {
 		return nil, err
 	}
+	announce()
 	// A Wayland window can neither place itself nor stay on top. For NVIDIA's drivers
 	// Wails turns on the plain renderer; passing frames through memory suits them too.
 	if err := errors.Join(os.Setenv("GDK_BACKEND", "x11"), os.Unsetenv("WEBKIT_DISABLE_DMABUF_RENDERER"),
@@ -82,6 +87,15 @@ func openSystem() (*system, error) {
 		purego.RegisterLibFunc(function, library, name)
 	}
 	return s, nil
+}
+
+// announce takes a name on the session bus for as long as this program runs, which
+// tells a daemon on Wayland to keep agents' input off our window. Without a bus, the
+// daemon always looks for it.
+func announce() {
+	if bus, err := sessionbus.Open(context.Background(), os.Environ()); err == nil {
+		_, _ = bus.RequestName(fmt.Sprint(driver.OverlayBusName, "p", os.Getpid()), 0) // nobody else has our pid
+	}
 }
 
 // hasCompositor asks the X server itself, since the answer is needed before GTK starts.
@@ -183,10 +197,7 @@ func (s *system) pointer() image.Point {
 }
 
 // keysHidden is true on Wayland, where XWayland sees only its own windows' keys.
-func (*system) keysHidden() bool {
-	session := os.Getenv("XDG_SESSION_TYPE")
-	return session == "wayland" || session != "x11" && os.Getenv("WAYLAND_DISPLAY") != ""
-}
+func (*system) keysHidden() bool { return overlay.OnWayland(os.Environ()) }
 
 func (s *system) keysDown() (keys []int) {
 	var bits [32]byte

@@ -104,6 +104,8 @@ func (w *window) prepare() {
 	if w.launch.TalkKey != "" && w.allow(w.bindKey()) {
 		w.setup.TalkKey = w.launch.TalkKey
 	}
+	w.setup.KeyUnbound = w.setup.TalkKey != w.launch.TalkKey
+	w.setup.KeyToggles = w.system.keysHidden()
 	if w.launch.Avatar != "" && w.allow(site.CheckAvatar(w.launch.Avatar)) {
 		w.setup.Avatar = w.launch.Avatar
 	}

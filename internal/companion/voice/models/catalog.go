@@ -23,6 +23,9 @@ const (
 	senseVoice   = "sense-voice"
 	kokoro       = "kokoro"
 	englishVoice = "en_US-ljspeech-medium"
+
+	// standInRecognizer listens where senseVoice cannot be had.
+	standInRecognizer = "whisper-base"
 )
 
 // part is one subfolder of the store, and where its content comes from: a

@@ -35,6 +35,8 @@ type server struct {
 	// mirror is the variable that replaces base, and remedy is what to do if
 	// the server does not have a file.
 	mirror, remedy string
+	// chinaMirror is a value for it where the server itself is blocked or slow.
+	chinaMirror string
 }
 
 // remote is a file on a server. gitID stands in where it has no SHA-256.
@@ -137,7 +139,8 @@ func (s server) get(ctx context.Context, address string, offset int64, read func
 			err = withAddress.Err
 		}
 		return fault.New(fault.Unavailable,
-			"The download of %s failed (%w). Run the set-up again to go on, or name a mirror in %s.", shown, err, s.mirror)
+			"The download of %s failed (%w). Run the set-up again to go on, or name a mirror in %s (in mainland China: %[3]s=%[4]s).",
+			shown, err, s.mirror, s.chinaMirror)
 	}
 	request.Header.Set("Accept", cmp.Or(s.accept, "*/*"))
 	request.Header.Set("User-Agent", "deskrig/"+version.String())

@@ -26,10 +26,11 @@ type hubFile struct {
 
 func hubOf(setup Setup) server {
 	return server{
-		client: setup.Client,
-		base:   strings.TrimSuffix(cmp.Or(setup.Env.Get("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		mirror: "HF_ENDPOINT",
-		remedy: "Choose another model with --stt (such as whisper-base) or --tts",
+		client:      setup.Client,
+		base:        strings.TrimSuffix(cmp.Or(setup.Env.Get("HF_ENDPOINT"), "https://huggingface.co"), "/"),
+		mirror:      "HF_ENDPOINT",
+		chinaMirror: "https://hf-mirror.com",
+		remedy:      "Choose another model with --stt (such as whisper-base) or --tts",
 	}
 }
 

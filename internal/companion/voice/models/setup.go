@@ -35,6 +35,8 @@ type Setup struct {
 	Client *http.Client
 
 	Progress func(line string)
+	// Note is told of each default model that could not be had, and what serves instead.
+	Note func(line string)
 }
 
 // Install fetches what is missing or damaged. A part that fails does not stop
@@ -52,12 +54,13 @@ func (s Store) Install(ctx context.Context, setup Setup) error {
 	}
 	var failures []string
 	for _, p := range parts {
+		optional := setup.mayReplace(p) && !slices.Contains(s.Installed(), p.name)
 		err := s.install(ctx, p, setup)
+		if err != nil && optional && ctx.Err() == nil {
+			err = s.replace(ctx, p, setup, err)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
-		}
-		if err == nil || fault.Is(err, fault.NotFound) || fault.Is(err, fault.InvalidArgument) {
-			_ = os.RemoveAll(s.path(workFolder, p.name)) // only space is at stake
 		}
 		if err != nil {
 			failures = append(failures, fmt.Sprintf("%s was not installed: %s", p.name, fault.From(err).Message))
@@ -74,11 +77,42 @@ func (s Store) Install(ctx context.Context, setup Setup) error {
 	return nil
 }
 
+// mayReplace reports whether a part is a default that the person did not ask for
+// by name, and that something else can stand in for.
+func (setup Setup) mayReplace(p part) bool {
+	return setup.From == "" && ((p.name == senseVoice && setup.Recognizer == "") || (p.name == kokoro && len(setup.Voices) == 0))
+}
+
+// replace does without a default model that failed with cause. It fails if
+// the stand-in does too.
+func (s Store) replace(ctx context.Context, p part, setup Setup, cause error) error {
+	reason, _, _ := strings.Cut(fault.From(cause).Message, ". ")
+	if p.speaks() {
+		setup.Note(fmt.Sprintf(
+			"%s could not be had (%s), so the system's voice speaks Chinese. To try again: deskrig voice setup --tts %[1]s",
+			p.name, reason))
+		return nil
+	}
+	standIn, _ := lookUp(standInRecognizer)
+	if err := s.install(ctx, standIn, setup); err != nil {
+		return fault.New(fault.Unavailable, "%s\n%s could not stand in for it: %s", fault.From(cause).Message, standIn.name,
+			fault.From(err).Message)
+	}
+	setup.Note(fmt.Sprintf(
+		"%s could not be had (%s), so %s listens in its place. To try again: deskrig voice setup --stt %[1]s",
+		p.name, reason, standIn.name))
+	return nil
+}
+
 func (s Store) plan(setup Setup) ([]part, error) {
 	recognizers, voices := []string{senseVoice}, []string{englishVoice, kokoro}
 	present := s.Installed()
 	for _, name := range partsIn(s.path(workFolder)) {
-		if !slices.Contains(present, name) {
+		switch {
+		case slices.Contains(present, name):
+		case name == senseVoice: // once it is complete, it takes over from its stand-in
+			present = slices.Insert(present, 0, name)
+		default:
 			present = append(present, name)
 		}
 	}
@@ -139,8 +173,17 @@ func firstNonEmpty(lists ...[]string) []string {
 	return nil
 }
 
-// install builds a part beside its place, so that it is never seen half made.
+// install keeps what it has fetched only if another attempt could go on from there.
 func (s Store) install(ctx context.Context, p part, setup Setup) error {
+	err := s.build(ctx, p, setup)
+	if err == nil || fault.Is(err, fault.NotFound) || fault.Is(err, fault.InvalidArgument) {
+		_ = os.RemoveAll(s.path(workFolder, p.name)) // only space is at stake
+	}
+	return err
+}
+
+// build makes a part beside its place, so that it is never seen half made.
+func (s Store) build(ctx context.Context, p part, setup Setup) error {
 	setup.Progress("Checking " + p.name)
 	damage := s.check(p.name, true)
 	if damage == nil {
@@ -160,7 +203,7 @@ func (s Store) install(ctx context.Context, p part, setup Setup) error {
 	if err := os.RemoveAll(s.path(p.name)); err != nil {
 		return err
 	}
-	return os.Rename(built, s.path(p.name))
+	return renameFresh(ctx, built, s.path(p.name))
 }
 
 // obtain fills built, from the person's folder if that has the part for this
@@ -183,7 +226,7 @@ func (p part) obtain(ctx context.Context, setup Setup, fetched, built string) (e
 	}
 	setup.Progress("Preparing " + p.name)
 	if p.convert == nil {
-		err = errors.Join(os.Remove(built), os.Rename(fetched, built))
+		err = errors.Join(os.Remove(built), renameFresh(ctx, fetched, built))
 	} else if err := p.convert(fetched, built); err != nil {
 		return fault.New(fault.InvalidArgument, "Its files cannot be used (%w). Fetch them again, or choose another model.", err)
 	}

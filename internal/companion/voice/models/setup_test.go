@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -76,7 +78,8 @@ func newStore(t *testing.T) (Store, *hub, Setup) {
 	}
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
-	return store, h, Setup{Voices: []string{None}, Env: spawn.Env{"HF_ENDPOINT=" + server.URL + "/"}, Client: server.Client(), Progress: func(string) {}}
+	return store, h, Setup{Recognizer: senseVoice, Voices: []string{None}, Env: spawn.Env{"HF_ENDPOINT=" + server.URL + "/"},
+		Client: server.Client(), Progress: func(string) {}}
 }
 
 func wantWeights(t *testing.T, store Store, want []byte) {
@@ -99,7 +102,7 @@ func TestADownloadResumesWhereItBrokeOff(t *testing.T) {
 		_, _ = w.Write(h.weights[:1_234_567])
 		return true
 	}
-	wantError(t, store.Install(t.Context(), setup), "sense-voice was not installed", "502", "again")
+	wantError(t, store.Install(t.Context(), setup), "sense-voice was not installed", "502", "again", "HF_ENDPOINT=https://hf-mirror.com")
 	_, err := store.Recognizer("")
 	wantError(t, err, "deskrig voice setup")
 
@@ -107,7 +110,8 @@ func TestADownloadResumesWhereItBrokeOff(t *testing.T) {
 	h.tamper, h.ranges, setup.Progress = nil, nil, func(line string) { lines = append(lines, line) }
 	must(t, store.Install(t.Context(), setup))
 	wantWeights(t, store, h.weights)
-	if !slices.Equal(h.ranges, []string{"bytes=1234567-"}) || !slices.Contains(lines, "Downloading sense-voice: model.int8.onnx, 2 of 3 MB") {
+	if !slices.Equal(h.ranges, []string{"bytes=1234567-"}) ||
+		!slices.Contains(lines, "Downloading sense-voice: model.int8.onnx, 2 of 3 MB") {
 		t.Fatalf("asked for %q, and reported %q", h.ranges, lines)
 	}
 }
@@ -157,7 +161,12 @@ func TestAnInterruptedSetUpIsFinishedByAPlainOne(t *testing.T) {
 	setup.Voices = []string{"de_DE-thorsten-low", kokoro}
 	wantError(t, store.Install(ctx, setup), "canceled")
 	setup.Voices = nil
-	wantError(t, store.Install(t.Context(), setup), "de_DE-thorsten-low was not", "kokoro was not")
+	var note string
+	setup.Note = func(line string) { note = line }
+	wantError(t, store.Install(t.Context(), setup), "de_DE-thorsten-low was not")
+	if !strings.Contains(note, "kokoro could not be had") {
+		t.Errorf("the note is %q", note)
+	}
 }
 
 func TestSomebodyElsesFolderIsNotReplaced(t *testing.T) {
@@ -244,4 +253,20 @@ func TestUnknownNamesAreRefusedBeforeAnyWork(t *testing.T) {
 	if _, err := os.Stat(string(store)); err == nil {
 		t.Fatal("the folder was made")
 	}
+}
+
+func TestARenameWaitsForAVirusScanner(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		openFor := func(length time.Duration) error {
+			closed := time.Now().Add(length)
+			return retryWhileOpen(t.Context(), func() error {
+				if time.Now().Before(closed) {
+					return &os.LinkError{Op: "rename", Err: fs.ErrPermission}
+				}
+				return nil
+			})
+		}
+		must(t, openFor(50*time.Second))
+		wantError(t, openFor(time.Hour), "permission")
+	})
 }

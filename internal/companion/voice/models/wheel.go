@@ -34,9 +34,10 @@ func indexOf(setup Setup) server {
 		client: setup.Client,
 		base:   strings.TrimSuffix(cmp.Or(setup.Env.Get("PIP_INDEX_URL"), "https://pypi.org/simple"), "/"),
 		// Left to choose, an index may send JSON.
-		accept: "text/html, application/vnd.pypi.simple.v1+html, */*;q=0.01",
-		mirror: "PIP_INDEX_URL",
-		remedy: "Name another package index in PIP_INDEX_URL",
+		accept:      "text/html, application/vnd.pypi.simple.v1+html, */*;q=0.01",
+		mirror:      "PIP_INDEX_URL",
+		chinaMirror: "https://pypi.tuna.tsinghua.edu.cn/simple",
+		remedy:      "Name another package index in PIP_INDEX_URL",
 	}
 }
 
