@@ -19,7 +19,7 @@ import (
 // are rows. Desktop Commander's agent searches with grep, which takes it fewer
 // calls and bytes than start_search.
 func jobs() []job {
-	return slices.Concat([]job{failingTest(), debugging()}, stacks(), renames(), []job{longLog()})
+	return slices.Concat([]job{failingTest(), debugging()}, stacks(), renames(), []job{longLog()}, desktopJobs())
 }
 
 // Through tail the output comes at once. Otherwise Desktop Commander may take a
@@ -99,13 +99,15 @@ func debugging() job {
 		name: "Debug in a REPL",
 		furnish: func(t *tally) {
 			t.rig.Write("report.py", report)
-			t.rig.Write("orders.csv", "id,customer,region,price,quantity\n"+generated(250_000, func(text *strings.Builder, random *rand.Rand) {
-				price := fmt.Sprintf("%d.%02d", random.IntN(1000), random.IntN(100))
-				if random.IntN(400) == 0 {
-					price = fmt.Sprintf(`"1,%03d.00"`, random.IntN(1000))
-				}
-				fmt.Fprintf(text, "A%06d,customer-%d,%s,%s,%d", random.IntN(1e6), random.IntN(900), []string{"north", "south", "华东", "west"}[random.IntN(4)], price, 1+random.IntN(9))
-			}))
+			t.rig.Write("orders.csv", "id,customer,region,price,quantity\n"+generated(250_000,
+				func(text *strings.Builder, random *rand.Rand) {
+					price := fmt.Sprintf("%d.%02d", random.IntN(1000), random.IntN(100))
+					if random.IntN(400) == 0 {
+						price = fmt.Sprintf(`"1,%03d.00"`, random.IntN(1000))
+					}
+					fmt.Fprintf(text, "A%06d,customer-%d,%s,%s,%d", random.IntN(1e6), random.IntN(900),
+						[]string{"north", "south", "华东", "west"}[random.IntN(4)], price, 1+random.IntN(9))
+				}))
 		},
 		ours: func(t *tally) {
 			t.do("session_create", args{"name": "py", "command": start}, "InvalidOperation")
@@ -204,7 +206,8 @@ func renames() []job {
 		t.shell(find, "toolz/itertoolz.py")
 		files, counts := uses(t)
 		for _, file := range files {
-			t.do("edit_block", args{"file_path": t.rig.Path(file), "old_string": old, "new_string": fresh, "expected_replacements": counts[file]}, fresh)
+			t.do("edit_block", args{"file_path": t.rig.Path(file), "old_string": old, "new_string": fresh,
+				"expected_replacements": counts[file]}, fresh)
 		}
 		t.shell(runTests, "180 passed")
 		renamed(t)

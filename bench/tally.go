@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/xrig"
 )
 
 // job is one piece of work, and a competent agent's way through it with each
@@ -43,11 +44,11 @@ type jobRow struct {
 // jobRows counts what an agent sends and reads to get some jobs done.
 func jobRows(b *bench) {
 	for _, job := range jobs() {
-		attempt := func(start func(*bench, *e2e.Rig) *server, work func(*tally)) (calls, bytes int) {
+		attempt := func(start func(*bench, *tally) *server, work func(*tally)) (calls, bytes int) {
 			b.part(func(b *bench) {
 				t := &tally{bench: b, rig: e2e.NewRig(b)}
 				job.furnish(t)
-				t.server = start(b, t.rig)
+				t.server = start(b, t)
 				work(t)
 				calls, bytes = t.calls, t.bytes
 				b.must(t.keep(job.name))
@@ -55,11 +56,11 @@ func jobRows(b *bench) {
 			return calls, bytes
 		}
 		r := jobRow{Name: job.name, Calls: count{Floor: job.steps}}
-		r.Calls.Ours, r.Bytes.Ours = attempt(func(b *bench, rig *e2e.Rig) *server { return b.deskrig(rig) }, job.ours)
-		if b.peers {
-			r.Calls.Peer, r.Bytes.Peer = attempt(func(b *bench, rig *e2e.Rig) *server { return b.peer(desktopCommander, rig) }, job.peer)
+		r.Calls.Ours, r.Bytes.Ours = attempt(func(b *bench, t *tally) *server { return b.deskrig(t.rig, t.flags...) }, job.ours)
+		if b.peers && job.peer != nil {
+			r.Calls.Peer, r.Bytes.Peer = attempt(func(b *bench, t *tally) *server { return b.peer(desktopCommander, t.rig) }, job.peer)
 		}
-		_, r.Bytes.Floor = attempt(func(*bench, *e2e.Rig) *server { return &server{name: floor} }, func(t *tally) {
+		_, r.Bytes.Floor = attempt(func(*bench, *tally) *server { return &server{name: floor} }, func(t *tally) {
 			t.note("sh", job.payload, e2e.Run(t, t.rig.Program("bash", "-c", "exec 2>&1\n"+job.payload)).Stdout)
 		})
 		b.group.change(func() { b.group.Jobs = append(b.group.Jobs, r) })
@@ -71,6 +72,8 @@ type tally struct {
 	*bench
 	server       *server
 	rig          *e2e.Rig
+	x            *xrig.Rig // only for a job on a desktop
+	flags        []string  // for Deskrig's server
 	calls, bytes int
 
 	// last is the latest reply, and transcript all of them with their calls.
@@ -86,7 +89,8 @@ func (t *tally) note(tool string, arguments any, reply string) {
 // keep saves the transcript beside the run, for a reader to judge the script by.
 func (t *tally) keep(job string) error {
 	dir := filepath.Join(filepath.Dir(runPath()), "jobs")
-	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, job+", "+t.server.name+".txt"), []byte(t.transcript.String()), 0o644))
+	return errors.Join(os.MkdirAll(dir, 0o755),
+		os.WriteFile(filepath.Join(dir, job+", "+t.server.name+".txt"), []byte(t.transcript.String()), 0o644))
 }
 
 // do makes a call whose reply must hold want.

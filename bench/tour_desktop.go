@@ -141,4 +141,11 @@ func inputDevicesTour(t *tour) {
 			arrives(report)
 		}
 	})
+	if t.size > 0 {
+		return
+	}
+	t.roundsOver(ways, func() {
+		t.time("app_launch", "xterm", args{"command": []string{"xterm", "-T", "launched", "-e", "cat"}}, `"title":"launched"`)
+		t.do("window_control", args{"window": "launched", "action": "close"}, `"closed":true`)
+	})
 }
