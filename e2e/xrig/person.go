@@ -4,6 +4,7 @@ package xrig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"regexp"
@@ -111,9 +112,15 @@ func (p *Person) Click(at image.Point) {
 // StopSharing clicks the top bar's indicator. That ends the person's own session too.
 func (p *Person) StopSharing() {
 	p.t.Helper()
-	p.Move(image.Pt(1192, 16))
-	p.call("NotifyPointerButton", leftButton, true)
-	p.session.Call(remoteDesktop+".Session.NotifyPointerButton", 0, leftButton, false)
+	Until(p.t, func() error { // a shell that is short of processor misses a click
+		const session = remoteDesktop + ".Session."
+		if p.session.Call(session+"NotifyPointerMotionAbsolute", 0, p.stream, 1192.0, 16.0).Err != nil {
+			return nil
+		}
+		p.session.Call(session+"NotifyPointerButton", 0, leftButton, true)
+		p.session.Call(session+"NotifyPointerButton", 0, leftButton, false)
+		return errors.New("the screen is still shared")
+	})
 }
 
 func (p *Person) call(method string, args ...any) {
