@@ -9,8 +9,10 @@ import (
 	"image"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -202,6 +204,11 @@ func (p *Portal) receive(ctx context.Context, s *session, node uint32, c *cast) 
 	var complaint bytes.Buffer
 	cmd.ExtraFiles = []*os.File{remote}
 	cmd.Stderr = &complaint
+	// With no frame to write, it would never notice that the daemon was killed. The
+	// signal comes when the starting thread ends, so that thread must stay ours.
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	frames, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
