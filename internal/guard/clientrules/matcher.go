@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"regexp/syntax"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -21,9 +20,6 @@ const (
 	maxPattern = 4096
 	maxBraces  = 6
 )
-
-// foldsCase is true where two spellings of a path name one file.
-const foldsCase = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
 
 // matcher is a rule made ready for use.
 type matcher struct {
@@ -59,7 +55,7 @@ func (m *matcher) prepareGlob() error {
 		return errors.New("its brackets or braces do not make a pattern")
 	}
 	folders, rest := doublestar.SplitPattern(m.Glob)
-	m.glob = fold(rest)
+	m.glob = strings.ToLower(rest)
 	m.literal = longestLiteral(m.glob)
 	if m.Base == "" && folders == "." {
 		return nil // on any drive
@@ -94,46 +90,54 @@ func longestLiteral(glob string) (longest string) {
 }
 
 func (m *matcher) prepareExpression() error {
-	source := m.Regexp
-	if foldsCase && m.Acts&Run == 0 {
-		source = "(?i)" + source
-	}
-	tree, err := syntax.Parse(source, syntax.Perl)
+	tree, err := syntax.Parse(m.Regexp, syntax.Perl)
 	if err != nil {
 		return err
 	}
+	for i, part := range tree.Sub {
+		if tree.Op == syntax.OpConcat && part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 {
+			m.noteLiteral(string(part.Rune), i == 1 && tree.Sub[0].Op == syntax.OpBeginText)
+		}
+	}
+	source := m.Regexp
+	if m.Acts&Run == 0 {
+		source = "(?i)" + source
+		m.literal = strings.ToLower(m.literal)
+	}
 	// Most of a long list's rules are never needed.
-	m.expression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	m.expression = sync.OnceValue(func() *regexp.Regexp {
+		compiled, _ := regexp.Compile(source)
+		return compiled
+	})
 	if m.Base != "" {
 		m.setRoots(m.Base)
-	}
-	for i, part := range tree.Sub {
-		if tree.Op != syntax.OpConcat || part.Op != syntax.OpLiteral || part.Flags&syntax.FoldCase != 0 {
-			continue
-		}
-		text := string(part.Rune)
-		if i == 1 && tree.Sub[0].Op == syntax.OpBeginText {
-			m.prefix = text
-		}
-		// The expression may see quotes and "../" that the text itself lacks.
-		if len(text) > len(m.literal) && m.Argument == "" && !strings.Contains(text, "./") {
-			m.literal = text
-		}
 	}
 	return nil
 }
 
-func (m *matcher) coversAll() bool { return m.Glob == "" && m.Regexp == "" }
-
-func fold(text string) string {
-	if foldsCase {
-		return strings.ToLower(text)
+// noteLiteral takes text that the expression demands.
+func (m *matcher) noteLiteral(text string, atStart bool) {
+	if atStart {
+		m.prefix = text
 	}
-	return text
+	if m.Argument != "" {
+		// Only what follows the key is sure to be the command's or the path's own.
+		_, value, _ := strings.Cut(text, `":"`)
+		if m.Acts&Run == 0 && strings.HasPrefix(text, ".") { // such as \.env", which no key holds
+			value = text
+		}
+		text = value[:strings.IndexAny(value+`"`, "\"\\\x00")]
+	}
+	if len(text) > len(m.literal) && !strings.Contains(text, "./") { // a path itself lacks the "../" that leads to it
+		m.literal = text
+	}
 }
 
-// normal spells an absolute path as the matchers expect it.
-func normal(path string) string { return fold(filepath.ToSlash(path)) }
+func (m *matcher) coversAll() bool { return m.Glob == "" && m.Regexp == "" }
+
+// normal spells an absolute path as the matchers expect it. Claude Code ignores
+// letter case on every system, and most disks do for the others.
+func normal(path string) string { return strings.ToLower(filepath.ToSlash(path)) }
 
 // below returns what follows a folder in a path: "" for the folder itself.
 func below(folder, path string) (rest string, ok bool) {
@@ -151,7 +155,8 @@ func (m *matcher) matchesText(text string) bool {
 	if m.Argument != "" {
 		text = asCall(m.Argument, text)
 	}
-	return m.expression().MatchString(text)
+	expression := m.expression()
+	return expression == nil || expression.MatchString(text) // nil if ignoring case has made it too large
 }
 
 // asCall spells a call as Gemini CLI does for its patterns: {␀"command":"ls"␀}.
