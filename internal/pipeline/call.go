@@ -159,7 +159,7 @@ func (c *call) prepare(ctx context.Context) (*tool.Question, error) {
 	}
 	effects.Args = c.bound.Args()
 	c.effects = &effects
-	if err := c.judge(); err != nil {
+	if err := c.judge(ctx); err != nil {
 		return nil, err
 	}
 	return c.obtainConsent()
@@ -172,7 +172,7 @@ func (c *call) isAdministration() bool {
 	return c.caller.Person && c.tool.Set.Always && len(e.Commands)+len(e.Writes)+len(e.Kills) == 0
 }
 
-func (c *call) judge() error {
+func (c *call) judge(ctx context.Context) error {
 	switch {
 	case c.effects.PersonOnly && !c.caller.Person:
 		return fault.New(fault.PolicyDenied, "Only a person may do this. Run it in your own terminal, outside Deskrig's sessions.")
@@ -181,11 +181,11 @@ func (c *call) judge() error {
 	case c.configErr != nil && c.effects.Changes():
 		return c.configErr
 	}
-	c.verdict = c.Policy.Judge(c.cfg, c.caller, c.effects)
+	c.verdict = c.Policy.Judge(ctx, c.cfg, c.caller, c.effects)
 	if refusal := c.verdict.Refusal; refusal != nil {
 		return fault.New(fault.PolicyDenied, "%s %s", refusal.Reason, refusal.Remedy)
 	}
-	return nil
+	return c.verdict.Failure
 }
 
 func (c *call) run(ctx context.Context) (reply tool.Reply) {

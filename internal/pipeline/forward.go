@@ -33,7 +33,7 @@ func (c *call) runThere(ctx context.Context, send Send) tool.Reply {
 	// Only the far side knows whether keystrokes are a password, or a file
 	// holds secrets.
 	c.effects = &tool.Effects{Change: !c.tool.ReadOnly, Secret: true}
-	if err := c.judge(); err != nil {
+	if err := c.judge(ctx); err != nil {
 		return tool.Failure(err)
 	}
 	// The worst stays on record unless the host's reply says otherwise.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/guard/clientrules"
@@ -33,6 +34,7 @@ func (j *judge) command(cmd *tool.Command) {
 	if isBareShell(cmd) && !slices.ContainsFunc(configured, func(l commandLists) bool { return l.restricts(cmd.Words[0]) }) {
 		cmd = &tool.Command{Shell: "sh", Dir: cmd.Dir, Env: cmd.Env}
 	}
+	j.current = cmd
 	plan := j.analyse(cmd, len(configured) > 0)
 	for _, set := range j.clients {
 		j.clientCommand(set, cmd, &plan)
@@ -44,7 +46,7 @@ func (j *judge) command(cmd *tool.Command) {
 			j.checkLists(l, run, cmd)
 		}
 		if run.Origin != command.InScript {
-			j.checkRules(run)
+			j.checkRules(run, plan.Runs[:i])
 			j.checkNamesState(run)
 		}
 	}
@@ -138,8 +140,9 @@ func quoteRun(run *command.Run) string {
 }
 
 // checkRules applies the built-in rules to one run.
-func (j *judge) checkRules(run *command.Run) {
+func (j *judge) checkRules(run *command.Run, earlier []command.Run) {
 	matched := false
+	loss := sync.OnceValues(func() (string, bool) { return j.gitLoss(run, earlier) })
 	for _, r := range rulesFor(run.Program) {
 		if !r.matches(run) {
 			continue
@@ -147,8 +150,10 @@ func (j *judge) checkRules(run *command.Run) {
 		matched = true
 		if r.catastrophic {
 			j.catastrophic("%s %s.", quoteRun(run), r.effect)
-		} else {
-			j.destructive("%s %s.", quoteRun(run), r.effect)
+			continue
+		}
+		if list, isNothing := loss(); !isNothing {
+			j.destructive("%s %s.%s", quoteRun(run), r.effect, list)
 		}
 	}
 	if !matched {

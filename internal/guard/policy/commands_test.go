@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -368,7 +369,7 @@ func BenchmarkJudge(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				r.policy.Judge(r.cfg, r.caller, &effects)
+				r.policy.Judge(context.Background(), r.cfg, r.caller, &effects)
 			}
 		})
 	}

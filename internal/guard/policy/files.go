@@ -148,6 +148,7 @@ func (j *judge) touch(t command.Touch) {
 		}
 		j.checkContents(t)
 		j.checkChange(t)
+		j.noteAtStake(t)
 	}
 }
 
@@ -220,12 +221,16 @@ func (j *judge) checkChange(t command.Touch) {
 	case empties && (!inRoot || j.places.holdsWork(t)):
 		j.destructive("%s empties %s.", t.Program, path)
 	case !inRoot:
+		// The kernel keeps a sandboxed command from overwriting it.
+		overwrites := takesContent(t) && (!j.sandboxed || j.policy.NoSandbox) && hasContent(path) && j.places.isWorthKeeping(path)
 		if isRemoval(t) || t.Access == command.ChangeTree {
-			j.destructive("%s could lose work in %s.", t.Program, path)
+			j.destructive("%s could lose work in %s.%s", t.Program, path, j.contents(path))
+		} else if overwrites {
+			j.destructive("%s overwrites %s, of which history has no copy.", t.Program, path)
 		}
 	case t.Match == "" && j.places.replacesWork(t):
 		j.destructive("%s overwrites %s.", t.Program, path)
 	case (isRemoval(t) || movesRepository) && j.places.holdsWork(t):
-		j.destructive("%s removes %s, which is not known as build output or dependencies.", t.Program, path)
+		j.destructive("%s removes %s, which is not known as build output or dependencies.%s", t.Program, path, j.contents(path))
 	}
 }

@@ -4,12 +4,14 @@ package policy
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/guard/clientrules"
+	"github.com/deskrig/deskrig/internal/guard/policy/command"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -27,6 +29,9 @@ const (
 type Verdict struct {
 	// Refusal, if set, is why the call is denied.
 	Refusal *Concern
+
+	// Failure, if set, is why the call could not be judged. It must not run.
+	Failure error
 
 	// Concerns are what a person must agree to first.
 	Concerns []Concern
@@ -65,7 +70,7 @@ const maxConcerns = 50
 // Decision sums the verdict up.
 func (v *Verdict) Decision() Decision {
 	switch {
-	case v.Refusal != nil:
+	case v.Refusal != nil || v.Failure != nil:
 		return Deny
 	case len(v.Concerns) > 0:
 		return Ask
@@ -84,6 +89,10 @@ type Policy struct {
 	// NoSandbox says that this system cannot enforce the sandbox. A person is
 	// then asked about each command that should have run in it.
 	NoSandbox bool
+
+	// Unheld, if set, returns what history could not bring back of all that is at or
+	// below a path, apart from dependencies and build output.
+	Unheld func(ctx context.Context, c *tool.Caller, path string) ([]Gap, error)
 
 	// Rules reads the rules of the callers' own clients.
 	Rules clientrules.Source
@@ -145,8 +154,8 @@ func (p *Policy) Confines(cfg *config.Config, c *tool.Caller) bool {
 }
 
 // Judge gives the verdict on what a caller's call would do.
-func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects) Verdict {
-	j := judge{policy: p, cfg: cfg, effects: effects, mode: Mode(cfg, c), sandboxed: Sandboxed(cfg, c)}
+func (p *Policy) Judge(ctx context.Context, cfg *config.Config, c *tool.Caller, effects *tool.Effects) Verdict {
+	j := judge{ctx: ctx, policy: p, cfg: cfg, effects: effects, mode: Mode(cfg, c), sandboxed: Sandboxed(cfg, c)}
 	if c.Via == tool.ViaPage {
 		j.mode = config.Trusted
 	}
@@ -168,6 +177,7 @@ func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects
 		for i := range effects.Commands {
 			j.command(&effects.Commands[i])
 		}
+		j.checkHistory()
 		j.dryRun = false
 	}
 	if c.Via == tool.ViaPage {
@@ -180,6 +190,7 @@ func (p *Policy) Judge(cfg *config.Config, c *tool.Caller, effects *tool.Effects
 // judge gathers the verdict on one call.
 type judge struct {
 	Verdict
+	ctx       context.Context
 	policy    *Policy
 	cfg       *config.Config
 	effects   *tool.Effects
@@ -193,6 +204,12 @@ type judge struct {
 
 	// origin is the caller that made the call.
 	origin *tool.Caller
+
+	// current is the command that is being judged. atStake is what the commands would
+	// take, and gitLooks counts the times that git was asked.
+	current  *tool.Command
+	atStake  []command.Touch
+	gitLooks int
 
 	// dryRun is set for the parts of a dry run, which nobody is asked about.
 	dryRun bool

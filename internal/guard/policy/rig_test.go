@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,7 +48,7 @@ func (r *rig) write(name, content string) string {
 }
 
 func (r *rig) judge(effects tool.Effects) *Verdict {
-	v := r.policy.Judge(r.cfg, r.caller, &effects)
+	v := r.policy.Judge(context.Background(), r.cfg, r.caller, &effects)
 	return &v
 }
 

@@ -31,7 +31,7 @@ func policyCheck(file *config.File, judge *policy.Policy) tool.Tool {
 		Name:        PolicyCheck,
 		Description: "Give the verdict on a command in the caller's folder, without running it.",
 		ReadOnly:    true,
-		Run: func(_ context.Context, c *tool.Caller, in *CheckInput) (*Check, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *CheckInput) (*Check, error) {
 			cfg, err := file.Get()
 			if err != nil {
 				return nil, err
@@ -44,7 +44,10 @@ func policyCheck(file *config.File, judge *policy.Policy) tool.Tool {
 				in.Shell, _ = shell.Find(c.Environ(), dir, "")
 			}
 			cmd := tool.Command{Text: in.Command, Shell: cmp.Or(in.Shell, "bash"), Dir: dir, Env: c.Environ()}
-			verdict := judge.Judge(cfg, c, &tool.Effects{Commands: []tool.Command{cmd}})
+			verdict := judge.Judge(ctx, cfg, c, &tool.Effects{Commands: []tool.Command{cmd}})
+			if verdict.Failure != nil {
+				return nil, verdict.Failure
+			}
 			check := Check{Verdict: verdict.Decision(), Reasons: []string{}, Mode: policy.Mode(cfg, c), Destructive: verdict.Destructive}
 			if verdict.Refusal != nil {
 				verdict.Concerns = []policy.Concern{*verdict.Refusal}

@@ -92,7 +92,7 @@ func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput
 	if in.Command == "" {
 		return created, nil
 	}
-	if err := t.judgeAgain(c, s, in); err != nil {
+	if err := t.judgeAgain(ctx, c, s, in); err != nil {
 		return nil, err
 	}
 	first, err := runInShell(ctx, c, s, &executeInput{Command: in.Command, waitArgs: waitArgs{Wait: in.Wait}})
@@ -104,11 +104,14 @@ func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput
 
 // judgeAgain covers what was unknown before the shell started: its rc files may
 // define the command's words, or change its folder.
-func (t *Toolset) judgeAgain(c *tool.Caller, s *terminal.Session, in *CreateInput) error {
+func (t *Toolset) judgeAgain(ctx context.Context, c *tool.Caller, s *terminal.Session, in *CreateInput) error {
 	judge := func(command tool.Command) policy.Verdict {
-		return t.Policy.Judge(t.Config.Last(), c, &tool.Effects{Commands: []tool.Command{command}})
+		return t.Policy.Judge(ctx, t.Config.Last(), c, &tool.Effects{Commands: []tool.Command{command}})
 	}
 	now := judge(forShell(c, s, in.Command))
+	if now.Failure != nil {
+		return now.Failure
+	}
 	if now.Refusal != nil {
 		return fault.New(fault.PolicyDenied, "Session %s is open, but the command was not run. %s %s", s.ID, now.Refusal.Reason, now.Refusal.Remedy)
 	}

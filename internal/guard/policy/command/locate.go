@@ -23,14 +23,15 @@ func (a *analyser) touch(program string, access Access, word string) {
 	if word == "" || a.inScript || isStream(word) {
 		return
 	}
-	if access == Replace && a.hasTested {
+	afterTest := access == Replace && a.hasTested
+	if afterTest {
 		access = Write
 	}
 	for _, full := range a.absolute(word) {
 		if !a.spend(lookupCost + len(full)/8) {
 			continue
 		}
-		t := Touch{Program: program, Access: access}
+		t := Touch{Program: program, Access: access, AfterTest: afterTest}
 		if a.remote {
 			a.touchRemote(t, full)
 		} else {

@@ -112,3 +112,13 @@ func Flags(words []string, valueFlags string) (flags []string) {
 
 // after returns the operands but the first n.
 func (args *arguments) after(n int) []string { return args.operands[min(n, len(args.operands)):] }
+
+// Options returns a program's flags, each with a value or "" for each of its uses, and its operands.
+func Options(words []string, valueFlags string) (flags map[string][]string, operands []string) {
+	args := readArguments(words, valueFlags)
+	flags = map[string][]string{}
+	for _, f := range args.flags {
+		flags[f.name] = append(flags[f.name], f.value)
+	}
+	return flags, args.operands
+}

@@ -97,6 +97,9 @@ type Touch struct {
 	// From, if set, is the real path of what is copied, moved or linked to Path.
 	From string
 
+	// AfterTest marks a Write that would be a Replace, had the command not tested something first.
+	AfterTest bool
+
 	// Link says that Path was named by a link to it.
 	Link bool
 
