@@ -182,3 +182,17 @@ func FuzzFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestCaseAndTheEncodingOfAccentsDoNotMatter(t *testing.T) {
+	place := newPlace(t)
+	const composed, decomposed = "cl\u00e9s", "CLE\u0301S"
+	for _, names := range [][2]string{{composed, decomposed}, {decomposed, composed}} {
+		write(t, place, "project/opencode.json", `{"permission": {"read": {"`+names[0]+`/*": "deny"}}}`)
+		write(t, place, "project/.cursorignore", names[0])
+		sets := (&Source{Top: place.Project}).For(Signs{Names: []string{"opencode", "cursor"}}, place)
+		misses := func(set *Set) bool { return set.Path(Read, filepath.Join(place.Project, names[1], "a"), Use{}) == nil }
+		if len(sets) != 2 || slices.ContainsFunc(sets, misses) {
+			t.Errorf("a rule for %q misses %q", names[0], names[1])
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
 )
@@ -38,6 +39,10 @@ type matcher struct {
 }
 
 func newMatcher(rule *Rule) (*matcher, error) {
+	if rule.Acts&Run == 0 {
+		rule.Glob = norm.NFC.String(rule.Glob)
+		rule.Regexp = norm.NFC.String(rule.Regexp)
+	}
 	m := &matcher{Rule: rule}
 	switch {
 	case len(rule.Glob)+len(rule.Regexp) > maxPattern:
@@ -136,8 +141,8 @@ func (m *matcher) noteLiteral(text string, atStart bool) {
 func (m *matcher) coversAll() bool { return m.Glob == "" && m.Regexp == "" }
 
 // normal spells an absolute path as the matchers expect it. Claude Code ignores
-// letter case on every system, and most disks do for the others.
-func normal(path string) string { return strings.ToLower(filepath.ToSlash(path)) }
+// letter case on every system, and macOS how an accent is encoded.
+func normal(path string) string { return strings.ToLower(norm.NFC.String(filepath.ToSlash(path))) }
 
 // below returns what follows a folder in a path: "" for the folder itself.
 func below(folder, path string) (rest string, ok bool) {

@@ -34,7 +34,7 @@ func (j *judge) clientCommand(set *clientrules.Set, cmd *tool.Command, plan *com
 	}
 	for _, doubt := range plan.Doubts {
 		rule := set.Command(clientrules.Text{Kind: clientrules.Start}, use)
-		j.suspect(set, rule, fmt.Sprintf("This holds %.200s, and so perhaps a command", doubt.What), writeItOut)
+		j.suspect(set, rule, fmt.Sprintf("A part cannot be checked (%.200s). It may be a command", doubt.What), writeItOut)
 	}
 }
 
