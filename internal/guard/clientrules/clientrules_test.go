@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
@@ -195,4 +196,47 @@ func TestCaseAndTheEncodingOfAccentsDoNotMatter(t *testing.T) {
 			t.Errorf("a rule for %q misses %q", names[0], names[1])
 		}
 	}
+}
+
+func FuzzStarlark(f *testing.F) {
+	f.Add(samples[1].text)
+	f.Add("def f(a, *b):\n  if a: prefix_rule(*b, decision=a + 'x')\nx, y = [1], ('a',)\nwhile x: x += [z for z in y]\n")
+	f.Add("a = 'b'" + strings.Repeat("+a", 5000))
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, rule := range codexRules("a.rules", text) {
+			if rule.Decision == Allow || (rule.Regexp == "" && rule.Problem == "") {
+				t.Errorf("it gives %+v", rule)
+			}
+		}
+	})
+}
+
+// The shortcuts of a matcher must never hide a match.
+func FuzzPatterns(f *testing.F) {
+	f.Add("git * --force*", "git push --force")
+	f.Add(`"file_path":"a/b|\.env"`, "a/b")
+	f.Add("**/[a-c]{x,y}\\*/**", "q/ax*/b")
+	f.Fuzz(func(t *testing.T, pattern, subject string) {
+		for _, rule := range []Rule{
+			claudeCommand(Rule{Acts: Run}, pattern),
+			{Acts: Run, Regexp: pattern, Argument: "command"},
+			{Acts: Read, Regexp: pattern, Argument: "file_path"},
+			{Acts: Read, Regexp: openCodeWildcard(pattern), Base: "/nowhere/p", Climbs: true},
+			Rule{Acts: Read}.onGlob("/nowhere", pattern),
+		} {
+			rule.Decision = Deny
+			set := newSet("", "", []List{{Rules: []Rule{rule}, Inherited: true}}, Place{})
+			covers := func() bool {
+				return set.Command(Text{subject, Given}, Use{}) != nil || set.Path(Read, filepath.Join("/nowhere", subject), Use{}) != nil
+			}
+			quickly := covers()
+			for _, m := range set.lists[0].matchers {
+				m.literal = ""
+			}
+			isASCII := !strings.ContainsFunc(pattern+subject, func(r rune) bool { return r >= utf8.RuneSelf })
+			if isASCII && covers() != quickly {
+				t.Errorf("%+v", rule)
+			}
+		}
+	})
 }

@@ -21,7 +21,7 @@ func readCodex(r *reader) {
 	}
 	for _, dir := range distinct(folders) {
 		for _, path := range r.list(filepath.Join(dir, "rules"), ".rules", Run) {
-			r.codexRules(path)
+			r.addStrictest(codexRules(path, r.text(path, Run)))
 		}
 	}
 	required := filepath.Join(managed, "requirements.toml")

@@ -18,8 +18,8 @@ import (
 
 // Matching a glob tries every combination of its alternatives.
 const (
-	maxPattern = 4096
-	maxBraces  = 6
+	maxPattern      = 4096
+	maxCombinations = 1024
 )
 
 // matcher is a rule made ready for use.
@@ -56,7 +56,7 @@ func newMatcher(rule *Rule) (*matcher, error) {
 }
 
 func (m *matcher) prepareGlob() error {
-	if !doublestar.ValidatePattern(m.Glob) || strings.Count(m.Glob, "{") > maxBraces {
+	if !doublestar.ValidatePattern(m.Glob) || combinations(m.Glob) > maxCombinations {
 		return errors.New("its brackets or braces do not make a pattern")
 	}
 	folders, rest := doublestar.SplitPattern(m.Glob)
@@ -74,6 +74,15 @@ func (m *matcher) prepareGlob() error {
 		m.literal = m.roots[0]
 	}
 	return nil
+}
+
+// combinations gives 6 for "{a,b}/{c,d,e}". It may count too many, and stops past the limit.
+func combinations(glob string) int {
+	count := 1
+	for _, part := range strings.Split(glob, "{")[1:] {
+		count = min(count*(1+strings.Count(part, ",")), maxCombinations+1)
+	}
+	return count
 }
 
 func (m *matcher) setRoots(root string) {

@@ -7,25 +7,32 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// maxStarlarkSteps bounds the work on one file, and so the size of its values.
-const maxStarlarkSteps = 1_000_000
+// These bound the memory of one file's syntax tree, of its values, and of the stack that follows them.
+const (
+	maxStarlarkSize  = 1 << 20
+	maxStarlarkSteps = 1_000_000
+	maxStarlarkDepth = 1000
+)
 
 // codexRules reads a .rules file, which is a Starlark program. A checkout may bring
 // one, and an interpreter's memory cannot be bounded, so it is not run. Names, lists,
 // + and loops are followed; a rule that is made in any other way cannot be understood.
-func (r *reader) codexRules(path string) {
+func codexRules(path, text string) []Rule {
+	unread := Rule{Acts: Run, File: path}
+	if len(text) > maxStarlarkSize {
+		return []Rule{unread.unclear("it is over 1 MiB")}
+	}
 	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
-	file, err := options.Parse(path, r.text(path, Run), 0)
+	file, err := options.Parse(path, text, 0)
 	if err != nil {
-		r.addAlone(Rule{Acts: Run, File: path}.unclear("line %s", strings.TrimPrefix(err.Error(), path+":")))
-		return
+		return []Rule{unread.unclear("line %s", strings.TrimPrefix(err.Error(), path+":"))}
 	}
 	p := program{path: path, names: map[string]any{}}
 	p.follow(file.Stmts)
 	if p.steps > maxStarlarkSteps {
-		p.rules = append(p.rules, Rule{Acts: Run, File: path}.unclear("it takes too long to follow"))
+		p.rules = append(p.rules, unread.unclear("it takes too long to follow"))
 	}
-	r.addStrictest(p.rules)
+	return p.rules
 }
 
 // program follows a file. A value is a string, a []any, or nil if it is unknown.
@@ -33,7 +40,8 @@ type program struct {
 	path  string
 	names map[string]any
 	rules []Rule
-	steps int
+
+	steps, depth int
 
 	// unsure is set in code that may not run.
 	unsure bool
@@ -111,11 +119,16 @@ func (p *program) forget(code syntax.Node) {
 				p.rules = append(p.rules, Rule{Acts: Run, File: p.path}.unclear("line %d computes its rules", name.NamePos.Line))
 			}
 		}
-		return p.spend(1)
+		return p.spend(20) // Walk recurses
 	})
 }
 
 func (p *program) value(expression syntax.Expr) any {
+	p.depth++
+	defer func() { p.depth-- }()
+	if p.depth > maxStarlarkDepth {
+		p.spend(maxStarlarkSteps)
+	}
 	if !p.spend(1) {
 		return nil
 	}
