@@ -54,7 +54,8 @@ func TestAKeptQuestionIsAnsweredAtATerminal(t *testing.T) {
 	}
 	agent.Call("execute_command", e2e.Args{"command": "deskrig approve"}).WantField("exit_code", 1).WantInBody("Only a person")
 
-	if shown := approve(agent.Rig, "maybe", "y", "no", ""); !strings.Contains(shown, allowedPath) || !strings.Contains(shown, "have ann repeat it") {
+	shown := approve(agent.Rig, "maybe", "y", "no", "")
+	if !strings.Contains(shown, allowedPath) || !strings.Contains(shown, "have ann repeat it") {
 		t.Errorf("it shows:\n%s", shown)
 	}
 	wantAbsent(t, allowedPath)
@@ -131,7 +132,8 @@ func TestAQuestionGoesWithItsAgentTokenOrTask(t *testing.T) {
 	awaitQuestions(rig, 0)
 
 	address := "http://" + rig.Listen().HTTP + "/mcp"
-	ask(rig.Connect(e2e.AgentOptions{Transport: &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: e2e.Bearer(rig.Token("far"))}}))
+	transport := &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: e2e.Bearer(rig.Token("far"))}
+	ask(rig.Connect(e2e.AgentOptions{Transport: transport}))
 	rig.MustCLI("token", "revoke", "far")
 	awaitQuestions(rig, 0)
 

@@ -31,9 +31,10 @@ func TestAPersonIsAskedInPlaceOfTheSandbox(t *testing.T) {
 
 func TestSystem32IsNoProject(t *testing.T) {
 	system32 := filepath.Join(wineVariables()["WINEPREFIX"], "drive_c", "windows", "system32")
-	a := newAgentIn(t, system32, &sdk.ClientOptions{ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	decline := func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 		return &sdk.ElicitResult{Action: "decline"}, nil
-	}})
+	}
+	a := newAgentIn(t, system32, &sdk.ClientOptions{ElicitationHandler: decline})
 	if dir := a.Call("execute_command", e2e.Args{"command": "cd"}).WantOK().Body; strings.Contains(strings.ToLower(dir), "system32") {
 		t.Errorf("commands run in %s", dir)
 	}

@@ -46,7 +46,9 @@ func TestFit(t *testing.T) {
 		t.Fatal(err)
 	}
 	top := filepath.VolumeName(home) + string(filepath.Separator)
-	for dir, want := range map[string]bool{filepath.Join(home, "code"): true, home: false, filepath.Dir(home): false, app: false, top: false} {
+	for dir, want := range map[string]bool{
+		filepath.Join(home, "code"): true, home: false, filepath.Dir(home): false, app: false, top: false,
+	} {
 		if Fit(dir, home) != want {
 			t.Errorf("Fit(%s) is %v", dir, !want)
 		}

@@ -53,7 +53,7 @@ var samples = []struct{ client, file, text string }{
 	{"codex", ".codex/rules/a.rules", "# née\nfor verb in ['push']:\n  prefix_rule(\n    pattern=['git', verb], decision='forbidden')\n"},
 	{"gemini", ".gemini/policies/a.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandRegex = 'git push'\ndecision = 'deny'\n"},
 	{"gemini", ".gemini/settings.json", `{"tools": {"exclude": ["run_shell_command(git push)"], "core": ["read_file"]}}`},
-	{"opencode", "project/opencode.json", "{\n// née\n\"permission\": {\"bash\": {\"git push *\": \"deny\"}, \"read\": {\"~/a\": \"ask\"},}}\n"},
+	{"opencode", "project/opencode.json", "{\n// née\n" + `"permission": {"bash": {"git push *": "deny"}, "read": {"~/a": "ask"},}}`},
 	{"cursor", "project/.cursor/cli.json", `{"permissions": {"deny": ["Shell(git:push*)", "Read(**/*.{a,b})"]}}`},
 	{"vscode", "project/.vscode/settings.json", `{"chat.tools.terminal.autoApprove": {"/^git push/i": false}}`},
 }
@@ -157,8 +157,10 @@ func TestPastTheLimitEverythingAsks(t *testing.T) {
 // Whatever a file holds, reading it ends, and another host comes to the same decisions.
 func FuzzFiles(f *testing.F) {
 	all := append(slices.Clone(samples), []struct{ client, file, text string }{
-		{"codex", ".codex/config.toml", "default_permissions='p'\n[permissions.p]\nextends=':workspace'\nfilesystem={':workspace_roots'={'*.a'='deny'}}"},
-		{"codex", "project/etc/codex/requirements.toml", "rules.prefix_rules=[{pattern=[{any_of=['a']}],decision='prompt'}]\npermissions.filesystem.deny_read=['a']"},
+		{"codex", ".codex/config.toml", "default_permissions='p'\n[permissions.p]\nextends=':workspace'\n" +
+			"filesystem={':workspace_roots'={'*.a'='deny'}}"},
+		{"codex", "project/etc/codex/requirements.toml", "rules.prefix_rules=[{pattern=[{any_of=['a']}],decision='prompt'}]\n" +
+			"permissions.filesystem.deny_read=['a']"},
 		{"cursor", "project/.cursorignore", "a/\n!b*\n/[c-d]/**\n"},
 	}...)
 	for i, sample := range all {

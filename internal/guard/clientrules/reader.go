@@ -69,14 +69,18 @@ func (b *basis) holds(env spawn.Env) bool {
 	}
 	for path, was := range b.files {
 		now, _ := os.Stat(path)
-		if (now == nil) != (was == nil) {
-			return false
-		}
-		if now != nil && (!os.SameFile(now, was) || now.Size() != was.Size() || now.Mode() != was.Mode() || !now.ModTime().Equal(was.ModTime())) {
+		if !unchanged(was, now) {
 			return false
 		}
 	}
 	return !b.unsettled
+}
+
+func unchanged(was, now fs.FileInfo) bool {
+	if was == nil || now == nil {
+		return was == nil && now == nil
+	}
+	return os.SameFile(now, was) && now.Size() == was.Size() && now.Mode() == was.Mode() && now.ModTime().Equal(was.ModTime())
 }
 
 func (r *reader) variable(name string) string {

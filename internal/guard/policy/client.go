@@ -53,8 +53,8 @@ func (j *judge) obey(set *clientrules.Set, rule *clientrules.Rule, what string) 
 	}
 	concern := ruleConcern(set, rule, what)
 	if rule.WholeTool {
-		section := "clients." + set.Name
-		concern.Remedy += " If the rule is only there to make it use Deskrig's tools: " + j.configRemedy(section, "set replaces_tools = true")
+		remedy := j.configRemedy("clients."+set.Name, "set replaces_tools = true")
+		concern.Remedy += " Perhaps it is only there to make the agent use Deskrig's tools. " + remedy
 	}
 	if rule.Decision == clientrules.Deny {
 		concern.Remedy = "Do not try another way. " + concern.Remedy

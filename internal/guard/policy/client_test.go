@@ -189,9 +189,10 @@ func TestGeminisRules(t *testing.T) {
 			{ toolName = "write_file", argsPattern = '"file_path":"docs/', decision = "ask_user", priority = 1 },
 			{ toolName = "*", mcpName = "other", decision = "deny", priority = 1 },
 		]`,
-		"system/etc/gemini-cli/policies/a.toml": "[[rule]]\ntoolName='run_shell_command'\ncommandPrefix='docker push'\ndecision='deny'\npriority=0",
-		"project/.gemini/settings.json":         `{"tools": {"exclude": ["run_shell_command(npm publish)"]}}`,
-		"project/.geminiignore":                 "# kept out\nsecrets/\n*.log\n!keep.log\n!secrets/key.txt\n",
+		"system/etc/gemini-cli/policies/a.toml": "[[rule]]\ntoolName='run_shell_command'\n" +
+			"commandPrefix='docker push'\ndecision='deny'\npriority=0",
+		"project/.gemini/settings.json": `{"tools": {"exclude": ["run_shell_command(npm publish)"]}}`,
+		"project/.geminiignore":         "# kept out\nsecrets/\n*.log\n!keep.log\n!secrets/key.txt\n",
 	}).wantAll(`
 		deny true && git push
 		deny docker push a
@@ -306,7 +307,7 @@ func TestWhatCannotBeUnderstoodAsks(t *testing.T) {
 		{"codex", ".codex/rules/a.rules", "a = 'rm'\n" + strings.Repeat("a = a + a\n", 60), commands},
 		{"codex", ".codex/config.toml", "default_permissions = ", "allow ls\nask read a"},
 		{"gemini", ".gemini/policies/a.toml", "[[rule]]\ntoolName='run_shell_command'\ncommandRegex='(?!ls)'\ndecision='deny'", commands},
-		{"gemini", ".gemini/policies/a.toml", "[[rule]]\ntoolName='write_file'\nargsPattern='\"content\":\"a'\ndecision='deny'", "ask write a"},
+		{"gemini", ".gemini/policies/a.toml", "[[rule]]\ntoolName='write_file'\nargsPattern='content\"'\ndecision='deny'", "ask write a"},
 		{"opencode", "project/opencode.json", `{"permission": {"bash": {"rm *": "never"}}}`, "ask rm a\nallow ls"},
 		{"vscode", "project/.vscode/settings.json", `{"chat.tools.terminal.autoApprove": {"/a(?=b)/": false}}`, commands},
 	} {
@@ -315,7 +316,8 @@ func TestWhatCannotBeUnderstoodAsks(t *testing.T) {
 }
 
 func TestAToolThatIsTurnedOffStaysOff(t *testing.T) {
-	r := clientRig(t, "claude", map[string]string{".claude/settings.json": `{"permissions": {"deny": ["Bash", "Edit", "Bash(git push *)"]}}`})
+	r := clientRig(t, "claude", nil)
+	r.write(".claude/settings.json", `{"permissions": {"deny": ["Bash", "Edit", "Bash(git push *)"]}}`)
 	r.wantAll("deny ls\ndeny write a\nallow read a")
 	if v := r.check(r.command("ls")); !strings.Contains(v.Refusal.Remedy, "replaces_tools = true under [clients.claude]") {
 		t.Errorf("the remedy is %q", v.Refusal.Remedy)
@@ -345,12 +347,14 @@ func TestRulesFollowTheirClient(t *testing.T) {
 func TestRulesHoldOnAnotherHost(t *testing.T) {
 	here := clientRig(t, "claude", map[string]string{"project/.claude/settings.json": claudeSettings})
 	there := clientRig(t, "claude", nil)
-	there.caller.Forwarded = &tool.Forwarded{Mode: config.Trusted, ClientRules: clientrules.Encode(here.policy.ClientRules(here.cfg, here.caller))}
+	sent := clientrules.Encode(here.policy.ClientRules(here.cfg, here.caller))
+	there.caller.Forwarded = &tool.Forwarded{Mode: config.Trusted, ClientRules: sent}
 	there.wantAll("deny git push\ndeny cat .env\ndeny read ~/notes/a\ndeny write docs/a.md\nallow read .env.example\nallow ls")
 }
 
 func TestASearchLeavesOutWhatARuleCovers(t *testing.T) {
-	r := clientRig(t, "claude", map[string]string{".claude/settings.json": `{"permissions": {"deny": ["Read(.env)"], "ask": ["Read(src)"]}}`})
+	r := clientRig(t, "claude", nil)
+	r.write(".claude/settings.json", `{"permissions": {"deny": ["Read(.env)"], "ask": ["Read(src)"]}}`)
 	path := func(name string) string { return filepath.Join(r.caller.Project, name) }
 	whole, agreed := r.policy.Guarded(r.cfg, r.caller, path("")), r.policy.Guarded(r.cfg, r.caller, path("src"))
 	if !whole(path("src")) || whole(path("docs")) || agreed(path("src/main.go")) || !agreed(path("src/app/.env")) {
@@ -371,7 +375,8 @@ func TestALinkCountsUnderBothItsNames(t *testing.T) {
 func BenchmarkClientRules(b *testing.B) {
 	for _, client := range []string{"none", "claude"} {
 		r := clientRig(b, client, map[string]string{"project/.claude/settings.json": claudeSettings})
-		for name, effects := range map[string]tool.Effects{"read": r.reading("project/README.md"), "command": r.running("git status --short")} {
+		calls := map[string]tool.Effects{"read": r.reading("project/README.md"), "command": r.running("git status --short")}
+		for name, effects := range calls {
 			b.Run(client+"/"+name, func(b *testing.B) {
 				for b.Loop() {
 					r.judge(effects)

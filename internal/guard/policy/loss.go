@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -92,7 +91,8 @@ func (j *judge) gitLoss(run *command.Run, earlier []command.Run) (list string, i
 		return "", false
 	}
 	loss := gitloss.Of(j.ctx, run.Dir, j.current.Env, run.Words[1:])
-	settled := len(j.effects.Commands) == 1 && !slices.ContainsFunc(earlier, func(before command.Run) bool { return j.unsettles(before, run) })
+	changedFirst := slices.ContainsFunc(earlier, func(before command.Run) bool { return unsettles(before, run) })
+	settled := len(j.effects.Commands) == 1 && !changedFirst
 	if loss.IsNothing() && settled {
 		return "", true
 	}
@@ -109,7 +109,7 @@ func (j *judge) gitLoss(run *command.Run, earlier []command.Run) (list string, i
 }
 
 // unsettles reports whether a run may change what a later git command would take.
-func (j *judge) unsettles(before command.Run, later *command.Run) bool {
+func unsettles(before command.Run, later *command.Run) bool {
 	if !mayChange(before) {
 		return false
 	}
@@ -127,7 +127,8 @@ func (j *judge) unsettles(before command.Run, later *command.Run) bool {
 // takesContent reports whether a touch leaves nothing, or not all, of what a file held.
 func takesContent(t command.Touch) bool {
 	editsInPlace := t.Access == command.Write && matchWord("sed|gsed|perl|dd|truncate|sponge", t.Program)
-	return editsInPlace || t.AfterTest || isRemoval(t) || t.Access == command.Replace || t.Access == command.Emit || t.Access == command.Blank
+	replaces := t.AfterTest || t.Access == command.Replace || t.Access == command.Emit || t.Access == command.Blank
+	return editsInPlace || replaces || isRemoval(t)
 }
 
 // noteAtStake keeps a touch for checkHistory, unless what it takes is plainly of no worth.
@@ -161,7 +162,7 @@ func isCompiled(path string) bool {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 4))
 	const elf, machO, machOUniversal, wasm = "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm"
-	return slices.ContainsFunc([]string{elf, machO, machOUniversal, wasm}, func(magic string) bool { return bytes.Equal(head, []byte(magic)) })
+	return slices.Contains([]string{elf, machO, machOUniversal, wasm}, string(head))
 }
 
 // checkHistory asks before the commands take what history could not bring back.

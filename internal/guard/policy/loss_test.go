@@ -122,7 +122,8 @@ func TestLookingRunsNothingOfTheRepositoryAndWritesNothing(t *testing.T) {
 	spy := r.write("spy", "#!/bin/sh\necho \"$0 $*\" >>"+r.home+"/ran\ncat\n")
 	r.sh(`echo '* filter=spy diff=spy' >.git/info/attributes; echo edited >docs/a.md; touch README.md new.txt
 		for hook in post-index-change reference-transaction post-checkout; do cp ` + spy + ` .git/hooks/$hook; done
-		for key in filter.spy.clean filter.spy.smudge filter.spy.process diff.spy.textconv diff.external core.fsmonitor core.pager gpg.program
+		for key in filter.spy.clean filter.spy.smudge filter.spy.process diff.spy.textconv \
+			diff.external core.fsmonitor core.pager gpg.program
 		do git config $key ` + spy + `; done; git config log.showSignature true`)
 	state := func() (text string) {
 		_ = filepath.Walk(filepath.Join(r.caller.Project, ".git"), func(path string, info fs.FileInfo, _ error) error {
@@ -144,7 +145,7 @@ func TestLookingRunsNothingOfTheRepositoryAndWritesNothing(t *testing.T) {
 func TestWhatHistoryLacksIsAskedAbout(t *testing.T) {
 	r := newRig(t)
 	gaps := []string{"video.mp4", "data", "docs/scan.pdf", "app", "build/big.bin", "server.log"}
-	for _, name := range []string{"video.mp4", "data/a.csv", "docs/scan.pdf", "build/big.bin", "server.log", "held.txt", "../tmp/a", "../other/a"} {
+	for _, name := range strings.Fields("video.mp4 data/a.csv docs/scan.pdf build/big.bin server.log held.txt ../other/a") {
 		r.write("project/"+name, "text")
 	}
 	r.write("../tmp/a", "text")

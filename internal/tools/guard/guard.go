@@ -13,6 +13,7 @@ import (
 // Tools returns them all.
 func Tools(file *config.File, judge *policy.Policy, broker *consent.Broker, log *audit.Log) []tool.Tool {
 	return []tool.Tool{
-		auditQuery(log), auditStats(log), policyCheck(file, judge), consentList(broker), consentAnswer(broker, log), doctorGuard(file, judge),
+		auditQuery(log), auditStats(log), policyCheck(file, judge),
+		consentList(broker), consentAnswer(broker, log), doctorGuard(file, judge),
 	}
 }

@@ -106,8 +106,8 @@ func (c *checkout) loseEdits(paths []string) int {
 	tracked, _ := repository.Index() // without it, each file is read
 	for _, entry := range entries {
 		about, name, _ := strings.Cut(entry, "\t")
-		var mode, id, stage string
-		_, _ = fmt.Sscan(about, &mode, &id, &stage)
+		mode, about, _ := strings.Cut(about, " ")
+		id, stage, _ := strings.Cut(about, " ")
 		i, known := slices.BinarySearchFunc(tracked, name, func(t gitdir.Tracked, name string) int { return strings.Compare(t.Path, name) })
 		// A file that was written in the same tick as the index may have changed since.
 		asIndexed := func(info fs.FileInfo) bool {

@@ -39,7 +39,7 @@ func Of(ctx context.Context, dir string, env spawn.Env, words []string) Loss {
 		dir = from(dir, words[1])
 		words = words[2:]
 	}
-	elsewhere := slices.ContainsFunc([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, func(name string) bool { return env.Get(name) != "" })
+	elsewhere := len(env.Only("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")) > 0
 	if len(words) == 0 || subcommands[words[0]].look == nil || elsewhere {
 		return Loss{Partial: true}
 	}
