@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/guard/clientrules"
 	"github.com/deskrig/deskrig/internal/guard/policy/command"
 )
 
@@ -98,6 +99,9 @@ func (u *unpacking) checkMember(name string, size int64, packed time.Time) {
 	old, err := os.Lstat(target)
 	if err == nil && archive.Keep {
 		return
+	}
+	for _, set := range u.judge.clients {
+		u.judge.clientPath(set, clientrules.Write, target, byCommand)
 	}
 	configures := configuresProject(dir, base) && !pl.isBackup(filepath.Clean(dir)) && !slices.ContainsFunc(parts, isGenerated)
 	if configures || pl.listedAs(target) != ordinary || pl.rootOf(target) != pl.rootOf(u.into.Path) {

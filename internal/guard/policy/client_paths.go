@@ -123,8 +123,9 @@ func (j *judge) clientTouch(set *clientrules.Set, t command.Touch) {
 func (j *judge) clientTouchBelow(set *clientrules.Set, act clientrules.Act, t command.Touch) {
 	wholeTree := t.Access == command.RemoveTree || t.Access == command.ChangeTree || t.Access == command.Move
 	readsTree := t.Access == command.Read && t.Program != "ln"
+	copiesTree := t.From != "" && t.Program != "ln"
 	// A lone unknown word, as in cat "$file", could name any file anywhere.
-	if (!wholeTree && !readsTree && !t.Vague) || t.Match == "*" {
+	if (!wholeTree && !readsTree && !copiesTree && !t.Vague) || t.Match == "*" {
 		return
 	}
 	path, rule := j.firstCovered(set, act, t.Path, byCommand, func(path string, isDir bool) bool {
@@ -133,6 +134,8 @@ func (j *judge) clientTouchBelow(set *clientrules.Set, act clientrules.Act, t co
 		switch {
 		case t.Vague && !isDir && !fits, t.Skips != nil && t.Skips(name, isDir):
 			return true
+		case copiesTree:
+			return !exists(t.From + path[len(t.Path):])
 		case act == clientrules.Read:
 			return j.isOutput(path)
 		}

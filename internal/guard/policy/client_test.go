@@ -55,7 +55,11 @@ const claudeSettings = `{"permissions": {
 }}`
 
 func TestClaudeCodesRules(t *testing.T) {
-	clientRig(t, "claude", map[string]string{"project/.claude/settings.json": claudeSettings, "project/release.sh": "git push"}).wantAll(`
+	r := clientRig(t, "claude", map[string]string{
+		"project/.claude/settings.json": claudeSettings, "project/release.sh": "git push", "old/docs/a.md": "", "old/docs/b.txt": "",
+	})
+	r.sh("tar cf ../old.tar -C ../old docs")
+	r.wantAll(`
 		deny git push
 		deny git push origin main
 		deny ls && FOO=1 timeout 5 /usr/bin/git -C src push -u
@@ -94,6 +98,9 @@ func TestClaudeCodesRules(t *testing.T) {
 		deny mv .env other
 		deny sed -i s/a/b/ docs/a.md
 		deny rm -r docs
+		deny cp -r ../old/docs .
+		deny tar xf ../old.tar
+		allow cp ../old/docs/b.txt docs; cp -r migrations/. docs
 		ask rm -r migrations
 		ask source .env; env
 		ask node --env-file=.env app.js
