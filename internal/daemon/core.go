@@ -70,6 +70,7 @@ func newCore(b basics, standalone bool) core {
 	judge := &policy.Policy{
 		State:     b.home,
 		Started:   func(pid int) bool { return sessions.Holding(pid) != nil },
+		History:   changes,
 		NoSandbox: sandbox.Check() != nil,
 	}
 	tools := pipeline.New(pipeline.Options{

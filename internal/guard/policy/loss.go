@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,13 +14,17 @@ import (
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/policy/command"
 	"github.com/deskrig/deskrig/internal/guard/policy/gitloss"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // maxListed is how many files or commits a reason names.
 const maxListed = 20
 
-// Gap is a file, or a folder with all in it, that history could not bring back.
-type Gap struct{ Path, Why string }
+// History is what the policy needs of history.History.
+type History interface {
+	Projects(own string, runsIn, writes, roots []string) []string
+	Unheld(ctx context.Context, projects []string, path string, most int) ([]history.Unheld, error)
+}
 
 // looksForLoss is false where nobody would be asked, whatever is found.
 func (j *judge) looksForLoss() bool { return j.mode != config.Trusted && !j.dryRun }
@@ -142,15 +148,17 @@ func (j *judge) noteAtStake(t command.Touch) {
 func (pl *places) isWorthKeeping(path string) bool {
 	info, err := os.Lstat(path)
 	root := pl.rootOf(path)
+	// A backup is worth as much as its original.
+	original := strings.TrimSuffix(strings.TrimSuffix(path, ".bak"), ".orig")
 	switch {
 	case err != nil, root == "" && pl.isScratch(path), root == pl.temp && root != "":
 		return false
-	case root != "" && !pl.holdsWork(command.Touch{Path: path, Access: command.Blank}):
+	case root != "" && !pl.holdsWork(command.Touch{Path: original, Access: command.Blank}):
 		return false
 	case info.IsDir():
 		return !isEmpty(path) && !hasCacheMarker(path)
 	}
-	return info.Mode().IsRegular() && info.Size() > 0 && !isGenerated(info.Name()) && !isCompiled(path)
+	return info.Mode().IsRegular() && info.Size() > 0 && !isGenerated(filepath.Base(original)) && !isCompiled(path)
 }
 
 // isCompiled knows the programs that `go build` and its like leave beside the source.
@@ -169,9 +177,16 @@ func isCompiled(path string) bool {
 func (j *judge) checkHistory() {
 	atStake := j.atStake
 	j.atStake = nil
-	if j.policy.Unheld == nil || j.Refusal != nil {
+	if len(atStake) == 0 || j.policy.History == nil || j.Refusal != nil {
 		return
 	}
+	var runsIn []string
+	for _, cmd := range j.effects.Commands {
+		runsIn = append(runsIn, cmd.Dir)
+	}
+	// These are the projects that will be observed while the commands run.
+	projects := j.policy.History.Projects(j.origin.Project, runsIn, j.Written, j.Roots)
+
 	// History looks at a whole project each time, so it is asked once for each root.
 	byRoot := map[string][]command.Touch{}
 	var lost []string
@@ -183,7 +198,7 @@ func (j *judge) checkHistory() {
 		if root == "" {
 			continue // checkChange has asked
 		}
-		gaps, err := j.policy.Unheld(j.ctx, j.origin, commonFolder(touches))
+		gaps, err := j.policy.History.Unheld(j.ctx, projects, commonFolder(touches), math.MaxInt)
 		if err != nil {
 			j.Failure = err
 			return
@@ -207,7 +222,7 @@ func commonFolder(touches []command.Touch) string {
 }
 
 // lostThrough names, each with its reason, what both a touch and a gap cover.
-func (j *judge) lostThrough(touches []command.Touch, gaps []Gap) (lost []string) {
+func (j *judge) lostThrough(touches []command.Touch, gaps []history.Unheld) (lost []string) {
 	touched := map[string]command.Touch{}
 	for _, t := range touches {
 		touched[t.Path] = t
@@ -220,9 +235,12 @@ func (j *judge) lostThrough(touches []command.Touch, gaps []Gap) (lost []string)
 		}
 	}
 	for _, gap := range gaps {
-		reasons[gap.Path] = gap.Why
+		if gap.Gap == history.Generated {
+			continue
+		}
+		reasons[gap.Path] = j.whyUnheld(gap.Gap)
 		if t, ok := atOrAbove(touched, gap.Path); ok {
-			add(t, gap.Path, gap.Why)
+			add(t, gap.Path, reasons[gap.Path])
 		}
 	}
 	for _, t := range touches {
@@ -231,6 +249,13 @@ func (j *judge) lostThrough(touches []command.Touch, gaps []Gap) (lost []string)
 		}
 	}
 	return lost
+}
+
+func (j *judge) whyUnheld(gap history.Gap) string {
+	if !j.cfg.History.Enabled {
+		return "history is turned off"
+	}
+	return gap.String()
 }
 
 // atOrAbove looks a path up, and then each of its folders.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
-	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // sh sets the scene in the project.
@@ -142,6 +142,25 @@ func TestLookingRunsNothingOfTheRepositoryAndWritesNothing(t *testing.T) {
 	}
 }
 
+// lackingHistory holds all of a project but some names.
+type lackingHistory struct {
+	root  string
+	names []string
+	asked int
+}
+
+func (h *lackingHistory) Projects(own string, _, _, _ []string) []string { return []string{own} }
+
+func (h *lackingHistory) Unheld(_ context.Context, _ []string, path string, _ int) (found []history.Unheld, _ error) {
+	h.asked++
+	for _, name := range h.names {
+		if gap := filepath.Join(h.root, name); realpath.Within(path, gap) || realpath.Within(gap, path) {
+			found = append(found, history.Unheld{Path: gap, Gap: history.TooLarge})
+		}
+	}
+	return found, nil
+}
+
 func TestWhatHistoryLacksIsAskedAbout(t *testing.T) {
 	r := newRig(t)
 	gaps := []string{"video.mp4", "data", "docs/scan.pdf", "app", "build/big.bin", "server.log"}
@@ -152,24 +171,16 @@ func TestWhatHistoryLacksIsAskedAbout(t *testing.T) {
 	r.write("project/app", "\x7fELF")
 	r.write("project/fresh/b.csv", "text")
 	r.write("project/again/a.csv", "text")
-	asked := 0
-	r.policy.Unheld = func(_ context.Context, _ *tool.Caller, path string) (found []Gap, _ error) {
-		asked++
-		for _, name := range gaps {
-			if gap := filepath.Join(r.caller.Project, name); realpath.Within(path, gap) || realpath.Within(gap, path) {
-				found = append(found, Gap{gap, "too large"})
-			}
-		}
-		return found, nil
-	}
+	lacking := &lackingHistory{root: r.caller.Project, names: gaps}
+	r.policy.History = lacking
 	r.want(Allow, `echo a >new.txt; echo a >>video.mp4; mv video.mp4 clip.mp4; touch data/a.csv
 		rm -rf build node_modules server.log; go build -o app; rm app
 		echo a >"$TMPDIR/a"; rm "$TMPDIR/a"`)
-	if asked > 0 {
-		t.Errorf("history was asked %d times about what is of no worth", asked)
+	if lacking.asked > 0 {
+		t.Errorf("history was asked %d times about what is of no worth", lacking.asked)
 	}
 	r.want(Allow, "rm held.txt\necho a >held.txt\ncp -r fresh/. data")
-	r.wantReason("rm held.txt *.mp4", "bring back video.mp4 (too large).")
+	r.wantReason("rm held.txt *.mp4", "bring back video.mp4 (it is too large for history).")
 	r.wantReason("rm -r docs", "bring back docs/scan.pdf")
 	r.wantReason("cp -r again/. data", "bring back data/a.csv")
 	r.wantReason("echo a >../other/a", "history has no copy")

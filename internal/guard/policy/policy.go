@@ -90,9 +90,8 @@ type Policy struct {
 	// then asked about each command that should have run in it.
 	NoSandbox bool
 
-	// Unheld, if set, returns what history could not bring back of all that is at or
-	// below a path, apart from dependencies and build output.
-	Unheld func(ctx context.Context, c *tool.Caller, path string) ([]Gap, error)
+	// History, if set, is asked whether it could bring back what a command would take.
+	History History
 
 	// Rules reads the rules of the callers' own clients.
 	Rules clientrules.Source
