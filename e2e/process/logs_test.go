@@ -67,7 +67,8 @@ func TestQueryingAFile(t *testing.T) {
 	agent.Call("log_query", e2e.Args{"path": "."}).WantError("IS_DIRECTORY")
 	agent.Call("log_query", e2e.Args{"path": credentials}).WantError("CONSENT_UNAVAILABLE")
 	agent.Call("log_query", e2e.Args{"name": "nobody"}).WantError("NOT_FOUND", "nobody")
-	agent.Call("log_query", nil).WantError("INVALID_ARGUMENT", "name", "path")
+	agent.Call("log_query", e2e.Args{"name": "a", "path": "b"}).WantError("INVALID_ARGUMENT", "name", "path")
+	agent.Call("log_query", nil).WantError("NOT_FOUND", "No service")
 }
 
 func TestFollowingGoesOnAcrossARestart(t *testing.T) {

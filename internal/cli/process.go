@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"github.com/deskrig/deskrig/internal/tools/process"
-
+	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
@@ -14,13 +14,14 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/process"
 )
 
 // personalWait lets a command wait for as long as the person does.
 const personalWait = 7 * 24 * time.Hour
 
 func processCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{upCommand(a), downCommand(a), logsCommand(a)}
+	return []*cobra.Command{upCommand(a), downCommand(a), restartCommand(a), logsCommand(a), initCommand(a)}
 }
 
 func upCommand(a *app) *cobra.Command {
@@ -28,37 +29,104 @@ func upCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "up [WORKFLOW]",
 		Short: "Bring up this project's services",
-		Long: `Bring up a workflow of deskrig.toml or a Procfile (dev, by default), or one service or step with all that it needs.
-The services keep running afterwards. If one fails, what this run started is rolled back and the exit code is 1.`,
+		Long: `Bring up a workflow (dev, by default), or one service or step with all that it needs.
+The stack comes from deskrig.toml or a Procfile, or else is detected from the project's manifests.
+Services whose definition or env file has changed are restarted. All keep running afterwards.
+If one fails, what this run started is rolled back and the exit code is 1.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeWorkflow,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			a.claim.MaxWait = personalWait
 			name := append(args, workflow.Default)[0]
-			progress := newProgress(asJSON)
-			request := process.RunWorkflow.Request(process.WorkflowInput{Name: name, DryRun: dryRun})
-			reply := a.tools().Call(tool.WithProgress(cmd.Context(), progress.line), request)
-			report, err := process.RunWorkflow.Output(reply)
-			switch {
-			case cmd.Context().Err() != nil:
-				return fault.New(fault.Cancelled, "The workflow goes on. Follow it with deskrig up, or end it with deskrig down.")
-			case asJSON:
-				fmt.Println(string(reply.Head()))
-			case err != nil:
-				return err
-			default:
-				progress.finish(report.Steps)
-				printVerdict(printable(name), report.Report, report.Body, time.Since(progress.started))
-			}
-			if err != nil || report.Status == workflow.Failed {
-				return exitCode(1)
-			}
-			return nil
+			return runStack(cmd.Context(), a, printable(name), process.RunWorkflow.Request(process.WorkflowInput{Name: name, DryRun: dryRun}), asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the file, ports and policy, and tell what would run")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
+}
+
+func restartCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "restart [NAME...]",
+		Short: "Start services again, or all of this project's",
+		Long:  "Stop services and start them again, on the same ports, with deskrig.toml and their env files as they are now.",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			title := "The stack"
+			if len(names) == 1 {
+				title = printable(names[0])
+			}
+			return runStack(cmd.Context(), a, title, process.Restart.Request(process.RestartInput{Names: names}), asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return cmd
+}
+
+// runStack makes a call whose result is a workflow's, and shows its progress.
+func runStack(ctx context.Context, a *app, title string, request tool.Request, asJSON bool) error {
+	a.claim.MaxWait = personalWait
+	progress := newProgress(asJSON)
+	reply := a.tools().Call(tool.WithProgress(ctx, progress.line), request)
+	report, err := process.RunWorkflow.Output(reply)
+	switch {
+	case ctx.Err() != nil:
+		return fault.New(fault.Cancelled, "The workflow goes on. Follow it with deskrig up, or end it with deskrig down.")
+	case asJSON:
+		fmt.Println(string(reply.Head()))
+	case err != nil:
+		return fault.New(fault.From(err).Code, "%s", printable(err.Error()))
+	default:
+		for _, line := range report.Detected {
+			progress.line(line)
+		}
+		progress.finish(report.Steps)
+		printVerdict(title, report.Report, report.Body, time.Since(progress.started))
+	}
+	if err != nil || (report.Status != workflow.Ready && report.Status != workflow.Planned) {
+		return exitCode(1)
+	}
+	return nil
+}
+
+func initCommand(a *app) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "init [CHOICE]",
+		Short: "Write the stack that is detected here as a deskrig.toml",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stack, err := process.DetectStack.Call(cmd.Context(), a.tools(), process.DetectInput{Name: append(args, "")[0]})
+			if err != nil {
+				return fault.New(fault.From(err).Code, "%s", printable(err.Error()))
+			}
+			if !dryRun {
+				if err := writeStack(cmd.Context(), a, stack); err != nil {
+					return err
+				}
+				defer fmt.Fprintf(os.Stderr, "\nWrote %s. deskrig up starts it.\n", stack.Path)
+			}
+			fmt.Println(printable(stack.Body))
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only print it")
+	return cmd
+}
+
+// writeStack adds to a file that has only a [worktree] table, and replaces nothing.
+func writeStack(ctx context.Context, a *app, stack *process.DetectedStack) error {
+	text := stack.Body
+	if _, err := os.Lstat(stack.Path); err == nil {
+		listed, err := process.ListWorkflows.Call(ctx, a.tools(), process.WorkflowListInput{Cwd: filepath.Dir(stack.Path)})
+		if err != nil || listed.File == stack.Path {
+			return fault.New(fault.AlreadyExists, "%s exists. Edit it; deskrig init --dry-run prints what is detected.", stack.Path)
+		}
+		text = "\n" + text
+	}
+	args := tool.Args{"path": stack.Path, "content": text, "append": true}
+	reply := a.tools().Call(ctx, tool.Request{Tool: "file_write", Args: args.JSON()})
+	return reply.Err()
 }
 
 func printVerdict(name string, report workflow.Report, output string, took time.Duration) {
@@ -73,6 +141,7 @@ func printVerdict(name string, report workflow.Report, output string, took time.
 			fmt.Fprintf(os.Stderr, "\nLast output:\n%s\n", printable(output))
 		}
 		fmt.Fprintf(os.Stderr, "%s failed.\n", name)
+	case workflow.Starting:
 	default:
 		fmt.Printf("%s is %s after %.1fs.\n", name, report.Status, took.Seconds())
 	}

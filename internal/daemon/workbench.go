@@ -19,7 +19,9 @@ func addTerminalTools(b basics, c core) {
 }
 
 func newServices(b basics, c core) *proc.Registry {
-	services := proc.NewRegistry(b.ctx, c.sessions)
+	services := proc.NewRegistry(b.ctx, c.sessions, b.home.Path("service-ports.json"))
+	services.OnCrash = func(crash proc.Crash) { process.TellOfCrash(c.agents, crash) }
+	c.policy.Servers = services
 	b.onStop(services.Shutdown)
 	b.busyWhile(services.Busy)
 
@@ -27,8 +29,12 @@ func newServices(b basics, c core) *proc.Registry {
 	b.onStop(runner.Wait)
 	b.busyWhile(runner.Busy)
 
-	c.pipeline.Add(tool.Workbench("process"), process.Tools(services, runner)...)
-	c.pipeline.Add(tool.Internal(), process.InternalTools(services)...)
+	tools := &process.Toolset{
+		Services: services, Runner: runner,
+		Guarded: func(caller *tool.Caller) func(string) bool { return c.policy.Guarded(b.config.Last(), caller, caller.Project) },
+	}
+	c.pipeline.Add(tool.Workbench("process"), tools.Tools()...)
+	c.pipeline.Add(tool.Internal(), tools.Internal()...)
 	return services
 }
 

@@ -44,15 +44,25 @@ func Check(ctx context.Context, port int) (Use, error) {
 	if !taken {
 		return Use{}, err
 	}
-	use := Use{Taken: true, Closing: len(sockets) > 0}
+	use := Use{Taken: true, Closing: onlyClosing(sockets)}
 	for _, s := range sockets {
-		use.Closing = use.Closing && !s.listening && s.key == 0
 		if s.listening {
 			use.Addresses = append(use.Addresses, s.local.Addr().Unmap().String())
 		}
 	}
 	use.Addresses, use.PID = sortedSet(use.Addresses), mainHolder(ctx, sockets)
 	return use, nil
+}
+
+// Free reports whether a server could have a port. It is Check without the search
+// for the holder, and passes over connections that are only closing.
+func Free(ctx context.Context, port int) bool {
+	sockets, taken, _ := socketsOn(ctx, port)
+	return !taken || onlyClosing(sockets)
+}
+
+func onlyClosing(sockets []socket) bool {
+	return len(sockets) > 0 && !slices.ContainsFunc(sockets, func(s socket) bool { return s.listening || s.key != 0 })
 }
 
 // Holders returns every process that holds a port, lowest first.

@@ -152,6 +152,9 @@ func (j *judge) checkRules(run *command.Run, earlier []command.Run) {
 			j.catastrophic("%s %s.", quoteRun(run), r.effect)
 			continue
 		}
+		if r.effect == stopsServer && j.stopsOwnServer(run) {
+			continue
+		}
 		if list, isNothing := loss(); !isNothing {
 			j.destructive("%s %s.%s", quoteRun(run), r.effect, list)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/gitdir"
 	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/sandbox"
@@ -94,6 +95,10 @@ func (p *Policy) findPlaces(cfg *config.Config, c *tool.Caller) *places {
 	}
 	if project.Fit(c.Project, pl.home, accountHome) {
 		pl.addRoot(c.Project, c.Project)
+		// A worktree's commits go into its repository, as a main checkout's go into its .git.
+		if repo, linked := gitdir.Linked(c.Project); linked && project.Fit(repo.Common, pl.home, accountHome) {
+			pl.addRoot(repo.Common, repo.Common)
+		}
 	}
 	for _, given := range c.ClientRoots {
 		if dir := realPath(given); project.Fit(dir, pl.home, accountHome) {

@@ -86,6 +86,9 @@ type Policy struct {
 	// Started reports whether Deskrig started a process.
 	Started func(pid int) bool
 
+	// Servers may be nil.
+	Servers Servers
+
 	// NoSandbox says that this system cannot enforce the sandbox. A person is
 	// then asked about each command that should have run in it.
 	NoSandbox bool

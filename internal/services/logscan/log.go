@@ -61,7 +61,7 @@ func File(file *os.File) (*Log, error) {
 		l.charsetOf = func([]byte) charset.Charset { return found }
 	// A log that was truncated under its writer starts with a run of NULs.
 	case !isText && !bytes.HasPrefix(head, make([]byte, 64)):
-		return nil, fault.New(fault.InvalidArgument, "%s is not text. If it is compressed, unpack it first.", file.Name())
+		return nil, fault.New(fault.InvalidArgument, "%s is not text. If it is compressed, and not with gzip, unpack it first.", file.Name())
 	default:
 		// A log may be plain ASCII for gigabytes, so its head does not settle this.
 		l.charsetOf = charset.Detect
@@ -99,7 +99,14 @@ func (l *Log) linesBefore(end int64, size int) ([]byte, error) {
 			return raw, err
 		}
 		if first := l.lineLength(raw); first < len(raw) {
-			return raw[first:], nil
+			// What is passed over is read with the chunk before, so that no trace is cut in two.
+			whole := raw[first:]
+			if string(l.newline) != "\n" {
+				return whole, nil
+			}
+			if cut := firstBreak(whole); cut > 0 || size >= chunkSize {
+				return whole[cut:], nil
+			}
 		}
 		if size >= maxLine {
 			return raw, nil

@@ -112,9 +112,15 @@ type scan struct {
 
 func (s *scan) finished() bool { return s.Truncated || (s.Matches >= s.Lines && s.contextDue == 0) }
 
-// take consumes whole lines, and returns how many bytes it had no need of.
+// take consumes whole lines, and returns how many bytes it had no need of. A stack
+// trace is taken as one line.
 func (s *scan) take(text []byte) (unused int) {
 	hits := s.filter.hits(text)
+	var traces []span
+	if len(hits) > 0 || len(s.filter) == 0 {
+		traces = tracesIn(text)
+		hits, traces = widen(hits, traces, len(s.filter) == 0)
+	}
 	for end := len(text); end > 0; {
 		if s.finished() {
 			return end
@@ -126,19 +132,65 @@ func (s *scan) take(text []byte) (unused int) {
 			}
 		}
 		start := bytes.LastIndexByte(text[:end-1], '\n') + 1
+		if last := len(traces) - 1; last >= 0 && traces[last].end == end {
+			start = traces[last].start
+			traces = traces[:last]
+		}
 		matched, at := len(s.filter) == 0, 0
 		if last := len(hits) - 1; last >= 0 && hits[last].Start == start {
 			matched = true
 			at = hits[last].At - start
 			hits = hits[:last]
 		}
-		s.line(s.display(text[start:end], at), matched)
+		if from := blankRunBefore(text, end); from < end && (len(s.filter) == 0 || !matched) {
+			start = from
+			s.line("", matched)
+			for len(hits) > 0 && hits[len(hits)-1].Start >= start {
+				hits = hits[:len(hits)-1]
+			}
+		} else {
+			s.line(s.displayAll(text[start:end], at), matched)
+		}
 		if s.Truncated {
 			return end
 		}
 		end = start
 	}
 	return 0
+}
+
+// widen makes one hit of each trace that has any, and keeps only those traces, or all.
+func widen(hits []search.Line, traces []span, keepAll bool) (wide []search.Line, kept []span) {
+	if keepAll || len(traces) == 0 {
+		return hits, traces
+	}
+	for _, hit := range hits {
+		for len(traces) > 0 && traces[0].end <= hit.Start {
+			traces = traces[1:]
+		}
+		switch {
+		case len(traces) == 0 || hit.Start < traces[0].start:
+			wide = append(wide, hit)
+		case len(kept) == 0 || kept[len(kept)-1] != traces[0]:
+			kept = append(kept, traces[0])
+			wide = append(wide, search.Line{Start: traces[0].start, At: hit.At, End: traces[0].end - 1})
+		}
+	}
+	return wide, kept
+}
+
+// blankRunBefore returns the start of three or more blank lines that finish at end, as a
+// program leaves when it clears the screen, or else end. They are shown as one.
+func blankRunBefore(text []byte, end int) int {
+	content := len(bytes.TrimRight(text[:end], " \t\r\n"))
+	start := 0
+	if content > 0 {
+		start = content + bytes.IndexByte(text[content:end], '\n') + 1
+	}
+	if bytes.Count(text[start:end], []byte("\n")) < 3 {
+		return end
+	}
+	return start
 }
 
 // skip moves end back to the last line that could be shown.
@@ -169,6 +221,9 @@ func (s *scan) line(line string, matched bool) {
 		}
 		if s.show(group...) {
 			s.Matches++
+			if len(s.filter) == 0 {
+				s.Matches += strings.Count(line, "\n")
+			}
 		}
 		s.following = nil
 		s.gap = false
@@ -202,6 +257,34 @@ func sizeOf(lines []string) (size int) {
 }
 
 var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
+
+// displayAll is display for a line or a trace. One that is over the limit by itself
+// loses its middle, since its cause is at one end or the other.
+func (s *scan) displayAll(raw []byte, at int) string {
+	if bytes.IndexByte(raw, '\n') == len(raw)-1 {
+		return s.display(raw, at)
+	}
+	var all []string
+	for line := range bytes.Lines(raw) {
+		all = append(all, s.display(line, max(at, 0)))
+		at -= len(line)
+	}
+	const noteSize = 40
+	if size := sizeOf(all); size > s.Limit {
+		from, to := len(all)/2, len(all)/2
+		for size+noteSize > s.Limit && to-from < len(all) {
+			if from > len(all)-to {
+				from--
+				size -= len(all[from]) + 1
+			} else {
+				size -= len(all[to]) + 1
+				to++
+			}
+		}
+		all = slices.Replace(all, from, to, fmt.Sprintf("[%d lines of this trace left out]", to-from))
+	}
+	return strings.Join(all, "\n")
+}
 
 // display returns a line as it is shown, without colours. A long one is cut around at.
 func (s *scan) display(raw []byte, at int) string {

@@ -44,11 +44,11 @@ func (s *scan) skipUnmatched(ctx context.Context, log *Log, end int64) int64 {
 		})
 	}
 	workers.Wait()
-	// The lines that follow a match are its context, even if it is in an older log.
+	// The lines that follow a match are its trace and its context, even if it is in an older log.
 	if resume == log.start {
 		return log.afterLines(resume, s.Context, end)
 	}
-	return log.afterLines(resume-int64(len(log.newline)), 1+s.Context, end)
+	return log.afterLines(resume-int64(len(log.newline)), 1+maxTrace+s.Context, end)
 }
 
 // mayMatch tests the lines that start between two offsets. What it cannot read,

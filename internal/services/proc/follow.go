@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/services/logscan"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
@@ -43,7 +44,7 @@ func (f *Feed) outputs() (outputs []Output, err error) {
 	for _, name := range f.names {
 		output, err := r.Output(f.project, name)
 		if err != nil || output.Project != f.project {
-			return nil, r.notFound(f.project, name)
+			return nil, r.NotFound(f.project, name)
 		}
 		outputs = append(outputs, output)
 	}
@@ -68,6 +69,58 @@ func (f *Feed) Recent(ctx context.Context, since time.Time) (string, error) {
 		text.WriteString(f.labelled(outputs, output.Name, found.Text))
 	}
 	return text.String(), nil
+}
+
+// Search is Recent for a reader with little room: the query's limit is for all services
+// together. Those that have failed come first, and what one leaves goes to the others.
+func (f *Feed) Search(ctx context.Context, since time.Time) (all logscan.Result, err error) {
+	outputs, err := f.outputs()
+	if err != nil {
+		return all, err
+	}
+	if len(outputs) == 0 {
+		return all, ErrNoServices()
+	}
+	texts := make([]string, len(outputs))
+	room := f.query.Limit
+	take := func(i, share int) (fits bool) {
+		q := f.query
+		// Labels take room too, and how much is known only afterwards.
+		for q.Limit = share; q.Limit > 1 && err == nil; q.Limit = q.Limit * 3 / 4 {
+			var found logscan.Result
+			found, err = outputs[i].Query(ctx, q, since)
+			if text := f.labelled(outputs, outputs[i].Name, found.Text); len(text) <= share {
+				texts[i] = text
+				room -= len(text)
+				all.Matches += found.Matches
+				return !found.Truncated
+			}
+		}
+		return false
+	}
+	var failed, others []int
+	for i, output := range outputs {
+		if output.Failed {
+			failed = append(failed, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	for n, i := range slices.Concat(failed, others) {
+		sharers := len(outputs) - n
+		if n < len(failed) {
+			sharers = min(sharers, len(failed)-n+1)
+		}
+		all.Truncated = !take(i, room/sharers) || all.Truncated
+	}
+	all.Text = strings.Join(texts, "")
+	return all, err
+}
+
+// ErrNoServices is the error for a project that has no output to read.
+func ErrNoServices() error {
+	return fault.New(fault.NotFound,
+		"No service has run in this project since the daemon started. Give an earlier one's name, or start them with deskrig up.")
 }
 
 // Empty reports whether Recent found no service at all.

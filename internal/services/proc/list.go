@@ -24,6 +24,8 @@ type Entry struct {
 	PID       int     `json:"pid,omitempty"`
 	Status    Status  `json:"status"`
 	Ports     []int   `json:"ports"`
+	URL       string  `json:"url,omitempty"`
+	Question  string  `json:"question,omitempty"`
 	Owned     bool    `json:"owned"`
 	CPU       float64 `json:"cpu_percent"`
 	Memory    uint64  `json:"memory_bytes"`
@@ -127,7 +129,8 @@ func (s *Service) entry() Entry {
 	state := s.State()
 	return Entry{
 		Name: state.Name, PID: state.PID, Status: state.Status, Owned: true, Restarts: &state.Restarts, ExitCode: state.ExitCode,
-		SessionID: state.SessionID, Command: secret.Text(s.spec.Command), Project: s.owner.Project,
+		SessionID: state.SessionID, Command: secret.Text(s.spec.Command), Project: s.Project(),
+		URL: state.URL, Question: state.Question,
 	}
 }
 

@@ -13,13 +13,16 @@ import (
 type Output struct {
 	Name, Project string
 
+	// Failed says that its latest start has ended with a code other than 0.
+	Failed bool
+
 	// sessions are oldest first.
 	sessions []*terminal.Session
 }
 
 // Output finds a project's service or step, or else any session by name or id.
 func (r *Registry) Output(project, name string) (Output, error) {
-	if s := r.find(project, name); s != nil {
+	if s := r.Find(project, name); s != nil {
 		return s.output(), nil
 	}
 	// An earlier daemon's services and steps are known only as sessions.
@@ -28,11 +31,23 @@ func (r *Registry) Output(project, name string) (Output, error) {
 			return Output{Name: name, Project: session.Project, sessions: []*terminal.Session{session}}, nil
 		}
 	}
-	return Output{}, r.notFound(project, name)
+	return Output{}, r.NotFound(project, name)
 }
 
 func (s *Service) output() Output {
-	return Output{Name: s.spec.Name, Project: s.owner.Project, sessions: s.history()}
+	code := s.State().ExitCode
+	return Output{Name: s.spec.Name, Project: s.Project(), Failed: code != nil && *code != 0, sessions: s.history()}
+}
+
+// Failures returns the exit codes of a project's services and steps whose latest start failed.
+func (r *Registry) Failures(project string) map[string]int {
+	codes := map[string]int{}
+	for _, s := range r.all(project) {
+		if code := s.State().ExitCode; code != nil && *code != 0 {
+			codes[s.spec.Name] = *code
+		}
+	}
+	return codes
 }
 
 // Query returns the latest matching lines since a time, which may be zero.
@@ -54,8 +69,7 @@ func (o Output) query(ctx context.Context, q logscan.Query, since time.Time, end
 
 // Tail returns the last lines of the service's latest start.
 func (s *Service) Tail() string {
-	history := s.history()
-	latest := Output{sessions: history[len(history)-1:]}
+	latest := Output{sessions: []*terminal.Session{s.latest()}}
 	found, _ := latest.Query(context.Background(), logscan.Query{Lines: 40, Limit: 4000}, time.Time{})
 	return found.Text
 }

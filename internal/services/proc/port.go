@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/gitdir"
 	"github.com/deskrig/deskrig/internal/base/ports"
+	"github.com/deskrig/deskrig/internal/services/projectfile"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -51,11 +53,30 @@ func (r *Registry) PortUse(ctx context.Context, port int) (PortUse, error) {
 			use.service = s
 			use.Name = state.Name
 			use.SessionID = state.SessionID
-			use.Project = s.owner.Project
+			use.Project = s.Project()
 			break
 		}
 	}
 	return use, nil
+}
+
+// ProjectOnPort returns the project whose service or session has a port, or "".
+func (r *Registry) ProjectOnPort(port int) string {
+	if port < 1 || port > 65535 {
+		return ""
+	}
+	use, _ := r.PortUse(r.ctx, port)
+	return use.Project
+}
+
+// ProjectOfProcess returns the project whose service or session has a process, or "".
+func (r *Registry) ProjectOfProcess(pid int) string {
+	if pid > 1 {
+		if session := r.sessions.Holding(pid); session != nil {
+			return session.Project
+		}
+	}
+	return ""
 }
 
 func (r *Registry) holderOf(ctx context.Context, port int) (PortUse, error) {
@@ -69,7 +90,7 @@ func (r *Registry) holderOf(ctx context.Context, port int) (PortUse, error) {
 			use.Owned, use.SessionID, use.Project = true, session.ID, session.Project
 			use.service = r.serviceOf(session)
 			if use.service != nil {
-				use.Name = use.service.spec.Name
+				use.Name, use.Project = use.service.spec.Name, use.service.Project()
 			}
 		}
 	case found.Closing:
@@ -103,14 +124,30 @@ func (u *PortUse) holder(project string) string {
 	return who
 }
 
-func (u *PortUse) inUseError(project string) error {
-	advice := "Use another port."
-	if u.Owned {
-		advice = "Stop it with process_stop, or use another port."
-	} else if u.PID != 0 {
-		advice = "Use another port, or have process_stop with force ask the person to end it."
+// autoPortAdvice says how a service can run in several worktrees at once.
+func autoPortAdvice(spec *Spec) string {
+	const rest = "It then gets a free port as $PORT"
+	if !spec.InStack() {
+		return "To run both, repeat with auto_port:true. " + rest + "."
 	}
-	err := fault.New(fault.PortInUse, "Port %d is held by %s. %s", u.Port, u.holder(project), advice).
+	how := fmt.Sprintf("set auto_port = true under [services.%s] in deskrig.toml", spec.Name)
+	if !projectfile.Exists(spec.Stack, "deskrig.toml") {
+		how += " (deskrig init writes that file)"
+	}
+	return fmt.Sprintf("To run both, %s. %s, and the other units get $%s.", how, rest, Peer{Name: spec.Name}.URLVariable())
+}
+
+func (u *PortUse) inUseError(asking string, spec *Spec) error {
+	advice := "Use another port, or auto_port."
+	switch {
+	case u.Owned && u.Project != asking && gitdir.Home(u.Project) == gitdir.Home(asking):
+		advice = "That is another worktree of this repository. " + autoPortAdvice(spec)
+	case u.Owned:
+		advice = "Stop it with process_stop, or use another port or auto_port."
+	case u.PID != 0:
+		advice = "Use another port or auto_port, or have process_stop with force ask the person to end it."
+	}
+	err := fault.New(fault.PortInUse, "Port %d is held by %s. %s", u.Port, u.holder(asking), advice).
 		With("port", u.Port).With("owned", u.Owned)
 	if u.PID != 0 {
 		err = err.With("pid", u.PID).With("process", u.Process)

@@ -9,12 +9,18 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/deskrig/deskrig/internal/base/ports"
+	"github.com/deskrig/deskrig/internal/base/usage"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
 
 const (
 	// settleTime is how long a service without a check must last to be ready.
 	settleTime = time.Second
+
+	// One that may listen is at rest once it has used under 5% of a core for restTime.
+	// One that never rests is taken for ready after busyLimit, below DefaultWait.
+	restTime  = 500 * time.Millisecond
+	busyLimit = 20 * time.Second
 
 	// logOverlap is how far back a ready_log match may start.
 	logOverlap = 8 << 10
@@ -31,7 +37,7 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 	if spec.log != nil {
 		s.awaitLog(ctx, session)
 	}
-	if spec.Port != 0 {
+	if spec.Port != 0 && !spec.MayListen {
 		waitFor(spec.portCheck())
 		poll(ctx, session, func() time.Duration { return pollPause(began) }, func() bool { return ports.Listening(ctx, spec.Port) })
 	}
@@ -49,9 +55,18 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 		}
 	}
 	var open []int
+	var rest restMeter
+	hasSettled := func() bool {
+		lasted := time.Since(began)
+		settled := lasted >= settleTime
+		if spec.MayListen {
+			settled = lasted >= busyLimit || (lasted >= settleTime-restTime && rest.atRest(ctx, session))
+		}
+		return settled && s.State().Question == "" && s.Question() == ""
+	}
 	poll(ctx, session, func() time.Duration { return 5 * pollPause(began) }, func() bool {
 		open = s.newPorts(ctx, session)
-		return spec.log != nil || spec.OwnPort() != 0 || len(open) > 0 || time.Since(began) >= settleTime
+		return spec.log != nil || spec.OwnPort() != 0 || len(open) > 0 || hasSettled()
 	})
 	if ctx.Err() != nil {
 		return false
@@ -59,10 +74,45 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 	s.update(func(state *State) {
 		state.Status = Ready
 		state.Ports = withPort(open, spec.OwnPort())
+		state.URL = spec.urlAmong(state.Ports)
 		state.WaitingFor = ""
+		state.Question = ""
 		s.wasReady = true
 	})
 	return true
+}
+
+// restMeter tells a program that is still loading or compiling from one that waits for work.
+type restMeter struct {
+	at   time.Time
+	used time.Duration
+}
+
+func (m *restMeter) atRest(ctx context.Context, session *terminal.Session) bool {
+	if time.Since(m.at) < restTime {
+		return false
+	}
+	processes, _ := usage.Of(ctx, session.PIDs())
+	var used time.Duration
+	for _, p := range processes {
+		used += p.CPU
+	}
+	resting := !m.at.IsZero() && (used-m.used).Abs() <= restTime/20
+	m.at, m.used = time.Now(), used
+	return resting
+}
+
+// urlAmong returns the address of a service that listens on these ports, or "".
+func (s *Spec) urlAmong(open []int) string {
+	switch {
+	case s.OwnPort() != 0:
+		return urlOf(s.scheme(), s.OwnPort())
+	case slices.Contains(open, s.Port):
+		return urlOf(s.scheme(), s.Port)
+	case len(open) > 0:
+		return urlOf(s.scheme(), open[0])
+	}
+	return ""
 }
 
 // poll returns when a check has passed or ctx has ended. It also looks when the
@@ -144,6 +194,8 @@ func (s *Spec) firstCheck() string {
 		return "its end"
 	case s.log != nil:
 		return fmt.Sprintf("output that matches %.200q", s.ReadyLog)
+	case s.MayListen:
+		return "it to open a port, or come to rest"
 	case s.Port != 0:
 		return s.portCheck()
 	case s.url != nil:

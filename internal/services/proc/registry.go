@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/base/store"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 )
@@ -45,6 +47,10 @@ type Registry struct {
 	changed  event.Signal
 	work     sync.WaitGroup
 	meter    meter
+	book     portBook
+
+	// OnCrash, if set before the first start, is told of each Crash.
+	OnCrash func(Crash)
 
 	// starting makes checking a name and port one step with taking them.
 	starting sync.Mutex
@@ -55,9 +61,12 @@ type Registry struct {
 
 type key struct{ project, name string }
 
-// NewRegistry returns a registry that watches its services until ctx ends.
-func NewRegistry(ctx context.Context, sessions *terminal.Registry) *Registry {
-	return &Registry{ctx: ctx, sessions: sessions, services: map[key]*Service{}}
+// NewRegistry returns a registry that watches its services until ctx ends. It
+// remembers their ports in the file at portsPath.
+func NewRegistry(ctx context.Context, sessions *terminal.Registry, portsPath string) *Registry {
+	r := &Registry{ctx: ctx, sessions: sessions, services: map[key]*Service{}}
+	r.book.file = store.Value[[]remembered]{Path: portsPath, Version: 1, NoSync: true}
+	return r
 }
 
 // Changed returns a channel that the next change of any service's state closes.
@@ -95,41 +104,55 @@ func shellPath(env spawn.Env) string {
 
 // Running returns the service that is running this very spec, or nil.
 func (r *Registry) Running(project string, spec *Spec) *Service {
-	if s := r.find(project, spec.Name); s != nil && s.State().Live() && s.State().Status != Stopping && s.spec.Difference(spec) == "" {
+	if s := r.Find(project, spec.Name); s != nil && s.State().Live() && s.State().Status != Stopping && s.spec.Difference(spec) == "" {
 		return s
 	}
 	return nil
 }
 
+// Find returns a project's latest service of this name, running or not, or nil.
+func (r *Registry) Find(project, name string) *Service {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.services[key{project, name}]
+}
+
 // Check tells what Start would find: the same service running, an obstacle, or
 // neither.
 func (r *Registry) Check(ctx context.Context, project string, spec *Spec) (running *Service, err error) {
-	current := r.find(project, spec.Name)
-	if current != nil && current.State().Live() {
-		if current.State().Status == Stopping {
-			return nil, nil
-		}
-		if setting := current.spec.Difference(spec); setting != "" {
-			return nil, fault.New(fault.Conflict,
-				"%s is already running with a different %s. Stop it with process_stop first, or choose another name.", spec.Name, setting)
-		}
-		return current, nil
+	current := r.Find(project, spec.Name)
+	if current == nil || !current.State().Live() {
+		return nil, r.CheckPort(ctx, project, spec)
 	}
-	if port := spec.OwnPort(); port != 0 {
-		use, err := r.PortUse(ctx, port)
-		if err != nil {
-			return nil, err
-		}
-		// Closing connections may or may not be in its way: that depends on how it binds.
-		if !use.Available && !use.closing {
-			return nil, use.inUseError(project)
-		}
+	if current.State().Status == Stopping {
+		return nil, nil
 	}
-	return nil, nil
+	if setting := current.spec.Difference(spec); setting != "" {
+		return nil, fault.New(fault.Conflict,
+			"%s is already running with a different %s. Repeat with replace:true, stop it with process_stop, or choose another name.",
+			spec.Name, setting)
+	}
+	return current, nil
+}
+
+// CheckPort reports what has a spec's port, unless that is one of the services
+// which will be stopped first.
+func (r *Registry) CheckPort(ctx context.Context, project string, spec *Spec, leaving ...*Service) error {
+	port := spec.OwnPort()
+	if port == 0 {
+		return nil
+	}
+	use, err := r.PortUse(ctx, port)
+	// Closing connections may or may not be in its way: that depends on how it binds.
+	if err != nil || use.Available || use.closing || slices.Contains(leaving, use.service) {
+		return err
+	}
+	return use.inUseError(project, spec)
 }
 
 // Start starts a service, or returns the same one if it is running.
 func (r *Registry) Start(ctx context.Context, owner Owner, spec Spec) (s *Service, existing bool, err error) {
+	folder, _ := os.Stat(owner.Project)
 	r.starting.Lock()
 	defer r.starting.Unlock()
 	var previous *Service
@@ -138,7 +161,7 @@ func (r *Registry) Start(ctx context.Context, owner Owner, spec Spec) (s *Servic
 		if s != nil || err != nil {
 			return s, s != nil, err
 		}
-		previous = r.find(owner.Project, spec.Name)
+		previous = r.Find(owner.Project, spec.Name)
 		if previous == nil || !previous.State().Live() {
 			break
 		}
@@ -154,6 +177,7 @@ func (r *Registry) Start(ctx context.Context, owner Owner, spec Spec) (s *Servic
 		return nil, false, err
 	}
 	s = newService(r, owner, spec, previous)
+	s.folder = folder
 	session, err := s.launch()
 	if err != nil {
 		s.cancel()
@@ -178,9 +202,9 @@ func (r *Registry) Services(project string) []*Service {
 func (r *Registry) Forget(project, name string) error {
 	r.starting.Lock()
 	defer r.starting.Unlock()
-	s := r.find(project, name)
+	s := r.Find(project, name)
 	if s == nil {
-		return r.notFound(project, name)
+		return r.NotFound(project, name)
 	}
 	if s.State().Live() || len(s.pids()) > 0 {
 		return fault.New(fault.Busy, "%s still has processes. Stop it first.", name)
@@ -199,18 +223,13 @@ func (r *Registry) all(project string) []*Service {
 	r.mu.Lock()
 	all := slices.Collect(maps.Values(r.services))
 	r.mu.Unlock()
-	all = slices.DeleteFunc(all, func(s *Service) bool { return project != "" && s.owner.Project != project })
+	all = slices.DeleteFunc(all, func(s *Service) bool { return project != "" && s.Project() != project })
 	slices.SortFunc(all, func(a, b *Service) int { return a.created.Compare(b.created) })
 	return all
 }
 
-func (r *Registry) find(project, name string) *Service {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.services[key{project, name}]
-}
-
-func (r *Registry) notFound(project, name string) error {
+// NotFound is the error for a name that is none of a project's services.
+func (r *Registry) NotFound(project, name string) error {
 	var names []string
 	for _, s := range r.all(project) {
 		names = append(names, s.spec.Name)
@@ -227,7 +246,7 @@ func (r *Registry) forgetOldest() {
 	for _, s := range ended[:max(len(ended)-maxEnded, 0)] {
 		if len(s.pids()) == 0 {
 			r.mu.Lock()
-			delete(r.services, key{s.owner.Project, s.spec.Name})
+			delete(r.services, key{s.Project(), s.spec.Name})
 			r.mu.Unlock()
 		}
 	}
@@ -235,7 +254,7 @@ func (r *Registry) forgetOldest() {
 
 // serviceOf returns the service that a session belongs to, or nil.
 func (r *Registry) serviceOf(session *terminal.Session) *Service {
-	for _, s := range r.all(session.Project) {
+	for _, s := range r.all("") {
 		if slices.Contains(s.history(), session) {
 			return s
 		}

@@ -2,9 +2,11 @@ package proc
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
@@ -43,9 +45,13 @@ type State struct {
 
 	// Ports are those that it had when it became ready.
 	Ports      []int  `json:"ports"`
+	URL        string `json:"url,omitempty"`
 	Restarts   int    `json:"restarts,omitempty"`
 	ExitCode   *int   `json:"exit_code,omitempty"`
 	WaitingFor string `json:"waiting_for,omitempty"`
+
+	// Question is what it asks on its terminal while it starts.
+	Question string `json:"question,omitempty"`
 }
 
 // recordExit changes the state to that of a service whose process has ended.
@@ -54,7 +60,9 @@ func (s *State) recordExit(status Status, code int) {
 	s.PID = 0
 	s.Ports = []int{}
 	s.ExitCode = &code
+	s.URL = ""
 	s.WaitingFor = ""
+	s.Question = ""
 }
 
 // Live reports whether it has a process, or is about to get a new one.
@@ -72,6 +80,14 @@ type Service struct {
 	spec     Spec
 	created  time.Time
 	changed  event.Signal
+
+	// project is the owner's until that folder, which is known by itself too, is renamed.
+	project atomic.Pointer[string]
+	folder  os.FileInfo
+
+	// waiters counts the calls that would see a failure to start.
+	waiters atomic.Int32
+	retired atomic.Bool
 
 	// When ctx ends, the supervisor returns and closes supervisorDone.
 	ctx            context.Context
@@ -91,6 +107,8 @@ type Service struct {
 	state   State
 	failure error
 
+	membership Membership
+
 	// wasReady says that an exit is a crash to recover from, not a failed start.
 	wasReady bool
 
@@ -103,11 +121,28 @@ func newService(r *Registry, owner Owner, spec Spec, previous *Service) *Service
 		registry: r, owner: owner, spec: spec, created: time.Now(), state: State{Name: spec.Name},
 		supervisorDone: make(chan struct{}), stopped: make(chan struct{}),
 	}
+	s.project.Store(&owner.Project)
 	s.ctx, s.cancel = context.WithCancel(r.ctx)
 	if previous != nil {
 		s.sessions = previous.history()
+		if previous.retired.Load() {
+			s.membership = previous.Membership()
+		}
 	}
 	return s
+}
+
+// Project is the folder of the project that it belongs to.
+func (s *Service) Project() string { return *s.project.Load() }
+
+// Spec is what it runs. It must not be modified.
+func (s *Service) Spec() *Spec { return &s.spec }
+
+// Owner is who started it.
+func (s *Service) Owner() Owner {
+	owner := s.owner
+	owner.Project = s.Project()
+	return owner
 }
 
 // State returns the service as it is now.
@@ -133,8 +168,13 @@ func (s *Service) Ports() []int {
 }
 
 // Await returns when the service is ready or, with an error, has ended. If ctx
-// ends first, it returns the state so far.
-func (s *Service) Await(ctx context.Context) (State, error) {
+// ends first, or it asks another question than known, it returns the state so far.
+func (s *Service) Await(ctx context.Context, known string) (State, error) {
+	s.waiters.Add(1)
+	defer s.waiters.Add(-1)
+	if s.State().Question != "" {
+		s.Question() // it may have been answered a moment ago
+	}
 	for {
 		changed := s.changed.Changed()
 		s.mu.Lock()
@@ -143,7 +183,7 @@ func (s *Service) Await(ctx context.Context) (State, error) {
 		coming := state.Status == Starting || (state.Status == Restarting && s.wasReady)
 		s.mu.Unlock()
 		switch {
-		case state.Succeeded(), coming && ctx.Err() != nil:
+		case state.Succeeded(), coming && (ctx.Err() != nil || state.Question != known):
 			return state, nil
 		case !coming && failure != nil:
 			return state, failure
@@ -162,7 +202,7 @@ func (s *Service) launch() (*terminal.Session, error) {
 	spec := terminal.Spec{
 		Kind:    terminal.Service,
 		Name:    s.spec.Name,
-		Project: s.owner.Project,
+		Project: s.Project(),
 		Client:  s.owner.Client,
 		Creator: s.owner.Creator,
 		Command: s.spec.Command,
@@ -226,6 +266,12 @@ func (s *Service) history() []*terminal.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.sessions)
+}
+
+func (s *Service) latest() *terminal.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sessions[len(s.sessions)-1]
 }
 
 // forgetOldStarts spares a session in which a step left something running.

@@ -1,28 +1,20 @@
 package proc
 
 import (
-	"errors"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"unicode"
 
-	"github.com/deskrig/deskrig/internal/base/envfile"
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/nofollow"
-	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/services/deps"
+	"github.com/deskrig/deskrig/internal/services/devserver"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
 
 const (
-	maxFileSize = 1 << 20
-
 	// maxCommand is below the 128 KiB at which execve refuses one argument.
 	maxCommand = 100 << 10
 
@@ -44,18 +36,47 @@ type Settings struct {
 	ReadyLog string
 	Restart  bool
 
+	// AutoPort lets it have another port than Port, which may be 0.
+	AutoPort bool
+
+	// MayListen says that it is not known to listen on its port, or at all. It is
+	// ready once it opens any port, or comes to rest.
+	MayListen bool
+
+	// WatchesDotenv makes the .env files that it loads itself part of its definition.
+	WatchesDotenv bool
+
 	// Step marks a command that is ready once it has exited with 0.
 	Step bool
 
 	// AfterStep says that a step runs first, which may be what makes Cwd.
 	AfterStep bool
+
+	// Stack is the folder of the stack that it is part of, or "".
+	Stack string
 }
 
-// Spec is settings that have been checked, with their files read. Starting it
-// reads nothing more, so what runs is what was judged.
+// Spec is a definition that has been given its ports. Starting it reads no file, so
+// what runs is what was judged. Its exported fields are all that it takes to make it
+// again, with Compile.
 type Spec struct {
-	// Cwd and EnvFile are real paths, and Env includes the file's variables.
+	// Cwd and EnvFile are real paths, Port is the one that it has, and Env includes
+	// the file's variables.
 	Settings
+
+	// Written is what the spec was made from, with real paths.
+	Written Settings
+
+	// Top is the highest folder in which its programs are looked for.
+	Top string
+
+	// Peers are the services of its stack that have a port, itself among them.
+	// Shared are the variables that tell of them.
+	Peers  []Peer
+	Shared map[string]string
+
+	// DotenvSum stands for the content of the files that WatchesDotenv means.
+	DotenvSum string
 
 	url *readyURL
 	log *regexp.Regexp
@@ -64,87 +85,52 @@ type Spec struct {
 // Check finds the mistakes that need no look at the disk. The error's
 // "argument" detail names the setting at fault.
 func (s Settings) Check() error {
-	_, err := s.compile()
-	return err
+	spec := Spec{Settings: s}
+	spec.ReadyURL = withPortNumber(s.ReadyURL, 1)
+	if spec.ReadyURL != s.ReadyURL && s.Port == 0 && !s.AutoPort {
+		return invalid("ready_url", "ready_url names $PORT, and %s has none. Give it a port, or auto_port.", s.Name)
+	}
+	return spec.Compile()
 }
 
-func (s Settings) compile() (spec Spec, err error) {
-	spec.Settings = s
+// Compile checks the settings, and prepares their readiness checks.
+func (s *Spec) Compile() (err error) {
 	switch {
 	case !validName(s.Name):
-		return spec, invalid("name",
+		return invalid("name",
 			"%.80q is not a name. Use up to %d letters, digits, '-', '_' and '.', not starting with sess_.", s.Name, maxName)
 	case strings.TrimSpace(s.Command) == "":
-		return spec, invalid("command", "%s has no command. Give one.", s.Name)
+		return invalid("command", "%s has no command. Give one.", s.Name)
 	case strings.Contains(s.Command, "\x00"):
-		return spec, invalid("command", "The command of %s holds a NUL character. Remove it.", s.Name)
+		return invalid("command", "The command of %s holds a NUL character. Remove it.", s.Name)
 	case len(s.Command) > maxCommand:
-		return spec, invalid("command", "The command of %s is over 100 KiB. Put it in a script.", s.Name)
+		return invalid("command", "The command of %s is over 100 KiB. Put it in a script.", s.Name)
 	case s.Port < 0 || s.Port > 65535:
-		return spec, invalid("port", "%d is not a port. Give 1 to 65535.", s.Port)
+		return invalid("port", "%d is not a port. Give 1 to 65535.", s.Port)
 	}
 	for name, value := range s.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
-			return spec, invalid("env", "The variable %.80q cannot be set. A name holds no '=', and neither it nor a value a NUL.", name)
+			return invalid("env", "The variable %.80q cannot be set. A name holds no '=', and neither it nor a value a NUL.", name)
 		}
 	}
 	if s.ReadyURL != "" {
-		spec.url, err = parseReadyURL(s.ReadyURL)
+		s.url, err = parseReadyURL(s.ReadyURL)
 		if err != nil {
-			return spec, err
+			return err
 		}
 	}
 	if s.ReadyLog != "" {
-		spec.log, err = regexp.Compile("(?m)" + s.ReadyLog)
+		s.log, err = regexp.Compile("(?m)" + s.ReadyLog)
 		if err != nil {
-			return spec, invalid("ready_log",
+			return invalid("ready_log",
 				"ready_log is not a regular expression (%w). Put a backslash before ( [ * + and ? to match them.", err)
 		}
 	}
-	return spec, nil
-}
-
-// Resolve checks the settings and reads their env file. abs makes a path
-// absolute, and outer is the environment that the file may refer to. With an
-// error, the spec still names the env file if that was read.
-func (s Settings) Resolve(abs func(string) string, outer spawn.Env) (Spec, error) {
-	spec, err := s.compile()
-	spec.EnvFile = ""
-	if err != nil {
-		return spec, err
-	}
-	spec.Cwd, err = realpath.Resolve(abs(s.Cwd))
-	if err != nil {
-		return spec, fault.From(err).With("argument", "cwd")
-	}
-	if err := spec.CheckCwd(); err != nil && (!s.AfterStep || exists(spec.Cwd)) {
-		return spec, err
-	}
-	if s.EnvFile == "" {
-		return spec, nil
-	}
-	path := abs(s.EnvFile)
-	if beside := filepath.Join(spec.Cwd, s.EnvFile); !exists(path) && !filepath.IsAbs(s.EnvFile) && exists(beside) {
-		path = beside
-	}
-	var data []byte
-	spec.EnvFile, err = realpath.Resolve(path)
-	if err == nil {
-		data, err = ReadSettingsFile(spec.EnvFile)
-	}
-	if err != nil {
-		return spec, fault.From(err).With("argument", "env_file")
-	}
-	spec.Env, err = envfile.Parse(spec.EnvFile, data, outer)
-	if err != nil {
-		return spec, err
-	}
-	maps.Copy(spec.Env, s.Env)
-	return spec, nil
+	return nil
 }
 
 // CheckCwd reports a working folder that is not there.
-func (s *Spec) CheckCwd() error {
+func (s Settings) CheckCwd() error {
 	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
 		return fault.New(fault.NotFound, "%s cannot run in %s, which is not a folder. Correct cwd, or create it.", s.Name, s.Cwd).
 			With("argument", "cwd")
@@ -154,6 +140,9 @@ func (s *Spec) CheckCwd() error {
 
 // OwnPort is the port that the service is known to need, or 0.
 func (s *Spec) OwnPort() int {
+	if s.MayListen {
+		return 0
+	}
 	if s.Port == 0 && s.url != nil {
 		return s.url.port
 	}
@@ -177,32 +166,41 @@ func (s *Spec) Difference(other *Spec) string {
 }
 
 // Environ returns the environment of the service's processes, from its owner's.
-func (s *Spec) Environ(base spawn.Env) spawn.Env { return terminal.Environment(base).WithAll(s.Env) }
-
-// ReadSettingsFile reads a small file that a person wrote, by its real path.
-func ReadSettingsFile(path string) ([]byte, error) {
-	// Opening a pipe would otherwise wait for its writer.
-	file, err := nofollow.Open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.NotFound, "%s does not exist. Correct the path, or create the file.", path)
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, fault.New(fault.InvalidArgument, "%s is not a plain file. Name one that is.", path)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fault.New(fault.TooLarge, "%s is over 1 MiB. Check that it is the right file.", path)
-	}
-	return data, err
+// It looks for the project's programs now, since a step may have just installed them.
+func (s *Spec) Environ(base spawn.Env) spawn.Env {
+	return deps.WithPrograms(terminal.Environment(base), s.Cwd, s.Top).WithAll(s.Shared).WithAll(s.Env)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// Change names what has changed from the spec that runs to the one that a stack now
+// has, or returns "". uses tells whether the service may depend on a peer.
+func (s *Spec) Change(next *Spec, uses func(peer string) bool) string {
+	switch setting := s.Difference(next); {
+	case setting != "":
+		return setting
+	case !s.InStack(): // the same process was started by hand
+		return ""
+	case s.Port != next.Port:
+		return "port"
+	case s.ReadyURL != next.ReadyURL || s.ReadyLog != next.ReadyLog:
+		return "readiness check"
+	case s.Restart != next.Restart:
+		return "restart"
+	case s.WatchesDotenv && next.WatchesDotenv && s.DotenvSum != next.DotenvSum:
+		return ".env"
+	}
+	for _, peer := range next.Peers {
+		for _, variable := range []string{peer.PortVariable(), peer.URLVariable()} {
+			before, had := s.Shared[variable]
+			if had && before != next.Shared[variable] && (uses(peer.Name) || devserver.Names(next.Command, variable)) {
+				return variable
+			}
+		}
+	}
+	return ""
 }
+
+// InStack reports whether a stack started it, and not process_start.
+func (s Settings) InStack() bool { return s.Stack != "" }
 
 func validName(name string) bool {
 	return name != "" && len(name) <= maxName && !strings.HasPrefix(name, "sess_") && !strings.ContainsFunc(name, func(r rune) bool {

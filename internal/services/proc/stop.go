@@ -52,7 +52,7 @@ func (s *Service) beginStop(force bool) (first bool) {
 		first = true
 		s.mu.Lock()
 		wasReady := s.state.Status == Ready
-		s.state.Status, s.state.WaitingFor = Stopping, ""
+		s.state.Status, s.state.WaitingFor, s.state.Question = Stopping, "", ""
 		s.mu.Unlock()
 		s.cancel()
 		s.notify()
@@ -78,7 +78,7 @@ func (s *Service) finishStop(force, wasReady bool) {
 		s.stopErr = s.registry.awaitFree(s.registry.ctx, s.spec.Name, port)
 	}
 	s.mu.Lock()
-	s.state.Status, s.state.PID, s.state.Ports = Stopped, 0, []int{}
+	s.state.Status, s.state.PID, s.state.Ports, s.state.URL = Stopped, 0, []int{}, ""
 	s.mu.Unlock()
 	close(s.stopped)
 	s.notify()

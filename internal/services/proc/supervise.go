@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +22,9 @@ const (
 
 	// maxFailedRestarts is how many restarts in a row may end without being ready.
 	maxFailedRestarts = 10
+
+	// commandNotFound is a POSIX shell's exit code for that.
+	commandNotFound = 127
 )
 
 // supervise follows the service through its restarts, until it ends for good
@@ -40,7 +44,16 @@ func (s *Service) supervise(session *terminal.Session) {
 			}
 		}
 		again := s.spec.Restart && failedRestarts < maxFailedRestarts
-		if s.ctx.Err() != nil || !s.recordExit(session, again, delay) || !sleep(s.ctx, delay) {
+		if s.ctx.Err() != nil {
+			return
+		}
+		isWatched := s.waiters.Load() > 0
+		goesOn := s.recordExit(session, again, delay)
+		// Of a run of crashes, the first and the last are news.
+		if !isWatched && (delay == firstDelay || !goesOn) {
+			s.reportCrash()
+		}
+		if !goesOn || !sleep(s.ctx, delay) {
 			return
 		}
 		failedRestarts++
@@ -48,12 +61,40 @@ func (s *Service) supervise(session *terminal.Session) {
 	}
 }
 
+// Crash is a service's failure that no call was waiting to see.
+type Crash struct {
+	Project, Name string
+	ExitCode      int
+	Restarting    bool
+
+	// LastLine is the last that it printed, and not blank.
+	LastLine string
+}
+
+func (s *Service) reportCrash() {
+	state := s.State()
+	crashed := (state.Status == Failed || state.Status == Restarting) && state.ExitCode != nil && *state.ExitCode != 0
+	if !crashed || s.spec.Step || s.registry.OnCrash == nil {
+		return
+	}
+	tail := strings.TrimSpace(s.Tail())
+	s.registry.OnCrash(Crash{
+		Project: s.Project(), Name: state.Name, ExitCode: *state.ExitCode, Restarting: state.Status == Restarting,
+		LastLine: tail[strings.LastIndexByte(tail, '\n')+1:],
+	})
+}
+
 // watchSession returns when a session is over, and tells whether it was ever ready.
 func (s *Service) watchSession(session *terminal.Session) (wasReady bool) {
 	alive, over := context.WithCancel(s.ctx)
 	var probing sync.WaitGroup
 	if !s.spec.Step {
-		probing.Go(func() { wasReady = s.awaitReady(alive, session) })
+		starting, started := context.WithCancel(alive)
+		probing.Go(func() {
+			defer started()
+			wasReady = s.awaitReady(starting, session)
+		})
+		probing.Go(func() { s.watchQuestions(starting, session) })
 	}
 	s.forgetOldStarts()
 	select {
@@ -113,6 +154,8 @@ func (s *Service) recordExit(session *terminal.Session, again bool, delay time.D
 	switch {
 	case again:
 		status, advice = Restarting, fmt.Sprintf("It starts again in %v, and so on until process_stop.", delay)
+	case code == commandNotFound:
+		advice = "That means a program was not found: install or build it, or correct the command."
 	case code == 0:
 		status, advice = Exited, "A service must stay in the foreground; what runs to an end is a step, or for execute_command."
 	}

@@ -39,10 +39,10 @@ type Process struct {
 
 // TargetByName finds a project's service.
 func (r *Registry) TargetByName(project, name string) (*Target, error) {
-	if s := r.find(project, name); s != nil {
+	if s := r.Find(project, name); s != nil {
 		return s.target(), nil
 	}
-	return nil, r.notFound(project, name)
+	return nil, r.NotFound(project, name)
 }
 
 // TargetByPort finds whoever has a port.
@@ -76,7 +76,7 @@ func (r *Registry) TargetByPID(ctx context.Context, pid int) (*Target, error) {
 }
 
 func (s *Service) target() *Target {
-	t := &Target{Name: s.spec.Name, Project: s.owner.Project, Owned: true, service: s}
+	t := &Target{Name: s.spec.Name, Project: s.Project(), Owned: true, service: s}
 	for _, pid := range s.pids() {
 		t.Processes = append(t.Processes, Process{Process: tree.Process{PID: pid}})
 	}

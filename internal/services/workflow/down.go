@@ -137,17 +137,13 @@ type candidate struct {
 // choose returns the services to stop, and those of the workflow that must
 // stay because a service outside it needs them.
 func (r *Runner) choose(t Teardown) (toStop []candidate, spared []Step) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	var chosen []candidate
 	neededBy := map[string]string{}
 	for _, service := range r.services.Services(t.Project) {
 		state := service.State()
-		c, m := candidate{name: state.Name, service: service}, r.members[service]
-		if m != nil {
-			c.needs = m.needs
-		}
-		if t.Workflow == Everything || (m != nil && m.workflows[t.Workflow]) || slices.Contains(t.Members, c.name) {
+		member := service.Membership()
+		c := candidate{name: state.Name, service: service, needs: member.Needs}
+		if t.Workflow == Everything || slices.Contains(member.Workflows, t.Workflow) || slices.Contains(t.Members, c.name) {
 			chosen = append(chosen, c)
 		} else if state.Live() {
 			for _, need := range c.needs {

@@ -1,23 +1,22 @@
 // Package workflow brings a project's services and steps up in dependency
 // order, rolls back a run that fails, and takes them down again.
 //
-// A File is the project's deskrig.toml or Procfile. A Plan is one workflow of
-// it with every path resolved and env file read, so that it can be judged as a
-// whole. A Runner carries plans out. The package knows nothing of tools or
-// policy, and leaves processes to package proc.
+// A File is the project's deskrig.toml or Procfile, or what package detect found.
+// A Plan is one workflow of it with every path resolved and env file read, so that
+// it can be judged as a whole. A Runner carries plans out. The package knows nothing
+// of tools or policy, and leaves processes to package proc.
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
-	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/services/proc"
 )
 
@@ -25,15 +24,23 @@ import (
 const Default = "dev"
 
 const (
-	tomlName = "deskrig.toml"
+	// TOMLName is the file that describes a stack.
+	TOMLName = "deskrig.toml"
+
 	maxUnits = 200
 )
 
 // File is a project's description of its services, steps and workflows.
 type File struct {
-	Path string
+	// Path is "" for a stack that was detected. Its paths are relative to Dir.
+	Path, Dir string
+
+	Worktree WorktreeSettings
 
 	entries map[string]*entry
+
+	// adviseOnFailure, if set, says what else can be tried.
+	adviseOnFailure func() string
 
 	// workflows is nil if the file names none; Default is then everything.
 	workflows map[string][]string
@@ -44,11 +51,15 @@ type entry struct {
 	proc.Settings
 	Rules
 
-	// line tells where one of its keys is set.
 	line func(key string) int
 
+	// why is the reason for one that was detected.
+	why string
+
 	// portOffset is set for a Procfile's entries, which are each given a PORT.
-	portOffset *int
+	// ignoresPORT says that it is known to listen elsewhere.
+	portOffset  *int
+	ignoresPORT bool
 }
 
 // Rules are what a workflow adds to a service's settings.
@@ -57,64 +68,54 @@ type Rules struct {
 	Undo  string
 	Keep  bool
 
+	// Creates is a path in a step's folder. While that exists, the step is skipped.
+	Creates string
+
+	// Implied marks an install that nobody wrote down. It is only listed if it runs.
+	Implied bool
+
 	// Limit is how long it may take to be ready, or 0 for the default.
 	Limit time.Duration
 }
 
-// Find returns the path of the nearest description, from dir up to project.
-func Find(dir, project string) (string, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fault.New(fault.NotFound, "%s is not a folder. Give the one that holds %s.", dir, tomlName)
+// lineOf tells where one of its keys is set, or 0 if no file has it.
+func (e *entry) lineOf(key string) int {
+	if e.line == nil {
+		return 0
 	}
-	for at := dir; ; at = filepath.Dir(at) {
-		for _, name := range []string{tomlName, "Procfile.dev", "Procfile"} {
-			if _, err := os.Lstat(filepath.Join(at, name)); err == nil {
-				return filepath.Join(at, name), nil
-			}
-		}
-		if parent := filepath.Dir(at); parent == at || !realpath.Within(project, parent) {
-			return "", fault.New(fault.NotFound,
-				"There is no %s or Procfile in %s. "+
-					"Write a %[1]s with a [services.NAME] table for each service: command, and optionally port and needs.", tomlName, dir)
-		}
-	}
-}
-
-// Load reads and checks a whole description. If path is a link, real is where
-// it leads; its own paths are still relative to the link.
-func Load(path, real string) (*File, error) {
-	data, err := proc.ReadSettingsFile(real)
-	if err != nil {
-		return nil, err
-	}
-	return parse(path, data)
+	return e.line(key)
 }
 
 func parse(path string, data []byte) (*File, error) {
-	f := &File{Path: path, entries: map[string]*entry{}}
+	f := &File{Path: path, Dir: filepath.Dir(path), entries: map[string]*entry{}}
 	read := f.readProcfile
-	if filepath.Base(path) == tomlName {
+	if filepath.Base(path) == TOMLName {
 		read = f.readTOML
 	}
 	if err := read(data); err != nil {
 		return nil, err
 	}
-	switch {
-	case len(f.entries) == 0:
+	if len(f.entries) == 0 && f.Worktree.Setup == nil && f.Worktree.Folder == "" {
 		return nil, fault.New(fault.InvalidArgument, "%s has no services or steps. Add one.", path)
-	case len(f.entries) > maxUnits:
-		return nil, fault.New(fault.TooLarge, "%s has %d services and steps. The most is %d; split it.", path, len(f.entries), maxUnits)
+	}
+	return f, f.check()
+}
+
+func (f *File) check() error {
+	if len(f.entries) > maxUnits {
+		return fault.New(fault.TooLarge, "%s has %d services and steps. The most is %d; split it.", f.title(), len(f.entries), maxUnits)
 	}
 	for _, name := range f.names() {
 		if err := f.entries[name].Check(); err != nil {
-			return nil, f.locate(f.entries[name], err)
+			return f.locate(f.entries[name], err)
 		}
 	}
-	if _, err := f.order(f.names()); err != nil {
-		return nil, err
-	}
-	return f, nil
+	_, err := f.order(f.names())
+	return err
 }
+
+// title names the description in a message.
+func (f *File) title() string { return cmp.Or(f.Path, "The stack detected in "+f.Dir) }
 
 // Workflows returns the names of the file's workflows.
 func (f *File) Workflows() []string {
@@ -131,10 +132,14 @@ func (f *File) Members(workflow string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.order(f.orAll(targets))
+}
+
+func (f *File) orAll(targets []string) []string {
 	if targets == nil {
-		targets = f.names()
+		return f.names()
 	}
-	return f.order(targets)
+	return targets
 }
 
 // targets returns what a workflow names, or nil if it is everything.
@@ -146,9 +151,11 @@ func (f *File) targets(workflow string) ([]string, error) {
 		return nil, nil
 	case f.entries[workflow] != nil:
 		return []string{workflow}, nil
+	case f.IsDetected() && workflow == Default:
+		return nil, f.ambiguous()
 	}
 	return nil, fault.New(fault.NotFound,
-		"%s has no workflow %.80q. %s", f.Path, workflow, fault.Suggest(workflow, append(f.Workflows(), f.names()...)))
+		"%s has no workflow %.80q. %s", f.title(), workflow, fault.Suggest(workflow, distinct(append(f.Workflows(), f.names()...))))
 }
 
 // order returns targets and what they need, each after all that it needs.
@@ -164,11 +171,11 @@ func (f *File) order(targets []string) ([]string, error) {
 		path = append(path, name)
 		for _, need := range e.Needs {
 			if f.entries[need] == nil {
-				return f.errorf(e.line("needs"),
+				return f.errorf(e.lineOf("needs"),
 					"%s needs %.80q, which is not a service or step. %s", name, need, fault.Suggest(need, f.names()))
 			}
 			if at := slices.Index(path, need); at >= 0 {
-				return f.errorf(e.line("needs"),
+				return f.errorf(e.lineOf("needs"),
 					"there is a dependency cycle: %s -> %s. Remove one of these needs.", strings.Join(path[at:], " -> "), need)
 			}
 			if err := visit(need); err != nil {
@@ -196,11 +203,14 @@ func (f *File) locate(e *entry, err error) error {
 	if !ok {
 		return err
 	}
-	located := f.errorf(e.line(key), "%s", cause.Message)
+	located := f.errorf(e.lineOf(key), "%s", cause.Message)
 	located.Code = cause.Code
 	return located
 }
 
 func (f *File) errorf(line int, format string, args ...any) *fault.Error {
+	if line == 0 {
+		return fault.New(fault.InvalidArgument, "%s: %s", f.title(), fmt.Sprintf(format, args...))
+	}
 	return fault.New(fault.InvalidArgument, "%s, line %d: %s", f.Path, line, fmt.Sprintf(format, args...))
 }

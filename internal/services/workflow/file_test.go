@@ -37,7 +37,7 @@ dev = ["api"]
 
 func TestReadsAFileHoweverItWasSaved(t *testing.T) {
 	for _, text := range []string{sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n")} {
-		f, err := parse(tomlName, []byte(text))
+		f, err := parse(TOMLName, []byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,7 +64,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{`[steps.migrate]`, `[steps.db]`, "line 7: db is both a service and a step"},
 		{`dev = ["api"]`, `dev = ["apy"]`, `line 17: the workflow dev lists "apy", which is not a service or step. Did you mean "api"?`},
 	} {
-		if _, err := parse(tomlName, []byte(strings.Replace(sample, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(),
+		if _, err := parse(TOMLName, []byte(strings.Replace(sample, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(),
 			"deskrig.toml, "+c.want) {
 			t.Errorf("%s: %v", c.new, err)
 		}
@@ -111,7 +111,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Add([]byte("web: serve $PORT\nrelease: migrate\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, name := range []string{tomlName, "Procfile"} {
+		for _, name := range []string{TOMLName, "Procfile"} {
 			if file, err := parse(name, data); err == nil {
 				if members, err := file.Members(file.Workflows()[0]); len(members) == 0 {
 					t.Errorf("an accepted file has nothing to run: %v", err)

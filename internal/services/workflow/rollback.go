@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,10 @@ func (run *Run) rollBack(ctx context.Context) {
 			}
 		}
 	}
+	for i := range run.replaced {
+		hold(run.plan.Units[i].Name)
+	}
+	defer run.restore(ctx)
 	for _, s := range slices.Backward(run.started) {
 		if ctx.Err() != nil {
 			return
@@ -39,6 +44,9 @@ func (run *Run) rollBack(ctx context.Context) {
 		switch {
 		case u.Step && failed:
 			s.service.StopRun(ctx)
+		case run.replaced[s.index] != nil && failed:
+			_ = s.service.Retire(ctx)
+		case run.replaced[s.index] != nil, u.Implied:
 		case reason == "" && u.Step:
 			run.undo(ctx, s)
 		case reason == "", !u.Step && !s.service.State().Live():
@@ -52,14 +60,36 @@ func (run *Run) rollBack(ctx context.Context) {
 	}
 }
 
+// restore starts the earlier definitions of the services that the run stopped and did
+// not replace.
+func (run *Run) restore(ctx context.Context) {
+	for _, i := range slices.Sorted(maps.Keys(run.replaced)) {
+		earlier, u, status := run.replaced[i], run.plan.Units[i], run.step(i).Status
+		isSame := earlier.Spec().Change(&u.Spec, func(string) bool { return true }) == ""
+		if ctx.Err() != nil || (status != Failed && status != skipped) || (status == Failed && isSame) {
+			continue
+		}
+		service, _, err := run.runner.services.Start(ctx, earlier.Owner(), *earlier.Spec())
+		if err == nil {
+			_, err = run.await(ctx, i, service)
+		}
+		why := "It runs again as it was before."
+		if err != nil {
+			why = "It could not be started as it was before: " + err.Error()
+		}
+		run.update(i, func(s *Step) { s.Why, s.Restarted = s.Why+" "+why, false })
+	}
+}
+
 func (run *Run) reasonToKeep(u *Unit, service *proc.Service, neededBy string) string {
-	switch other := run.runner.otherUser(service, run.plan.Name); {
+	others := slices.DeleteFunc(slices.Clone(service.Membership().Workflows), func(name string) bool { return name == run.plan.Name })
+	switch {
 	case u.Keep:
 		return "it has keep_on_failure"
 	case neededBy != "":
 		return neededBy + " is still running and needs it"
-	case other != "":
-		return "the workflow " + other + " uses it too"
+	case len(others) > 0:
+		return "the workflow " + others[0] + " uses it too"
 	}
 	return ""
 }
@@ -83,8 +113,8 @@ func (run *Run) undo(ctx context.Context, s started) {
 	run.recordRollback(s.index, "undoing", "")
 	service, _, err := run.runner.services.Start(ctx, run.owner, u.UndoSpec())
 	if err == nil {
-		run.runner.addMember(service, run.plan.Name, run.needs[u.Name])
-		_, err = run.await(ctx, u, service)
+		run.join(service)
+		_, err = run.await(ctx, s.index, service)
 		service.StopRun(ctx)
 	}
 	if err != nil {
@@ -106,7 +136,7 @@ func (run *Run) recordRollback(i int, status, why string) {
 			s.Status, s.Why = status, why
 		}
 		if status == stopped {
-			s.Ports = nil
+			s.Ports, s.URL, s.Question = nil, "", ""
 		}
 	})
 }

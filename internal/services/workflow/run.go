@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,10 +16,16 @@ import (
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/services/proc"
+	"github.com/deskrig/deskrig/internal/services/projectfile"
 )
 
-// stepLimit is long, since ending a slow build does more harm than waiting.
-const stepLimit = time.Hour
+const (
+	// stepLimit is long, since ending a slow build does more harm than waiting.
+	stepLimit = time.Hour
+
+	// answerLimit is how long a service may wait for the answer to a question.
+	answerLimit = 15 * time.Minute
+)
 
 // Run is one execution of a plan.
 type Run struct {
@@ -41,6 +50,10 @@ type Run struct {
 	firstFailed string
 	started     []started
 
+	// replaced are the services that it has stopped in order to start them again, by
+	// their unit's index.
+	replaced map[int]*proc.Service
+
 	// readyServices is the services that were ready for it, whoever started them.
 	readyServices []started
 }
@@ -50,14 +63,14 @@ type started struct {
 	service *proc.Service
 }
 
-// Wait returns the report when the run ends, or as it stands when ctx does.
+// Wait returns the report when the run ends, or as it stands when ctx does or a service
+// asks a question.
 func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 	late := run.ended()
 	for told := 0; ; {
 		changed := run.changed.Changed()
 		run.mu.Lock()
-		report := run.report
-		report.Steps = slices.Clone(report.Steps)
+		report := run.report.listed()
 		news := run.events[told:]
 		told = len(run.events)
 		run.mu.Unlock()
@@ -68,12 +81,12 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 			<-run.finished
 			run.read.Store(true)
 			if age := time.Since(run.endedAt); late && age > time.Second {
-				report.Note = fmt.Sprintf("This is the run that ended %v ago, while nobody waited. Ask again for a new one.",
-					age.Round(time.Second))
+				report.Note = strings.TrimSpace(fmt.Sprintf(
+					"This is the run that ended %v ago, while nobody waited. Ask again for a new one. %s", age.Round(time.Second), report.Note))
 			}
 			return report
 		}
-		if ctx.Err() != nil {
+		if run.noteQuestions(&report) || ctx.Err() != nil {
 			return report
 		}
 		select {
@@ -82,6 +95,27 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 		}
 	}
 }
+
+// noteQuestions looks again at each question, which may have been answered a moment ago.
+func (run *Run) noteQuestions(report *Report) (asks bool) {
+	for i := range report.Steps {
+		step := &report.Steps[i]
+		if service := run.runner.services.Find(run.owner.Project, step.Name); step.Question != "" && service != nil {
+			step.Question = service.Question()
+		}
+		if step.Question != "" {
+			report.Note = fmt.Sprintf("%s waits for an answer. Give it with session_send_input or `deskrig attach %[1]s`, then ask again.", step.Name)
+			asks = true
+		}
+	}
+	return asks
+}
+
+// Done is closed when the run has ended.
+func (run *Run) Done() <-chan struct{} { return run.finished }
+
+// Failed reports whether a run that is done went wrong.
+func (run *Run) Failed() bool { return run.report.Status == Failed }
 
 func (run *Run) ended() bool { return event.Closed(run.finished) }
 
@@ -95,13 +129,17 @@ func (run *Run) isOutdated() bool {
 	return run.read.Load() || time.Since(run.endedAt) > keepUnread || noLongerReady
 }
 
-func (run *Run) execute(ctx context.Context) {
-	steps, passed := run.runner.precheck(ctx, run.owner.Project, run.plan)
+// execute calls release once the run's ports need no claim.
+func (run *Run) execute(ctx context.Context, release func()) {
+	o := run.runner.precheck(ctx, run.owner.Project, run.plan)
 	run.mu.Lock()
-	run.report.Steps = steps
+	run.report = run.plan.newReport(o.steps)
+	run.events = slices.Clone(run.report.Detected)
 	run.mu.Unlock()
+	run.changed.Notify()
 	status := Failed
-	if passed {
+	if o.passed {
+		run.retire(ctx, o.outdated)
 		run.startAll(ctx)
 		run.checkStillUp(ctx)
 		switch {
@@ -112,16 +150,47 @@ func (run *Run) execute(ctx context.Context) {
 			status = Ready
 		}
 	} else {
-		for i := range steps {
+		for i := range o.steps {
 			run.update(i, func(*Step) {})
 		}
 	}
+	release()
+	note := ""
+	if file := run.plan.file; file.adviseOnFailure != nil && file.entries[run.firstFailed] != nil && !file.entries[run.firstFailed].Implied {
+		note = file.adviseOnFailure()
+	}
 	run.mu.Lock()
+	run.report.Note = note
 	run.report.Status = status
 	run.endedAt = time.Now()
 	run.mu.Unlock()
 	close(run.finished)
 	run.changed.Notify()
+}
+
+// retire stops the services that are to be replaced, each before those that it needs.
+// One that does not free its port is found out when the next is started.
+func (run *Run) retire(ctx context.Context, outdated map[int]*proc.Service) {
+	run.replaced = outdated
+	var leaving []candidate
+	for i, service := range outdated {
+		name := run.plan.Units[i].Name
+		leaving = append(leaving, candidate{name: name, service: service, needs: run.needs[name]})
+	}
+	for _, wave := range stopOrder(leaving) {
+		var stopping sync.WaitGroup
+		for _, c := range wave {
+			stopping.Go(func() { _ = c.service.Retire(ctx) })
+		}
+		stopping.Wait()
+	}
+}
+
+// join notes that the workflow counts on a service.
+func (run *Run) join(service *proc.Service) {
+	if name := service.Spec().Name; run.plan.Name != restartName {
+		service.Join(run.plan.Name, run.needs[name])
+	}
 }
 
 // startAll starts each unit as soon as all that it needs is ready. After the
@@ -176,6 +245,15 @@ func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 		run.fail(i, err, nil)
 		return false
 	}
+	if created := filepath.Join(u.Cwd, u.Creates); u.Implied && !projectfile.Exists(created) {
+		// Half an install would pass for a whole one.
+		defer func() {
+			if service := run.runner.services.Find(run.owner.Project, u.Name); !ok && service != nil {
+				service.StopRun(run.runner.ctx)
+				_ = os.RemoveAll(created)
+			}
+		}()
+	}
 	service, existing, err := run.runner.services.Start(ctx, run.owner, u.Spec)
 	if ctx.Err() != nil && err != nil {
 		return false
@@ -183,7 +261,7 @@ func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 		run.fail(i, err, nil)
 		return false
 	}
-	run.runner.addMember(service, run.plan.Name, run.needs[u.Name])
+	run.join(service)
 	busy, good := Starting, Ready
 	until := untilFailure
 	if u.Step {
@@ -198,7 +276,7 @@ func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 			}
 		})
 	}
-	state, err := run.await(until, u, service)
+	state, err := run.await(until, i, service)
 	switch {
 	case errors.Is(err, context.Canceled):
 		if ctx.Err() != nil {
@@ -212,22 +290,38 @@ func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 	run.update(i, func(s *Step) {
 		s.Status, s.Existing = good, existing
 		if !u.Step {
-			s.Ports = state.Ports
+			s.Ports, s.URL = state.Ports, state.URL
 			run.readyServices = append(run.readyServices, started{i, service})
 		}
 	})
 	return true
 }
 
-// await waits for a unit to succeed, and fails it when its time runs out.
-func (run *Run) await(ctx context.Context, u *Unit, service *proc.Service) (proc.State, error) {
+// await waits for a unit to succeed, and fails it when its time runs out. That time
+// starts anew once a question has been answered.
+func (run *Run) await(ctx context.Context, i int, service *proc.Service) (proc.State, error) {
+	u := run.plan.Units[i]
 	limit := cmp.Or(u.Limit, run.defaultWait)
 	if u.Step {
 		limit = cmp.Or(u.Limit, stepLimit)
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	state, err := service.Await(limited)
+	var state proc.State
+	var err error
+	for question := ""; ; question = state.Question {
+		allowed := limit
+		if question != "" {
+			allowed = answerLimit
+		}
+		limited, cancel := context.WithTimeout(ctx, allowed)
+		state, err = service.Await(limited, question)
+		cancel()
+		if state.Question != question {
+			run.update(i, func(s *Step) { s.Question = state.Question })
+		}
+		if err != nil || state.Succeeded() || state.Question == question {
+			break
+		}
+	}
 	switch {
 	case err != nil || state.Succeeded():
 		return state, err
@@ -238,19 +332,24 @@ func (run *Run) await(ctx context.Context, u *Unit, service *proc.Service) (proc
 		return state, fault.New(fault.NotReady,
 			"%s timed out after %v, and was ended. If it needs longer, raise its timeout.", u.Name, limit)
 	}
-	waiting := cmp.Or(state.WaitingFor, "its restart")
+	if state.Question != "" {
+		return state, fault.New(fault.NotReady, "Nobody answered %s within %v. Give its command a flag such as --yes.", u.Name, answerLimit)
+	}
+	waiting, advice := cmp.Or(state.WaitingFor, "its restart"), "If it needs longer, raise its wait."
 	if open := service.Ports(); len(open) > 0 {
 		waiting += fmt.Sprintf(" (it listens on %v)", open)
+		if u.AutoPort && !slices.Contains(open, u.Port) {
+			advice = "If it ignores the variable PORT, give it $PORT with a flag."
+		}
 	}
-	return state, fault.New(fault.NotReady,
-		"%s was not ready within %v, waiting for %s. If it needs longer, raise its wait.", u.Name, limit, waiting)
+	return state, fault.New(fault.NotReady, "%s was not ready within %v, waiting for %s. %s", u.Name, limit, waiting, advice)
 }
 
 // checkStillUp catches a service that became ready, and died while later ones started.
 func (run *Run) checkStillUp(ctx context.Context) {
 	for _, s := range run.readyServices {
 		if ctx.Err() == nil && !s.service.State().Live() {
-			_, err := s.service.Await(ctx)
+			_, err := s.service.Await(ctx, "")
 			run.fail(s.index, err, s.service)
 		}
 	}
@@ -264,7 +363,7 @@ func (run *Run) fail(i int, err error, service *proc.Service) {
 	}
 	run.update(i, func(s *Step) {
 		s.fail(err)
-		s.ExitCode, s.Ports = exitCode, nil
+		s.ExitCode, s.Ports, s.URL, s.Question = exitCode, nil, "", ""
 		if run.firstFailed == "" {
 			run.firstFailed, run.report.Output = s.Name, output
 		}
@@ -281,7 +380,9 @@ func (run *Run) step(i int) Step {
 func (run *Run) update(i int, change func(*Step)) {
 	run.mu.Lock()
 	change(&run.report.Steps[i])
-	run.events = append(run.events, run.report.Steps[i].String())
+	if step := run.report.Steps[i]; !step.unlisted {
+		run.events = append(run.events, step.String())
+	}
 	run.mu.Unlock()
 	run.changed.Notify()
 }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,23 +21,15 @@ type Runner struct {
 	services *proc.Registry
 	work     sync.WaitGroup
 
-	mu      sync.Mutex
-	runs    map[runKey]*Run
-	members map[*proc.Service]*member
+	mu   sync.Mutex
+	runs map[runKey]*Run
 }
 
 type runKey struct{ project, workflow string }
 
-// member is what is remembered of a service, so that taking it down does not
-// depend on a file that may have changed since.
-type member struct {
-	needs     []string
-	workflows map[string]bool
-}
-
 // NewRunner returns a runner that works until ctx ends.
 func NewRunner(ctx context.Context, services *proc.Registry) *Runner {
-	return &Runner{ctx: ctx, services: services, runs: map[runKey]*Run{}, members: map[*proc.Service]*member{}}
+	return &Runner{ctx: ctx, services: services, runs: map[runKey]*Run{}}
 }
 
 // Wait returns when all work has ended, which it soon does once ctx has.
@@ -74,6 +67,17 @@ func (r *Runner) Start(owner proc.Owner, plan *Plan, wait time.Duration) (*Run, 
 		return nil, fault.New(fault.Busy,
 			"The workflow %s is still running, with other settings. Let it end, or stop it with process_stop.", plan.Name)
 	}
+	peers, release, err := r.services.ClaimPorts(r.ctx, owner.Project, plan.peers)
+	if err != nil {
+		return nil, err
+	}
+	// Another checkout may have been quicker. Only ports differ from what was judged.
+	if !slices.Equal(peers, plan.peers) {
+		if plan, err = plan.withPorts(peers); err != nil {
+			release()
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithCancel(r.ctx)
 	run := &Run{
 		runner:      r,
@@ -88,36 +92,11 @@ func (r *Runner) Start(owner proc.Owner, plan *Plan, wait time.Duration) (*Run, 
 	r.runs[key] = run
 	r.work.Go(func() {
 		defer cancel()
-		run.execute(ctx)
+		run.execute(ctx, release)
 	})
 	return run, nil
 }
 
 func (r *Runner) forgetOld() {
 	maps.DeleteFunc(r.runs, func(_ runKey, run *Run) bool { return run.isOutdated() })
-	maps.DeleteFunc(r.members, func(s *proc.Service, _ *member) bool { return !s.Listed() })
-}
-
-func (r *Runner) addMember(s *proc.Service, workflow string, needs []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.members[s] == nil {
-		r.members[s] = &member{workflows: map[string]bool{}}
-	}
-	r.members[s].needs = needs
-	r.members[s].workflows[workflow] = true
-}
-
-// otherUser names a workflow besides this one that counts on a service.
-func (r *Runner) otherUser(s *proc.Service, workflow string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if m := r.members[s]; m != nil {
-		for other := range m.workflows {
-			if other != workflow {
-				return other
-			}
-		}
-	}
-	return ""
 }

@@ -18,6 +18,7 @@ type tomlFile struct {
 	Services  map[string]tomlService `toml:"services"`
 	Steps     map[string]tomlStep    `toml:"steps"`
 	Workflows map[string][]string    `toml:"workflows"`
+	Worktree  WorktreeSettings       `toml:"worktree"`
 }
 
 type tomlCommand struct {
@@ -32,6 +33,7 @@ type tomlCommand struct {
 type tomlService struct {
 	tomlCommand
 	Port     int    `toml:"port"`
+	AutoPort bool   `toml:"auto_port"`
 	ReadyURL string `toml:"ready_url"`
 	ReadyLog string `toml:"ready_log"`
 	Restart  bool   `toml:"restart"`
@@ -41,6 +43,7 @@ type tomlService struct {
 type tomlStep struct {
 	tomlCommand
 	Undo    string `toml:"undo"`
+	Creates string `toml:"creates"`
 	Timeout int64  `toml:"timeout"`
 }
 
@@ -58,10 +61,10 @@ func (f *File) readTOML(data []byte) error {
 			line:     func(key string) int { return doc.Line(table, name, key) },
 		}
 		if f.entries[name] != nil {
-			return nil, f.errorf(e.line(""), "%s is both a service and a step. Rename one.", name)
+			return nil, f.errorf(e.lineOf(""), "%s is both a service and a step. Rename one.", name)
 		}
 		if limit < 0 || limit > maxLimit.Milliseconds() {
-			return nil, f.errorf(e.line(limitKey), "%s is in milliseconds, from 1 to %d. Correct it.", limitKey, maxLimit.Milliseconds())
+			return nil, f.errorf(e.lineOf(limitKey), "%s is in milliseconds, from 1 to %d. Correct it.", limitKey, maxLimit.Milliseconds())
 		}
 		for variable, value := range c.Env {
 			switch value.(type) {
@@ -81,6 +84,7 @@ func (f *File) readTOML(data []byte) error {
 			return err
 		}
 		e.Port, e.ReadyURL, e.ReadyLog, e.Restart = s.Port, s.ReadyURL, s.ReadyLog, s.Restart
+		e.AutoPort = s.AutoPort
 	}
 	for _, name := range slices.Sorted(maps.Keys(written.Steps)) {
 		s := written.Steps[name]
@@ -89,6 +93,14 @@ func (f *File) readTOML(data []byte) error {
 			return err
 		}
 		e.Step, e.Undo = true, unixLines(s.Undo)
+		e.Creates = s.Creates
+	}
+	f.Worktree = written.Worktree
+	for i, item := range f.Worktree.Setup {
+		f.Worktree.Setup[i] = unixLines(item)
+		if strings.TrimSpace(item) == "" || len(f.Worktree.Setup) > maxUnits {
+			return doc.Errorf([]string{"worktree", "setup"}, "setup lists up to %d steps or commands, none empty. Correct it.", maxUnits)
+		}
 	}
 	if len(written.Workflows) > 0 {
 		f.workflows = written.Workflows

@@ -24,17 +24,17 @@ type listResult struct {
 	Hint      string       `json:"hint,omitempty"`
 }
 
-func processList(services *proc.Registry) tool.Tool {
+func (t *Toolset) processList() tool.Tool {
 	return tool.Define(tool.Spec[listInput, listResult]{
 		Name:        "process_list",
 		Description: "List this project's services with status, ports, CPU, memory and restarts.",
 		ReadOnly:    true,
 		Run: func(ctx context.Context, c *tool.Caller, in *listInput) (*listResult, error) {
-			selection := proc.Selection{Project: c.Project, Others: in.All, Filter: in.Filter, Most: maxListed, Skip: in.Skip}
+			selection := proc.Selection{Project: t.projectOf(c), Others: in.All, Filter: in.Filter, Most: maxListed, Skip: in.Skip}
 			if in.All {
 				selection.Project = ""
 			}
-			entries, omitted, err := services.List(ctx, selection)
+			entries, omitted, err := t.Services.List(ctx, selection)
 			result := listResult{Processes: entries, Truncated: omitted > 0, Omitted: omitted}
 			if result.Truncated {
 				result.Hint = fmt.Sprintf("Go on with skip:%d, or narrow it with filter.", in.Skip+maxListed)
@@ -61,13 +61,13 @@ type serviceListing struct {
 	Services []proc.Entry `json:"services"`
 }
 
-func serviceList(services *proc.Registry) tool.Tool {
+func (t *Toolset) serviceList() tool.Tool {
 	return tool.Define(tool.Spec[serviceListInput, serviceListing]{
 		Name:        "service_list",
 		Description: "List the services of all projects.",
 		ReadOnly:    true,
 		Run: func(ctx context.Context, _ *tool.Caller, in *serviceListInput) (*serviceListing, error) {
-			entries, _, err := services.List(ctx, proc.Selection{Ended: in.Ended})
+			entries, _, err := t.Services.List(ctx, proc.Selection{Ended: in.Ended})
 			return &serviceListing{entries}, err
 		},
 	})
@@ -77,13 +77,13 @@ type forgetInput struct {
 	Name string `json:"name" required:"true"`
 }
 
-func serviceForget(services *proc.Registry) tool.Tool {
+func (t *Toolset) serviceForget() tool.Tool {
 	return tool.Define(tool.Spec[forgetInput, tool.None]{
 		Name:        "service_forget",
 		Description: "Drop a service that has ended from the list, with its log.",
 		Effects:     tool.Always[forgetInput](tool.Effects{PersonOnly: true, Change: true}),
 		Run: func(_ context.Context, c *tool.Caller, in *forgetInput) (*tool.None, error) {
-			return nil, services.Forget(c.Project, in.Name)
+			return nil, t.Services.Forget(c.Project, in.Name)
 		},
 	})
 }
@@ -92,13 +92,13 @@ type checkPortInput struct {
 	Port int `json:"port" required:"true" desc:"1-65535" min:"1" max:"65535"`
 }
 
-func checkPort(services *proc.Registry) tool.Tool {
+func (t *Toolset) checkPort() tool.Tool {
 	return tool.Define(tool.Spec[checkPortInput, proc.PortUse]{
 		Name:        "check_port",
 		Description: "Tell whether a TCP port is free. If not, name the process that holds it and whether Deskrig started it.",
 		ReadOnly:    true,
 		Run: func(ctx context.Context, _ *tool.Caller, in *checkPortInput) (*proc.PortUse, error) {
-			use, err := services.PortUse(ctx, in.Port)
+			use, err := t.Services.PortUse(ctx, in.Port)
 			return &use, err
 		},
 	})

@@ -1,7 +1,9 @@
 package process
 
 import (
+	"cmp"
 	"context"
+	"maps"
 
 	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/services/proc"
@@ -11,19 +13,24 @@ import (
 
 type startInput struct {
 	Name     string            `json:"name" required:"true" desc:"Unique in the project"`
-	Command  string            `json:"command" required:"true" desc:"Shell text that stays in the foreground" is:"command"`
+	Command  string            `json:"command" desc:"Shell text that stays in the foreground" is:"command"`
 	Cwd      string            `json:"cwd"`
 	Env      map[string]string `json:"env" is:"environment"`
 	EnvFile  string            `json:"env_file" desc:"A .env file; env overrides it"`
-	Port     int               `json:"port" min:"1" max:"65535" desc:"Must be free; ready when it listens"`
+	Port     int               `json:"port" min:"1" max:"65535" desc:"Must be free; ready when it listens. Given as $PORT"`
+	AutoPort *bool             `json:"auto_port" desc:"Any free port, unless port is free"`
 	ReadyURL string            `json:"ready_url" desc:"Ready when this localhost URL answers below 400"`
 	ReadyLog string            `json:"ready_log" desc:"Ready when output matches this regexp"`
-	Restart  bool              `json:"restart" desc:"Start again whenever it exits, backing off"`
+	Restart  *bool             `json:"restart" desc:"Start again whenever it exits, backing off"`
+	Replace  bool              `json:"replace" desc:"Restart it now; what is not given stays"`
 	Wait     *int              `json:"wait" min:"0" desc:"ms to wait for ready (30000); it keeps starting" is:"wait"`
 	DryRun   bool              `json:"dry_run"`
 
-	spec    proc.Spec
-	running *proc.Service
+	definition *proc.Definition
+	spec       proc.Spec
+
+	// running is the same service, and replaced the one of its name that is to go.
+	running, replaced *proc.Service
 
 	// problem is about a file's content, so it is told only once reading that
 	// file has been allowed.
@@ -45,56 +52,109 @@ type startResult struct {
 // Ending gives the audit log the code of a service that has exited.
 func (r *startResult) Ending() tool.Ending { return tool.Ending{ExitCode: r.ExitCode} }
 
-func processStart(services *proc.Registry) tool.Tool {
+func (t *Toolset) processStart() tool.Tool {
 	return tool.Define(tool.Spec[startInput, startResult]{
 		Name: "process_start",
 		Description: "Start a long-running service and wait until it is ready; with no check given, until it opens a port or lasts 1 s. " +
 			"An early exit returns its code and output. A repeat returns the running one. It outlives you: end it with process_stop.",
-		Effects: func(_ context.Context, c *tool.Caller, in *startInput) (tool.Effects, error) {
-			in.spec, in.problem = proc.Settings{
-				Name: in.Name, Command: in.Command, Cwd: in.Cwd, Env: in.Env, EnvFile: in.EnvFile,
-				Port: in.Port, ReadyURL: in.ReadyURL, ReadyLog: in.ReadyLog, Restart: in.Restart,
-			}.Resolve(c.Abs, c.Environ())
-			effects := tool.Effects{Reads: readsOf(in.spec), DryRun: in.DryRun}
+		Effects: func(ctx context.Context, c *tool.Caller, in *startInput) (tool.Effects, error) {
+			files := t.readerFor(c, in.DryRun)
+			in.problem = t.specify(ctx, proc.Source{Files: files, Abs: c.Abs, Project: t.projectOf(c), Env: c.Environ()}, in)
+			effects := tool.Effects{Reads: files.Required, DryRun: in.DryRun}
 			if in.problem != nil {
 				return effects, nil
 			}
 			// Waiting for a start that was judged already must not ask the person again.
-			if in.running = services.Running(c.Project, &in.spec); in.running == nil {
+			if !in.Replace {
+				in.running = t.Services.Running(c.Project, &in.spec)
+			}
+			if in.running == nil {
 				effects.Commands = []tool.Command{commandOf(c, in.spec)}
 			}
 			return effects, nil
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *startInput) (*startResult, error) {
-			if in.problem != nil {
+			switch {
+			case in.problem != nil:
 				return nil, in.problem
+			case in.DryRun:
+				return t.rehearseStart(ctx, c, in)
 			}
-			if in.DryRun {
-				running, err := services.Check(ctx, c.Project, &in.spec)
-				return &startResult{
-					DryRun: true, State: proc.State{Status: workflow.Planned, Ports: []int{}}, Name: in.Name,
-					Command: secret.Text(in.Command), Cwd: in.spec.Cwd, Existing: running != nil,
-				}, err
-			}
-			return in.start(ctx, services, c)
+			return t.start(ctx, c, in)
 		},
 	})
 }
 
-func (in *startInput) start(ctx context.Context, services *proc.Registry, c *tool.Caller) (*startResult, error) {
+// specify works out what the call would start.
+func (t *Toolset) specify(ctx context.Context, from proc.Source, in *startInput) (err error) {
+	var earlier proc.Settings
+	if in.Replace {
+		in.replaced = t.Services.Find(from.Project, in.Name)
+		if in.replaced != nil {
+			earlier = in.replaced.Spec().Written
+		} else if in.Command == "" {
+			return t.Services.NotFound(from.Project, in.Name)
+		}
+	}
+	in.definition, err = in.over(earlier).Define(from)
+	if err == nil {
+		in.spec, err = t.Services.Propose(ctx, from.Project, in.definition, in.replaced)
+	}
+	return err
+}
+
+// over returns the settings that were given, with s's for the rest.
+func (in *startInput) over(s proc.Settings) proc.Settings {
+	s.Name = in.Name
+	s.Command = cmp.Or(in.Command, s.Command)
+	s.Cwd = cmp.Or(in.Cwd, s.Cwd)
+	s.EnvFile = cmp.Or(in.EnvFile, s.EnvFile)
+	s.Port = cmp.Or(in.Port, s.Port)
+	s.AutoPort = *cmp.Or(in.AutoPort, &s.AutoPort)
+	s.ReadyURL = cmp.Or(in.ReadyURL, s.ReadyURL)
+	s.ReadyLog = cmp.Or(in.ReadyLog, s.ReadyLog)
+	s.Restart = *cmp.Or(in.Restart, &s.Restart)
+	s.MayListen = s.MayListen && in.Port == 0 && in.ReadyURL == ""
+	env := map[string]string{}
+	maps.Copy(env, s.Env)
+	maps.Copy(env, in.Env)
+	s.Env = env
+	return s
+}
+
+func (t *Toolset) rehearseStart(ctx context.Context, c *tool.Caller, in *startInput) (*startResult, error) {
+	result := &startResult{
+		DryRun: true, State: proc.State{Status: workflow.Planned, Ports: []int{}},
+		Name: in.Name, Command: secret.Text(in.spec.Command), Cwd: in.spec.Cwd,
+	}
+	if in.spec.AutoPort {
+		result.Ports = []int{in.spec.Port}
+	}
+	if in.replaced != nil {
+		return result, t.Services.CheckPort(ctx, c.Project, &in.spec, in.replaced)
+	}
+	running, err := t.Services.Check(ctx, c.Project, &in.spec)
+	result.Existing = running != nil
+	return result, err
+}
+
+func (t *Toolset) start(ctx context.Context, c *tool.Caller, in *startInput) (*startResult, error) {
 	service, existing := in.running, true
 	if service == nil {
 		var err error
-		service, existing, err = services.Start(ctx, ownerOf(c), in.spec)
+		service, existing, err = t.Services.StartAlone(ctx, ownerOf(c), in.definition, in.replaced)
 		if err != nil {
 			return nil, err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, milliseconds(in.Wait, proc.DefaultWait))
 	defer cancel()
-	state, err := service.Await(ctx)
+	state, err := service.Await(ctx, "")
 	if existing || state.Status != proc.Ready {
 		state.Ports = service.Ports()
+	}
+	if state.Question != "" {
+		state.WaitingFor = "an answer: give it with session_send_input"
 	}
 	result := &startResult{State: state, Existing: existing}
 	if state.Status != proc.Ready {

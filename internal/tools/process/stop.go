@@ -35,18 +35,18 @@ type Stopped struct {
 	Steps []workflow.Step `json:"steps,omitzero"`
 }
 
-func processStop(services *proc.Registry, runner *workflow.Runner) tool.Tool {
+func (t *Toolset) processStop() tool.Tool {
 	return tool.Define(tool.Spec[StopInput, Stopped]{
 		Name:        Stop,
 		Description: "Stop a process tree by one of name, pid, port or workflow: gently, then by force. Returns when it is gone and its ports are free.",
 		Stops:       true,
 		Destructive: true,
 		Effects: func(ctx context.Context, c *tool.Caller, in *StopInput) (tool.Effects, error) {
-			return in.resolve(ctx, services, c)
+			return t.findTarget(ctx, c, in)
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *StopInput) (*Stopped, error) {
 			if in.Workflow != "" {
-				return takeDown(ctx, runner, c, in)
+				return takeDown(ctx, t.Runner, c, in)
 			}
 			result := &Stopped{DryRun: in.DryRun, Name: in.target.Name, Status: workflow.Planned, Owned: &in.target.Owned}
 			if in.DryRun || in.target.Name == "" {
@@ -68,7 +68,8 @@ func processStop(services *proc.Registry, runner *workflow.Runner) tool.Tool {
 	})
 }
 
-func (in *StopInput) resolve(ctx context.Context, services *proc.Registry, c *tool.Caller) (effects tool.Effects, err error) {
+func (t *Toolset) findTarget(ctx context.Context, c *tool.Caller, in *StopInput) (effects tool.Effects, err error) {
+	project := t.projectOf(c)
 	given := slices.DeleteFunc([]bool{in.Name != "", in.PID != 0, in.Port != 0, in.Workflow != ""}, func(set bool) bool { return !set })
 	effects = tool.Effects{Change: !in.DryRun, DryRun: in.DryRun}
 	switch {
@@ -77,20 +78,26 @@ func (in *StopInput) resolve(ctx context.Context, services *proc.Registry, c *to
 	case in.Workflow == workflow.Everything:
 		return effects, nil
 	case in.Workflow != "":
-		file, reading, _, _ := readFile(c, "")
-		in.file, effects.Reads = file, reading.Reads
+		files := t.readerFor(c, in.DryRun)
+		if file, err := openStack(c, files, ""); err == nil {
+			in.file = file
+		}
+		effects.Reads = files.Required
 		return effects, nil
 	case in.Name != "":
-		in.target, err = services.TargetByName(c.Project, in.Name)
+		in.target, err = t.Services.TargetByName(project, in.Name)
 	case in.PID != 0:
-		in.target, err = services.TargetByPID(ctx, in.PID)
+		in.target, err = t.Services.TargetByPID(ctx, in.PID)
 	default:
-		in.target, err = services.TargetByPort(ctx, in.Port)
+		in.target, err = t.Services.TargetByPort(ctx, in.Port)
 	}
 	if err != nil {
 		return effects, err
 	}
-	if effects.Project = in.target.Project; in.target.Owned {
+	if !in.DryRun {
+		effects.Project = in.target.Project
+	}
+	if in.target.Owned {
 		return effects, nil
 	}
 	if first := in.target.Processes[0]; !in.Force {

@@ -3,8 +3,11 @@ package process
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/services/deps"
+	"github.com/deskrig/deskrig/internal/services/projectfile"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -16,6 +19,11 @@ type WorkflowInput struct {
 	Wait   *int   `json:"wait" min:"0" desc:"ms to block. If still starting, call again" is:"wait"`
 	DryRun bool   `json:"dry_run" desc:"Check, and tell what would run"`
 
+	planned planned
+}
+
+// planned is what a call that runs a plan has resolved.
+type planned struct {
 	plan    *workflow.Plan
 	pending *workflow.Run
 
@@ -31,81 +39,123 @@ type WorkflowResult struct {
 	workflow.Report
 }
 
-func workflowRun(runner *workflow.Runner) tool.Tool {
+func (t *Toolset) workflowRun() tool.Tool {
 	return tool.Define(tool.Spec[WorkflowInput, WorkflowResult]{
 		Name: RunWorkflow,
-		Description: "Bring up the project's stack from deskrig.toml or a Procfile, in dependency order; on failure, roll back. " +
-			"[services.NAME] takes process_start's arguments and needs=[names]; [steps.NAME] runs command to its end, with undo and needs; [workflows] maps names to lists.",
-		Effects: func(_ context.Context, c *tool.Caller, in *WorkflowInput) (tool.Effects, error) {
-			return in.resolve(runner, c)
+		Description: "Bring up the project's stack in dependency order, restarting what changed; on failure, roll back. " +
+			"Reads deskrig.toml or a Procfile, else detects and installs it (Node, Python, Rails, Go, Compose). " +
+			"[services.NAME] takes process_start's arguments and needs=[names]; " +
+			"[steps.NAME] runs command to its end, with undo and needs; [workflows] maps names to lists.",
+		Effects: func(ctx context.Context, c *tool.Caller, in *WorkflowInput) (tool.Effects, error) {
+			files := t.readerFor(c, in.DryRun)
+			file, err := openStack(c, files, in.Cwd)
+			if err == nil {
+				in.planned.plan, err = t.Runner.Plan(ctx, t.plannerOf(c, files), file, cmp.Or(in.Name, workflow.Default))
+			}
+			in.planned.problem = err
+			return t.effectsOf(c, files, &in.planned), nil
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *WorkflowInput) (*WorkflowResult, error) {
-			switch {
-			case in.problem != nil:
-				return nil, in.problem
-			case in.DryRun:
-				return &WorkflowResult{DryRun: true, Report: runner.Rehearse(ctx, c.Project, in.plan)}, nil
-			case in.pending == nil:
-				started, err := runner.Start(ownerOf(c), in.plan, milliseconds(in.Wait, 0))
-				if err != nil {
-					return nil, err
-				}
-				in.pending = started
+			if in.DryRun && in.planned.problem == nil {
+				return &WorkflowResult{DryRun: true, Report: t.Runner.Rehearse(ctx, c.Project, in.planned.plan)}, nil
 			}
-			waiting, cancel := context.WithTimeout(ctx, milliseconds(in.Wait, c.LongestWait()))
-			defer cancel()
-			report := in.pending.Wait(waiting, func(line string) { tool.Progress(ctx, line) })
-			return &WorkflowResult{Content: tool.Content{Body: report.Output}, Report: report}, nil
+			return t.carryOut(ctx, c, &in.planned, in.Wait)
 		},
 	})
 }
 
-// resolve declares every command that the run could come to, undo commands too.
-func (in *WorkflowInput) resolve(runner *workflow.Runner, c *tool.Caller) (tool.Effects, error) {
-	file, effects, problem, err := readFile(c, in.Cwd)
-	if in.problem = problem; err != nil || problem != nil {
-		return effects, err
-	}
-	in.plan, in.problem = file.Plan(cmp.Or(in.Name, workflow.Default), func(dir, path string) string {
-		from := tool.Claim{Dir: dir, Env: c.Env}
-		return from.Abs(path)
-	}, c.Environ())
-	for _, unit := range in.plan.Units {
-		effects.Reads = append(effects.Reads, readsOf(unit.Spec)...)
-	}
-	if in.problem != nil {
-		return effects, nil
-	}
-	// Waiting for a run that was judged already must not ask the person again.
-	if in.pending = runner.Pending(c.Project, in.plan); in.pending != nil && !in.DryRun {
-		return effects, nil
-	}
-	effects.DryRun = in.DryRun
-	for _, unit := range in.plan.Units {
-		effects.Commands = append(effects.Commands, commandOf(c, unit.Spec))
-		if unit.Undo != "" {
-			effects.Commands = append(effects.Commands, commandOf(c, unit.UndoSpec()))
-		}
-	}
-	return effects, nil
+// RestartInput is the arguments of service_restart.
+type RestartInput struct {
+	Names []string `json:"names"`
+
+	planned planned
 }
 
-// readFile returns a folder's description, or the problem with its content.
-func readFile(c *tool.Caller, cwd string) (file *workflow.File, effects tool.Effects, problem, err error) {
+func (t *Toolset) serviceRestart() tool.Tool {
+	return tool.Define(tool.Spec[RestartInput, WorkflowResult]{
+		Name:        Restart,
+		Description: "Start services again, or all of the project's.",
+		Effects: func(ctx context.Context, c *tool.Caller, in *RestartInput) (tool.Effects, error) {
+			files := t.readerFor(c, false)
+			file, err := openStack(c, files, "")
+			if len(files.Required) == 0 && err != nil { // there is no stack, and no broken one
+				file, err = nil, nil
+			}
+			if err == nil {
+				in.planned.plan, err = t.Runner.RestartPlan(ctx, t.plannerOf(c, files), file, in.Names)
+			}
+			in.planned.problem = err
+			return t.effectsOf(c, files, &in.planned), nil
+		},
+		Run: func(ctx context.Context, c *tool.Caller, in *RestartInput) (*WorkflowResult, error) {
+			return t.carryOut(ctx, c, &in.planned, nil)
+		},
+	})
+}
+
+func (t *Toolset) plannerOf(c *tool.Caller, files *projectfile.Reader) workflow.Caller {
+	return workflow.Caller{Files: files, Project: t.projectOf(c), Env: c.Environ(), Abs: func(dir, path string) string {
+		from := tool.Claim{Dir: dir, Env: c.Env}
+		return from.Abs(path)
+	}}
+}
+
+// effectsOf declares every command that a run could come to, undo commands too.
+func (t *Toolset) effectsOf(c *tool.Caller, files *projectfile.Reader, p *planned) tool.Effects {
+	effects := tool.Effects{Reads: files.Required, DryRun: files.Rehearsal}
+	if p.problem != nil {
+		return effects
+	}
+	// Waiting for a run that was judged already must not ask the person again.
+	p.pending = t.Runner.Pending(c.Project, p.plan)
+	if p.pending == nil || effects.DryRun {
+		effects.Commands = commandsOf(c, p.plan)
+	}
+	return effects
+}
+
+func commandsOf(c *tool.Caller, plan *workflow.Plan) (commands []tool.Command) {
+	for _, unit := range plan.Units {
+		if unit.Unneeded {
+			continue
+		}
+		commands = append(commands, commandOf(c, unit.Spec))
+		if unit.Undo != "" {
+			commands = append(commands, commandOf(c, unit.UndoSpec()))
+		}
+	}
+	return commands
+}
+
+func (t *Toolset) carryOut(ctx context.Context, c *tool.Caller, p *planned, wait *int) (*WorkflowResult, error) {
+	if p.problem != nil {
+		return nil, p.problem
+	}
+	run := p.pending
+	if run == nil {
+		var err error
+		run, err = t.Runner.Start(ownerOf(c), p.plan, milliseconds(wait, 0))
+		if err != nil {
+			return nil, err
+		}
+	}
+	waiting, cancel := context.WithTimeout(ctx, milliseconds(wait, c.LongestWait()))
+	defer cancel()
+	report := run.Wait(waiting, func(line string) { tool.Progress(ctx, line) })
+	return &WorkflowResult{Content: tool.Content{Body: report.Output}, Report: report}, nil
+}
+
+func finderOf(c *tool.Caller, files *projectfile.Reader) deps.Finder {
+	return deps.Finder{Files: files, Top: c.Project, Env: c.Environ()}
+}
+
+// openStack returns the description of a folder. Its error may tell of a file's content.
+func openStack(c *tool.Caller, files *projectfile.Reader, cwd string) (*workflow.File, error) {
 	dir, err := realpath.Resolve(c.Abs(cwd))
 	if err != nil {
-		return nil, effects, nil, err
+		return nil, err
 	}
-	path, err := workflow.Find(dir, c.Project)
-	if err != nil {
-		return nil, effects, nil, err
-	}
-	real, err := realpath.Resolve(path)
-	if err != nil {
-		return nil, effects, nil, err
-	}
-	file, problem = workflow.Load(path, real)
-	return file, tool.Effects{Reads: []string{real}}, problem, nil
+	return workflow.Open(finderOf(c, files), dir)
 }
 
 // WorkflowListInput is the arguments of workflow_list.
@@ -118,24 +168,59 @@ type WorkflowListInput struct {
 
 // Workflows is the result of workflow_list.
 type Workflows struct {
+	// File is "" for a stack that was detected.
 	File      string   `json:"file"`
 	Workflows []string `json:"workflows"`
 }
 
-func workflowList() tool.Tool {
+func (t *Toolset) workflowList() tool.Tool {
 	return tool.Define(tool.Spec[WorkflowListInput, Workflows]{
 		Name:        ListWorkflows,
 		Description: "Name a folder's workflows.",
 		ReadOnly:    true,
-		Effects: func(_ context.Context, c *tool.Caller, in *WorkflowListInput) (effects tool.Effects, err error) {
-			in.file, effects, in.problem, err = readFile(c, in.Cwd)
-			return effects, err
+		Effects: func(_ context.Context, c *tool.Caller, in *WorkflowListInput) (tool.Effects, error) {
+			files := t.readerFor(c, false)
+			in.file, in.problem = openStack(c, files, in.Cwd)
+			return tool.Effects{Reads: files.Required}, nil
 		},
 		Run: func(_ context.Context, _ *tool.Caller, in *WorkflowListInput) (*Workflows, error) {
 			if in.problem != nil {
 				return nil, in.problem
 			}
 			return &Workflows{File: in.file.Path, Workflows: in.file.Workflows()}, nil
+		},
+	})
+}
+
+// DetectInput is the arguments of workflow_detect.
+type DetectInput struct {
+	Name string `json:"name"`
+}
+
+// DetectedStack is the result of workflow_detect. Its body is a deskrig.toml.
+type DetectedStack struct {
+	tool.Content
+
+	// Path is where that file belongs.
+	Path string `json:"path"`
+}
+
+func (t *Toolset) workflowDetect() tool.Tool {
+	return tool.Define(tool.Spec[DetectInput, DetectedStack]{
+		Name:        DetectStack,
+		Description: "Give the stack that the project's manifests describe, as a deskrig.toml.",
+		ReadOnly:    true,
+		Run: func(_ context.Context, c *tool.Caller, in *DetectInput) (*DetectedStack, error) {
+			dir, err := realpath.Resolve(c.Dir)
+			if err != nil {
+				return nil, err
+			}
+			file, err := workflow.Detect(finderOf(c, t.readerFor(c, true)), dir)
+			if err != nil {
+				return nil, err
+			}
+			text, err := file.TOML(cmp.Or(in.Name, workflow.Default))
+			return &DetectedStack{Content: tool.Content{Body: text}, Path: filepath.Join(file.Dir, workflow.TOMLName)}, err
 		},
 	})
 }

@@ -289,7 +289,7 @@ export interface Tools {
     output: ProcessListResult;
   };
   process_start: {
-    input: { name: string; command: string; cwd?: string; env?: Record<string, string>; env_file?: string; port?: number; ready_url?: string; ready_log?: string; restart?: boolean; wait?: number; dry_run?: boolean } & { host?: string };
+    input: { name: string; command?: string; cwd?: string; env?: Record<string, string>; env_file?: string; port?: number; auto_port?: boolean; ready_url?: string; ready_log?: string; restart?: boolean; replace?: boolean; wait?: number; dry_run?: boolean } & { host?: string };
     output: ProcessStartResult;
   };
   process_stop: {
@@ -311,6 +311,10 @@ export interface Tools {
   service_list: {
     input: { ended?: boolean } & { host?: string };
     output: ProcessServiceListing;
+  };
+  service_restart: {
+    input: { names?: Array<string> } & { host?: string };
+    output: ProcessWorkflowResult;
   };
   session_attach: {
     input: { session_id: string } & { host?: string };
@@ -483,6 +487,10 @@ export interface Tools {
   window_list: {
     input: { monitor?: number };
     output: DesktopWindowListing;
+  };
+  workflow_detect: {
+    input: { name?: string } & { host?: string };
+    output: ProcessDetectedStack;
   };
   workflow_list: {
     input: { cwd?: string } & { host?: string };
@@ -1060,6 +1068,8 @@ export interface ProcEntry {
   pid?: number;
   status: "done" | "exited" | "failed" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
   ports: Array<number>;
+  url?: string;
+  question?: string;
   owned: boolean;
   cpu_percent: number;
   memory_bytes: number;
@@ -1084,6 +1094,10 @@ export interface ProcPortUse {
   note?: string;
 }
 
+export interface ProcessDetectedStack {
+  path: string;
+}
+
 export interface ProcessListResult {
   processes: Array<ProcEntry>;
   truncated?: boolean;
@@ -1096,6 +1110,7 @@ export interface ProcessLogResult {
   earlier_bytes?: number;
   truncated?: boolean;
   hint?: string;
+  failed?: Record<string, number>;
 }
 
 export interface ProcessServiceListing {
@@ -1107,9 +1122,11 @@ export interface ProcessStartResult {
   pid?: number;
   session_id?: string;
   ports: Array<number>;
+  url?: string;
   restarts?: number;
   exit_code?: number;
   waiting_for?: string;
+  question?: string;
   dry_run?: boolean;
   existing?: boolean;
   name?: string;
@@ -1131,6 +1148,7 @@ export interface ProcessWorkflowResult {
   status: string;
   steps: Array<WorkflowStep>;
   note?: string;
+  detected?: Array<string>;
   dry_run?: boolean;
 }
 
@@ -1430,6 +1448,9 @@ export interface WorkflowStep {
   exit_code?: number;
   existing?: boolean;
   ports?: Array<number>;
+  url?: string;
+  restarted?: boolean;
+  question?: string;
   command?: string;
   undo?: string;
 }
