@@ -21,7 +21,7 @@ import (
 const personalWait = 7 * 24 * time.Hour
 
 func processCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{upCommand(a), downCommand(a), restartCommand(a), logsCommand(a), initCommand(a)}
+	return []*cobra.Command{upCommand(a), downCommand(a), restartCommand(a), logsCommand(a), initCommand(a), worktreeCommand(a)}
 }
 
 func upCommand(a *app) *cobra.Command {
@@ -75,7 +75,7 @@ func runStack(ctx context.Context, a *app, title string, request tool.Request, a
 	case asJSON:
 		fmt.Println(string(reply.Head()))
 	case err != nil:
-		return fault.New(fault.From(err).Code, "%s", printable(err.Error()))
+		return printableError(err)
 	default:
 		for _, line := range report.Detected {
 			progress.line(line)
@@ -98,7 +98,7 @@ func initCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stack, err := process.DetectStack.Call(cmd.Context(), a.tools(), process.DetectInput{Name: append(args, "")[0]})
 			if err != nil {
-				return fault.New(fault.From(err).Code, "%s", printable(err.Error()))
+				return printableError(err)
 			}
 			if !dryRun {
 				if err := writeStack(cmd.Context(), a, stack); err != nil {
@@ -245,4 +245,12 @@ func printable(text string) string {
 		}
 		return r
 	}, strings.TrimRight(text, "\n"))
+}
+
+// printableError is for an error that may quote a project's text. It may be nil.
+func printableError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.From(err).Code, "%s", printable(err.Error()))
 }

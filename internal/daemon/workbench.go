@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"github.com/deskrig/deskrig/internal/agents/worktree"
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/services/proc"
@@ -10,6 +11,7 @@ import (
 	"github.com/deskrig/deskrig/internal/tools/process"
 	"github.com/deskrig/deskrig/internal/tools/system"
 	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
+	"github.com/deskrig/deskrig/internal/tools/worktrees"
 )
 
 func addTerminalTools(b basics, c core) {
@@ -31,10 +33,18 @@ func newServices(b basics, c core) *proc.Registry {
 
 	tools := &process.Toolset{
 		Services: services, Runner: runner,
-		Guarded: func(caller *tool.Caller) func(string) bool { return c.policy.Guarded(b.config.Last(), caller, caller.Project) },
+		Guarded: func(caller *tool.Caller) func(string) bool {
+			return c.policy.Guarded(b.config.Last(), caller, caller.Project)
+		},
 	}
 	c.pipeline.Add(tool.Workbench("process"), tools.Tools()...)
 	c.pipeline.Add(tool.Internal(), tools.Internal()...)
+
+	checkouts := worktree.NewRegistry(b.ctx, runner)
+	b.onStop(checkouts.Wait)
+	b.busyWhile(checkouts.Busy)
+	worktreeTools := &worktrees.Toolset{Worktrees: checkouts, Stacks: tools, Sessions: c.sessions, Agents: c.agents}
+	c.pipeline.Add(tool.Internal(), worktreeTools.Tools()...)
 	return services
 }
 

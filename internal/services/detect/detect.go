@@ -205,23 +205,12 @@ func service(kind deps.Kind, dir, command string, port int, why string) Unit {
 	return Unit{Settings: proc.Settings{Command: command, Cwd: dir, Port: port, AutoPort: true}, Why: why, kind: kind}
 }
 
-// Installs returns what a checkout needs installed: for its top folder, and for those
-// of its services.
-func Installs(finder deps.Finder, dir string) (installs []deps.Install) {
-	dirs := []string{dir}
-	for _, u := range (detector{finder}).stackIn(dir).Units {
+// Folders returns those of the services that would be started in a project's top folder.
+func Folders(finder deps.Finder) (dirs []string) {
+	for _, u := range (detector{finder}).stackIn(finder.Top).Units {
 		if !u.optional {
 			dirs = append(dirs, u.Cwd)
 		}
 	}
-	for _, at := range dirs {
-		for _, install := range finder.All(at) {
-			same := func(known deps.Install) bool { return known.Dir == install.Dir && known.Kind == install.Kind }
-			if !slices.ContainsFunc(installs, same) {
-				installs = append(installs, install)
-			}
-		}
-	}
-	slices.SortStableFunc(installs, func(a, b deps.Install) int { return cmp.Compare(a.Dir, b.Dir) })
-	return installs
+	return dirs
 }

@@ -84,8 +84,11 @@ func (r *Registry) ClaimPorts(ctx context.Context, project string, peers []Peer)
 	}, nil
 }
 
-// ForgetPorts frees the ports that are remembered for a project which is gone.
-func (r *Registry) ForgetPorts(project string) {
+// ForgetProject drops a project's remembered ports, and its services that have ended.
+func (r *Registry) ForgetProject(project string) {
+	for _, s := range r.all(project) {
+		_ = r.Forget(project, s.spec.Name)
+	}
 	r.book.change(func(entries []remembered) []remembered {
 		return slices.DeleteFunc(entries, func(e remembered) bool { return e.Project == project })
 	})

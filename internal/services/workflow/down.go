@@ -38,6 +38,10 @@ func (r *Runner) Knows(project, workflow string) bool {
 	return running || len(toStop)+len(spared) > 0
 }
 
+// Forget drops all that is known of a project whose folder is gone: its ports, and its
+// services that have ended, with their logs.
+func (r *Runner) Forget(project string) { r.services.ForgetProject(project) }
+
 // Down ends a workflow's run and stops its services, each before those that it
 // needs. It runs no undo command. The work goes on if ctx ends first.
 func (r *Runner) Down(ctx context.Context, t Teardown, progress func(line string)) Outcome {

@@ -32,6 +32,14 @@ func TopFile(in deps.Finder) (*File, error) {
 	return f, err
 }
 
+// Folders returns the cwd of each unit, as written.
+func (f *File) Folders() (dirs []string) {
+	for _, e := range f.entries {
+		dirs = append(dirs, filepath.Clean(e.Cwd))
+	}
+	return dirs
+}
+
 // ForSetUp returns the file as it is in another checkout, with its setup as a workflow
 // in which each step waits for the one before.
 func (f *File) ForSetUp(dir string) *File {

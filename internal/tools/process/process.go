@@ -58,7 +58,8 @@ func TellOfCrash(agents *roster.Roster, crash proc.Crash) {
 	}
 }
 
-func ownerOf(c *tool.Caller) proc.Owner {
+// OwnerOf describes a caller to what it starts.
+func OwnerOf(c *tool.Caller) proc.Owner {
 	return proc.Owner{Project: c.Project, Env: c.Environ(), Confine: c.Confine, Client: c.Name(), Creator: c}
 }
 

@@ -142,7 +142,7 @@ func (t *Toolset) start(ctx context.Context, c *tool.Caller, in *startInput) (*s
 	service, existing := in.running, true
 	if service == nil {
 		var err error
-		service, existing, err = t.Services.StartAlone(ctx, ownerOf(c), in.definition, in.replaced)
+		service, existing, err = t.Services.StartAlone(ctx, OwnerOf(c), in.definition, in.replaced)
 		if err != nil {
 			return nil, err
 		}

@@ -47,10 +47,11 @@ func (t *Toolset) workflowRun() tool.Tool {
 			"[services.NAME] takes process_start's arguments and needs=[names]; " +
 			"[steps.NAME] runs command to its end, with undo and needs; [workflows] maps names to lists.",
 		Effects: func(ctx context.Context, c *tool.Caller, in *WorkflowInput) (tool.Effects, error) {
-			files := t.readerFor(c, in.DryRun)
+			planner := t.PlannerOf(c, in.DryRun)
+			files := planner.Files
 			file, err := openStack(c, files, in.Cwd)
 			if err == nil {
-				in.planned.plan, err = t.Runner.Plan(ctx, t.plannerOf(c, files), file, cmp.Or(in.Name, workflow.Default))
+				in.planned.plan, err = t.Runner.Plan(ctx, planner, file, cmp.Or(in.Name, workflow.Default))
 			}
 			in.planned.problem = err
 			return t.effectsOf(c, files, &in.planned), nil
@@ -76,13 +77,14 @@ func (t *Toolset) serviceRestart() tool.Tool {
 		Name:        Restart,
 		Description: "Start services again, or all of the project's.",
 		Effects: func(ctx context.Context, c *tool.Caller, in *RestartInput) (tool.Effects, error) {
-			files := t.readerFor(c, false)
+			planner := t.PlannerOf(c, false)
+			files := planner.Files
 			file, err := openStack(c, files, "")
 			if len(files.Required) == 0 && err != nil { // there is no stack, and no broken one
 				file, err = nil, nil
 			}
 			if err == nil {
-				in.planned.plan, err = t.Runner.RestartPlan(ctx, t.plannerOf(c, files), file, in.Names)
+				in.planned.plan, err = t.Runner.RestartPlan(ctx, planner, file, in.Names)
 			}
 			in.planned.problem = err
 			return t.effectsOf(c, files, &in.planned), nil
@@ -93,7 +95,9 @@ func (t *Toolset) serviceRestart() tool.Tool {
 	})
 }
 
-func (t *Toolset) plannerOf(c *tool.Caller, files *projectfile.Reader) workflow.Caller {
+// PlannerOf describes a caller to the plans of one call.
+func (t *Toolset) PlannerOf(c *tool.Caller, dryRun bool) workflow.Caller {
+	files := t.readerFor(c, dryRun)
 	return workflow.Caller{Files: files, Project: t.projectOf(c), Env: c.Environ(), Abs: func(dir, path string) string {
 		from := tool.Claim{Dir: dir, Env: c.Env}
 		return from.Abs(path)
@@ -109,12 +113,13 @@ func (t *Toolset) effectsOf(c *tool.Caller, files *projectfile.Reader, p *planne
 	// Waiting for a run that was judged already must not ask the person again.
 	p.pending = t.Runner.Pending(c.Project, p.plan)
 	if p.pending == nil || effects.DryRun {
-		effects.Commands = commandsOf(c, p.plan)
+		effects.Commands = CommandsOf(c, p.plan)
 	}
 	return effects
 }
 
-func commandsOf(c *tool.Caller, plan *workflow.Plan) (commands []tool.Command) {
+// CommandsOf describes all that a plan could run.
+func CommandsOf(c *tool.Caller, plan *workflow.Plan) (commands []tool.Command) {
 	for _, unit := range plan.Units {
 		if unit.Unneeded {
 			continue
@@ -134,7 +139,7 @@ func (t *Toolset) carryOut(ctx context.Context, c *tool.Caller, p *planned, wait
 	run := p.pending
 	if run == nil {
 		var err error
-		run, err = t.Runner.Start(ownerOf(c), p.plan, milliseconds(wait, 0))
+		run, err = t.Runner.Start(OwnerOf(c), p.plan, milliseconds(wait, 0))
 		if err != nil {
 			return nil, err
 		}
