@@ -19,7 +19,9 @@ import (
 // are rows. Desktop Commander's agent searches with grep, which takes it fewer
 // calls and bytes than start_search.
 func jobs() []job {
-	return slices.Concat([]job{failingTest(), debugging()}, stacks(), renames(), []job{longLog()}, desktopJobs())
+	return slices.Concat(
+		[]job{failingTest(), debugging()}, stacks(), []job{undescribedStack(), oneOfFourFails()},
+		renames(), []job{longLog()}, desktopJobs())
 }
 
 // Through tail the output comes at once. Otherwise Desktop Commander may take a
@@ -158,7 +160,7 @@ func stacks() []job {
 	return []job{{"Bring up a stack", furnish, func(t *tally) {
 		t.do("workflow_run", args{}, `"status":"ready"`)
 		works(t)
-	}, peer, 1, payload}, {"Bring up a stack, with no deskrig.toml", furnish, func(t *tally) {
+	}, peer, 1, payload}, {"Bring up a stack that no file describes", furnish, func(t *tally) {
 		t.do("process_start", args{"name": "db", "command": redis(), "port": db}, `"status":"ready"`)
 		t.shell("sh migrate.sh up", "migrated up")
 		t.do("process_start", args{"name": "api", "command": "node api.mjs", "port": api}, `"status":"ready"`)

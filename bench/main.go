@@ -32,6 +32,7 @@ func areas() []area {
 		{"terminal", terminalRows, 5 * time.Minute},
 		{"files", filesRows, 4 * time.Minute},
 		{"process", processRows, 3 * time.Minute},
+		{"worktree", worktreeRows, 4 * time.Minute},
 		{"desktop", desktopRows, 4 * time.Minute},
 		{"page", pageRows, 3 * time.Minute},
 		{"relay", relayRows, time.Minute},

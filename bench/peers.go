@@ -82,10 +82,13 @@ func skipPythonShim() {
 
 // installPeers comes before any timing. A peer that is missing fails its rows.
 func installPeers() {
-	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, pytest, toolz} {
+	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, portless, pytest, toolz} {
 		if err := p.install(); err != nil {
 			log.Printf("%s is not installed: %v", p.pkg, err)
 		}
+	}
+	if err := installViteApp(); err != nil {
+		log.Printf("The Vite app is not installed: %v", err)
 	}
 }
 

@@ -77,7 +77,7 @@ func runStack(ctx context.Context, a *app, title string, request tool.Request, a
 	case err != nil:
 		return printableError(err)
 	default:
-		for _, line := range report.Detected {
+		for _, line := range report.Reasons() {
 			progress.line(line)
 		}
 		progress.finish(report.Steps)

@@ -71,14 +71,22 @@ func (p *Plan) newReport(steps []Step) Report {
 	for i, u := range p.Units {
 		// Only what is about to start needs a reason.
 		if e := p.file.entries[u.Name]; e != nil && e.why != "" && steps[i].Status != skipped && !steps[i].Existing {
-			report.Detected = append(report.Detected, "Detected "+secret.Text(e.explain()))
+			report.Detected = append(report.Detected, secret.Text(e.explain()))
 		}
 	}
 	if others := slices.DeleteFunc(p.file.Workflows(), func(name string) bool { return name == p.Name }); p.file.IsDetected() &&
 		p.Name == Default && len(others) > 0 && len(report.Detected) > 0 {
-		report.Detected = append(report.Detected, "Not started, unless named: "+strings.Join(others, ", "))
+		report.Detected = append(report.Detected, "also, if you name them: "+strings.Join(others, ", "))
 	}
 	return report
+}
+
+// Reasons returns Detected as lines of progress for a person.
+func (r Report) Reasons() (lines []string) {
+	for _, reason := range r.Detected {
+		lines = append(lines, "Detected "+reason)
+	}
+	return lines
 }
 
 // listed returns a copy that has only the steps worth telling of.

@@ -134,7 +134,7 @@ func (run *Run) execute(ctx context.Context, release func()) {
 	o := run.runner.precheck(ctx, run.owner.Project, run.plan)
 	run.mu.Lock()
 	run.report = run.plan.newReport(o.steps)
-	run.events = slices.Clone(run.report.Detected)
+	run.events = run.report.Reasons()
 	run.mu.Unlock()
 	run.changed.Notify()
 	status := Failed
