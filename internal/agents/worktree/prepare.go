@@ -210,7 +210,7 @@ func (a *Addition) setUp(ctx context.Context, w Worktree, file *workflow.File, p
 	}
 	for _, step := range report.Steps {
 		if step.Status == workflow.Failed || step.Question != "" {
-			return report.Output, fault.New(fault.NotReady, "The set-up failed. %s", step)
+			return report.Output, fault.New(fault.NotReady, "%s", strings.TrimSpace(fmt.Sprintf("The set-up failed. %s %s", step, report.Note)))
 		}
 	}
 	return report.Output, fault.New(fault.NotReady, "The set-up was stopped.")

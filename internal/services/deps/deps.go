@@ -25,8 +25,8 @@ type Install struct {
 	// out quickly that there is nothing to do.
 	Creates string
 
-	// Why names the file that calls for it.
-	Why string
+	// Why names the file that calls for it. Doubt, if set, is a likely cause of its failure.
+	Why, Doubt string
 }
 
 // Kind is a language's family of package managers.
@@ -137,7 +137,8 @@ func (f Finder) Python(dir string) (install Install, needed bool) {
 	}
 	venv := devserver.Quote(install.Creates)
 	python := devserver.Quote(filepath.Join(binOf(install.Creates), "python"))
-	pip := f.pythonFor(install.Dir) + " -m venv " + venv + " && " + python + " -m pip install"
+	maker, doubt := f.pythonFor(install.Dir)
+	pip := maker + " -m venv " + venv + " && " + python + " -m pip install"
 	switch install.Why {
 	case "uv.lock":
 		install.Command = "uv sync --frozen"
@@ -157,6 +158,9 @@ func (f Finder) Python(dir string) (install Install, needed bool) {
 	case "pyproject.toml":
 		install.Command = pip + " -e ."
 	}
+	if strings.HasPrefix(install.Command, pip) {
+		install.Doubt = doubt
+	}
 	return install, install.Why != ""
 }
 
@@ -171,13 +175,15 @@ func (f Finder) hasOutsideEnvironment() bool {
 }
 
 // pythonFor returns the Python that .python-version asks for, if it is installed.
-func (f Finder) pythonFor(dir string) string {
-	if version := regexp.MustCompile(`^3\.\d+`).FindString(f.Files.Text(dir, ".python-version")); version != "" {
-		if _, err := f.Env.LookPath(dir, "python"+version); err == nil {
-			return "python" + version
-		}
+func (f Finder) pythonFor(dir string) (program, doubt string) {
+	version := regexp.MustCompile(`^3\.\d+`).FindString(f.Files.Text(dir, ".python-version"))
+	if version == "" {
+		return SystemPython(), ""
 	}
-	return SystemPython()
+	if _, err := f.Env.LookPath(dir, "python"+version); err != nil {
+		return SystemPython(), ".python-version asks for python" + version + ", which is not on PATH. Install it, and try again."
+	}
+	return "python" + version, ""
 }
 
 // SystemPython names Python 3 outside a virtual environment, and within one.

@@ -43,6 +43,7 @@ type Unit struct {
 	Needs   []string
 	Creates string
 	Why     string
+	Doubt   string
 
 	kind deps.Kind
 
@@ -197,7 +198,7 @@ func InstallStep(install deps.Install, taken []Unit) Unit {
 		name = unusedName("install-"+string(install.Kind), taken)
 	}
 	settings := proc.Settings{Name: name, Command: install.Command, Cwd: install.Dir, Env: install.Env, Step: true}
-	return Unit{Settings: settings, Creates: install.Creates, Why: install.Why}
+	return Unit{Settings: settings, Creates: install.Creates, Why: install.Why, Doubt: install.Doubt}
 }
 
 // service returns a unit that listens on PORT, and prefers this port.

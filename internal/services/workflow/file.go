@@ -53,8 +53,8 @@ type entry struct {
 
 	line func(key string) int
 
-	// why is the reason for one that was detected.
-	why string
+	// why is the reason for one that was detected, and doubt what may make it fail.
+	why, doubt string
 
 	// portOffset is set for a Procfile's entries, which are each given a PORT.
 	// ignoresPORT says that it is known to listen elsewhere.
@@ -112,6 +112,17 @@ func (f *File) check() error {
 	}
 	_, err := f.order(f.names())
 	return err
+}
+
+// adviceOn says what can be tried after a unit has failed, or returns "".
+func (f *File) adviceOn(name string) string {
+	switch e := f.entries[name]; {
+	case e == nil:
+		return ""
+	case e.Implied || f.adviseOnFailure == nil:
+		return e.doubt
+	}
+	return f.adviseOnFailure()
 }
 
 // title names the description in a message.

@@ -76,7 +76,7 @@ func Detect(in deps.Finder, dir string) (*File, error) {
 }
 
 func (f *File) addDetected(u detect.Unit) *entry {
-	e := &entry{Settings: u.Settings, Rules: Rules{Needs: u.Needs, Creates: u.Creates, Implied: u.Step}, why: u.Why}
+	e := &entry{Settings: u.Settings, Rules: Rules{Needs: u.Needs, Creates: u.Creates, Implied: u.Step}, why: u.Why, doubt: u.Doubt}
 	e.Cwd, _ = filepath.Rel(f.Dir, u.Cwd)
 	f.entries[u.Name] = e
 	return e

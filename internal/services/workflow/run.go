@@ -155,10 +155,7 @@ func (run *Run) execute(ctx context.Context, release func()) {
 		}
 	}
 	release()
-	note := ""
-	if file := run.plan.file; file.adviseOnFailure != nil && file.entries[run.firstFailed] != nil && !file.entries[run.firstFailed].Implied {
-		note = file.adviseOnFailure()
-	}
+	note := run.plan.file.adviceOn(run.firstFailed)
 	run.mu.Lock()
 	run.report.Note = note
 	run.report.Status = status

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -87,6 +88,7 @@ func (t *Toolset) entryOf(ctx context.Context, repository *worktree.Repository, 
 		}
 		e.Services = append(e.Services, service)
 	}
+	slices.SortFunc(e.Services, func(a, b Service) int { return cmp.Compare(a.Name, b.Name) })
 	return e
 }
 
