@@ -329,3 +329,17 @@ func TestAnAmbiguousProjectListsItsChoices(t *testing.T) {
 	agent.MustCLI("init", "shop")
 	wantSteps(t, agent.Call("workflow_run", e2e.Args{"dry_run": true}), "planned shop=planned")
 }
+
+func TestTryingWhetherAPortIsFreeIsNotBeingReady(t *testing.T) {
+	agent := newAgent(t)
+	e2e.Need(t, "npm")
+	agent.Write("package.json", `{"scripts":{"dev":"node app.js"}}`)
+	agent.Write("app.js", `const listen = (server, then) => server.listen(process.env.PORT, "127.0.0.1", then);
+		const trial = listen(require("net").createServer(), () => {
+			for (const until = Date.now() + 200; Date.now() < until; );
+			trial.close(() => setTimeout(() => listen(require("http").createServer((_, out) => out.end("up"))), 300));
+		});`)
+	var started struct{ Ports []int }
+	agent.Call("process_start", e2e.Args{"name": "web", "command": "npm run dev", "auto_port": true}).Decode(&started)
+	wantIn(t, get(t, started.Ports[0]), "up")
+}

@@ -176,7 +176,7 @@ func (f Finder) hasOutsideEnvironment() bool {
 
 // pythonFor returns the Python that .python-version asks for, if it is installed.
 func (f Finder) pythonFor(dir string) (program, doubt string) {
-	version := regexp.MustCompile(`^3\.\d+`).FindString(f.Files.Text(dir, ".python-version"))
+	version := regexp.MustCompile(`(?m)^3\.\d+`).FindString(f.Files.Text(dir, ".python-version"))
 	if version == "" {
 		return SystemPython(), ""
 	}

@@ -80,6 +80,14 @@ func Recognise(command string) (Server, bool) {
 	return Server{}, false
 }
 
+// TriesPorts reports whether a command may listen on its port for a moment before its
+// server does, to see that it is free. Vite and most other dev servers for Node do.
+func TriesPorts(command string) bool {
+	_, isScript := ParseScriptCall(command)
+	_, isKnown := Recognise(command)
+	return isScript || (isKnown && Scheme("", command) == "http")
+}
+
 // PassPort returns a command that listens on PORT, if it knows how. It looks
 // through a package's script, and replaces a port that is written out for a known
 // server, or that is the preferred one. Examples:

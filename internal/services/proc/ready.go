@@ -10,6 +10,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/ports"
 	"github.com/deskrig/deskrig/internal/base/usage"
+	"github.com/deskrig/deskrig/internal/services/devserver"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
 
@@ -17,7 +18,7 @@ const (
 	// settleTime is how long a service without a check must last to be ready.
 	settleTime = time.Second
 
-	// One that may listen is at rest once it has used under 5% of a core for restTime.
+	// One that may listen is ready once it has been at rest for restTime.
 	// One that never rests is taken for ready after busyLimit, below DefaultWait.
 	restTime  = 500 * time.Millisecond
 	busyLimit = 20 * time.Second
@@ -34,12 +35,15 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 			s.update(func(state *State) { state.WaitingFor = what })
 		}
 	}
+	// Any other program is left undisturbed: it may serve only one connection.
+	triesPorts := devserver.TriesPorts(spec.Command)
+	isOpen := func(port int) bool { return ports.Listening(ctx, port) && (!triesPorts || ports.Accepts(ctx, port)) }
 	if spec.log != nil {
 		s.awaitLog(ctx, session)
 	}
 	if spec.Port != 0 && !spec.MayListen {
 		waitFor(spec.portCheck())
-		poll(ctx, session, func() time.Duration { return pollPause(began) }, func() bool { return ports.Listening(ctx, spec.Port) })
+		poll(ctx, session, func() time.Duration { return pollPause(began) }, func() bool { return isOpen(spec.Port) })
 	}
 	for spec.url != nil && ctx.Err() == nil {
 		status := spec.url.ask(ctx)
@@ -55,18 +59,19 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 		}
 	}
 	var open []int
-	var rest restMeter
+	var rest RestMeter
 	hasSettled := func() bool {
 		lasted := time.Since(began)
 		settled := lasted >= settleTime
 		if spec.MayListen {
-			settled = lasted >= busyLimit || (lasted >= settleTime-restTime && rest.atRest(ctx, session))
+			settled = lasted >= busyLimit || (lasted >= settleTime-restTime && time.Since(rest.at) >= restTime && rest.AtRest(s))
 		}
 		return settled && s.State().Question == "" && s.Question() == ""
 	}
 	poll(ctx, session, func() time.Duration { return 5 * pollPause(began) }, func() bool {
 		open = s.newPorts(ctx, session)
-		return spec.log != nil || spec.OwnPort() != 0 || len(open) > 0 || hasSettled()
+		hasOwnCheck := spec.log != nil || spec.OwnPort() != 0
+		return hasOwnCheck || (len(open) > 0 && isOpen(open[0])) || hasSettled()
 	})
 	if ctx.Err() != nil {
 		return false
@@ -82,22 +87,21 @@ func (s *Service) awaitReady(ctx context.Context, session *terminal.Session) boo
 	return true
 }
 
-// restMeter tells a program that is still loading or compiling from one that waits for work.
-type restMeter struct {
+// RestMeter tells a program that is still loading or compiling from one that only waits.
+// Its zero value is ready to use.
+type RestMeter struct {
 	at   time.Time
 	used time.Duration
 }
 
-func (m *restMeter) atRest(ctx context.Context, session *terminal.Session) bool {
-	if time.Since(m.at) < restTime {
-		return false
-	}
-	processes, _ := usage.Of(ctx, session.PIDs())
+// AtRest reports whether a service has used under 5% of a core since the call before.
+func (m *RestMeter) AtRest(s *Service) bool {
+	processes, _ := usage.Of(s.registry.ctx, s.pids())
 	var used time.Duration
 	for _, p := range processes {
 		used += p.CPU
 	}
-	resting := !m.at.IsZero() && (used-m.used).Abs() <= restTime/20
+	resting := !m.at.IsZero() && (used-m.used).Abs() <= time.Since(m.at)/20
 	m.at, m.used = time.Now(), used
 	return resting
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,17 +13,8 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
-	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/services/projectfile"
-)
-
-const (
-	// stepLimit is long, since ending a slow build does more harm than waiting.
-	stepLimit = time.Hour
-
-	// answerLimit is how long a service may wait for the answer to a question.
-	answerLimit = 15 * time.Minute
 )
 
 // Run is one execution of a plan.
@@ -292,54 +282,6 @@ func (run *Run) bringUp(ctx, untilFailure context.Context, i int) (ok bool) {
 		}
 	})
 	return true
-}
-
-// await waits for a unit to succeed, and fails it when its time runs out. That time
-// starts anew once a question has been answered.
-func (run *Run) await(ctx context.Context, i int, service *proc.Service) (proc.State, error) {
-	u := run.plan.Units[i]
-	limit := cmp.Or(u.Limit, run.defaultWait)
-	if u.Step {
-		limit = cmp.Or(u.Limit, stepLimit)
-	}
-	var state proc.State
-	var err error
-	for question := ""; ; question = state.Question {
-		allowed := limit
-		if question != "" {
-			allowed = answerLimit
-		}
-		limited, cancel := context.WithTimeout(ctx, allowed)
-		state, err = service.Await(limited, question)
-		cancel()
-		if state.Question != question {
-			run.update(i, func(s *Step) { s.Question = state.Question })
-		}
-		if err != nil || state.Succeeded() || state.Question == question {
-			break
-		}
-	}
-	switch {
-	case err != nil || state.Succeeded():
-		return state, err
-	case ctx.Err() != nil:
-		return state, ctx.Err()
-	case u.Step:
-		service.StopRun(ctx)
-		return state, fault.New(fault.NotReady,
-			"%s timed out after %v, and was ended. If it needs longer, raise its timeout.", u.Name, limit)
-	}
-	if state.Question != "" {
-		return state, fault.New(fault.NotReady, "Nobody answered %s within %v. Give its command a flag such as --yes.", u.Name, answerLimit)
-	}
-	waiting, advice := cmp.Or(state.WaitingFor, "its restart"), "If it needs longer, raise its wait."
-	if open := service.Ports(); len(open) > 0 {
-		waiting += fmt.Sprintf(" (it listens on %v)", open)
-		if u.AutoPort && !slices.Contains(open, u.Port) {
-			advice = "If it ignores the variable PORT, give it $PORT with a flag."
-		}
-	}
-	return state, fault.New(fault.NotReady, "%s was not ready within %v, waiting for %s. %s", u.Name, limit, waiting, advice)
 }
 
 // checkStillUp catches a service that became ready, and died while later ones started.
