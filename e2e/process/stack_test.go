@@ -322,6 +322,8 @@ func TestADetectedStackComesUpAndIsWrittenDown(t *testing.T) {
 func TestAnAmbiguousProjectListsItsChoices(t *testing.T) {
 	agent := newAgent(t)
 	agent.Call("workflow_run", nil).WantError("NOT_FOUND", "package.json")
+	agent.Write("package.json", `{"scripts": {"dev": "vite",}}`)
+	agent.Call("workflow_run", nil).WantError("INVALID_ARGUMENT", "package.json is not valid JSON")
 	for _, name := range []string{"shop", "blog"} {
 		agent.Write(name+"/package.json", `{"scripts":{"start":"node x.js"}}`)
 	}

@@ -199,6 +199,19 @@ func TestAConflictLeavesBothSidesAsTheyWere(t *testing.T) {
 	}
 }
 
+func TestAMergeThatCannotWriteAFilePutsAllBack(t *testing.T) {
+	r := newRepository(t, map[string]string{".gitattributes": "*.bin filter=full\n"})
+	w := r.add("w")
+	w.sh("sed -i.bak 1s/.*/w/ a.txt; rm a.txt.bak b.txt; mkdir a; echo new > a/new; echo big > a0.bin")
+	// It fails as a write to a full disk does, after other files have been written.
+	r.sh("git config filter.full.clean cat; git config filter.full.smudge false; git config filter.full.required true; echo mine >> a.txt")
+	before := r.state() + w.state() + r.sh("ls")
+	r.wantRefused([]string{"are as they were"}, "worktree", "merge", "w")
+	if after := r.state() + w.state() + r.sh("ls"); after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
+	}
+}
+
 func TestMergeGoesToTheBranchThatItCameFrom(t *testing.T) {
 	r := newRepository(t, nil)
 	r.sh("git branch release")

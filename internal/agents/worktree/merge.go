@@ -284,15 +284,34 @@ func writeFiles(ctx context.Context, g git, c carried) error {
 	if strings.Contains(err.Error(), "not uptodate") { // git's check before it writes anything
 		return fault.New(fault.Busy, "A file in %s was saved during the merge. Nothing was changed. Merge again.", g.dir)
 	}
-	_, restoreErr := g.run(ctx, "read-tree", "-m", "-i", c.before, c.after)
-	touched, _ := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", c.before, c.after)
-	if restoreErr == nil {
-		_, restoreErr = g.with("GIT_LITERAL_PATHSPECS", "1").reading(touched).
-			run(ctx, "restore", "--source", c.before, "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	if restoreErr != nil {
+	if putBack(ctx, g, c) != nil {
 		return fault.New(fault.OutcomeUnknown,
 			"Some files in %s were changed and could not be put back. `git restore --source %s FILE` has each as it was. %w", g.dir, c.before, err)
 	}
-	return fault.New(fault.Unavailable, "The files in %s could not be written, and are as they were. %w", g.dir, err)
+	return fault.New(fault.Unavailable, "The files in %s could not be written, and are as they were. Is the disk full? %w", g.dir, err)
+}
+
+// putBack first deletes all that the merge may have written, which makes the room for what
+// was there. g's index still describes that.
+func putBack(ctx context.Context, g git, c carried) error {
+	written, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", "--diff-filter=d", c.before, c.after)
+	if err != nil {
+		return err
+	}
+	wanted, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", "--diff-filter=a", c.before, c.after)
+	if err != nil {
+		return err
+	}
+	top, err := os.OpenRoot(g.dir)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	for _, name := range written {
+		for name != "." && top.Remove(name) == nil { // and the folders that this empties
+			name = path.Dir(name)
+		}
+	}
+	_, err = g.reading(wanted).run(ctx, "checkout-index", "--force", "-z", "--stdin")
+	return err
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -55,6 +56,11 @@ func load(in deps.Finder, path string) (*File, error) {
 // Detect returns the stack that a folder's manifests describe.
 func Detect(in deps.Finder, dir string) (*File, error) {
 	stack, found := detect.Find(in, dir)
+	if !found && projectfile.Exists(dir, "package.json") {
+		if err := json.Unmarshal([]byte(in.Files.Text(dir, "package.json")), new(any)); err != nil {
+			return nil, fault.New(fault.InvalidArgument, "%s is not valid JSON (%w). Correct it.", filepath.Join(dir, "package.json"), err)
+		}
+	}
 	if !found {
 		return nil, fault.New(fault.NotFound,
 			"There is no %s or Procfile in %s, and nothing that shows how to run it: no package.json with a dev or start script, "+
