@@ -175,6 +175,10 @@ func TestMergeTakesAllWorkAndKeepsThePersons(t *testing.T) {
 	wantIn(t, r.MustCLI("worktree", "merge", "w"), "already")
 	r.MustCLI("worktree", "remove", "w")
 	r.wantSh("git branch; git worktree list | wc -l | tr -d ' '", "* main\n1\n")
+	r.MustCLI("undo")
+	w.wantSh("ls", "skip.local\n")
+	r.MustCLI("undo")
+	r.wantSh("head -1 a.txt; cat gone.txt", "1\nx\n")
 }
 
 func TestAConflictLeavesBothSidesAsTheyWere(t *testing.T) {
@@ -229,6 +233,7 @@ func TestRemoveEndsProcessesAndLosesNoWork(t *testing.T) {
 	port := unitsOf(agent.Call("workflow_run", nil))["web"].Ports[0]
 	shell := agent.Call("session_create", e2e.Args{"shell": "sh"}).Int("pid")
 	w.sh("echo committed > a.txt; git commit -qam w; echo draft > draft.txt")
+	w.sh("yes | head -c 3000000 > data.local; mkdir node_modules; touch node_modules/x")
 	wantIn(t, r.MustCLI("worktree", "list"), "1 commit, 1 file", fmt.Sprint("web http://w.localhost:", port))
 
 	r.wantRefused([]string{"commits that main lacks (1)", "draft.txt", "--force"}, "worktree", "remove", "w")
@@ -237,6 +242,9 @@ func TestRemoveEndsProcessesAndLosesNoWork(t *testing.T) {
 	wantFree(t, port)
 	e2e.WantGone(t, shell)
 	wantAbsent(r.Rig, w.Dir)
+	_, id, _ := strings.Cut(out, "deskrig undo ")
+	r.MustCLI("undo", strings.Fields(id)[0])
+	w.wantSh("cat a.txt draft.txt; wc -c < data.local | tr -d ' '; ls", "committed\ndraft\n3000000\na.txt\nb.txt\ndata.local\ndeskrig.toml\ndraft.txt\n")
 	_, ref, _ := strings.Cut(out, "--from ")
 	r.add("back", "--from", strings.Fields(ref)[0]).wantSh("cat a.txt draft.txt", "committed\ndraft\n")
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tools/guard"
 
 	"cmp"
@@ -37,7 +38,7 @@ func auditCommand(a *app) *cobra.Command {
 			}
 			rows := [][]string{{"TIME", "BY", "TOOL", "OUTCOME", "MS", "UNDO", "ARGUMENTS"}}
 			for _, e := range found.Entries {
-				if e.ExitCode != nil && *e.ExitCode != 0 {
+				if e.ExitCode != nil && *e.ExitCode != 0 && (e.Outcome == audit.Failed || e.Outcome == audit.OK) {
 					e.Outcome = "exit " + strconv.Itoa(*e.ExitCode)
 				}
 				if e.Consent != "" {
@@ -57,7 +58,7 @@ func auditCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&in.Client, "client", "", "only this client's or agent's")
 	flags.StringVar(&in.Tool, "tool", "", "only this tool's")
-	flags.StringVar(&in.Outcome, "outcome", "", "ok, failed, refused, started (no end on record) or an error code")
+	flags.StringVar(&in.Outcome, "outcome", "", "ok, failed, timed_out, stopped, refused, started (no end on record) or an error code")
 	flags.StringVar(&in.Since, "since", "", sinceUsage)
 	flags.BoolVar(&in.Destructive, "destructive", false, "only acts that could lose work")
 	flags.IntVarP(&in.Limit, "limit", "n", 100, "the most entries, up to 10000")

@@ -209,8 +209,11 @@ func worktreeRemoveCommand(a *app) *cobra.Command {
 			if removed.Branch != "" {
 				fmt.Printf("Its branch %s is still there.\n", printable(removed.Branch))
 			}
+			if removed.UndoID != "" {
+				fmt.Printf("To get its files back: deskrig undo %s\n", removed.UndoID)
+			}
 			if removed.Kept != "" {
-				fmt.Printf("To get its work back: deskrig worktree add NAME --from %s\n", removed.Kept)
+				fmt.Printf("To go on with its work: deskrig worktree add NAME --from %s\n", removed.Kept)
 			}
 			return nil
 		},

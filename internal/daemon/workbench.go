@@ -43,7 +43,7 @@ func newServices(b basics, c core) *proc.Registry {
 	checkouts := worktree.NewRegistry(b.ctx, runner)
 	b.onStop(checkouts.Wait)
 	b.busyWhile(checkouts.Busy)
-	worktreeTools := &worktrees.Toolset{Worktrees: checkouts, Stacks: tools, Sessions: c.sessions, Agents: c.agents}
+	worktreeTools := &worktrees.Toolset{Worktrees: checkouts, Stacks: tools, Sessions: c.sessions, Agents: c.agents, History: c.history}
 	c.pipeline.Add(tool.Internal(), worktreeTools.Tools()...)
 	return services
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/secret"
+	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -70,7 +71,7 @@ func (c *call) endSpan(ctx context.Context, reply *tool.Reply) {
 	ctx, cancel := context.WithDeadline(c.Life, deadline)
 	defer cancel()
 	settle := span.End
-	if reply.Later != nil {
+	if reply.Later != nil && !reply.Serves {
 		settle = span.Detach
 	}
 	outcome := settle(ctx)
@@ -90,10 +91,19 @@ func (c *call) follow(reply *tool.Reply) {
 	if later == nil {
 		return
 	}
+	if reply.Serves {
+		span = nil
+	}
 	end := c.end(reply)
 	told := reply.Changed
 	finish := func(ending tool.Ending) history.Outcome {
 		outcome := span.Finish(c.Life, ending.ByItself())
+		if late := c.outcomeOf(ending); end.Outcome == audit.OK && c.Life.Err() == nil {
+			end.Outcome = late
+			if audit.IsFailure(late) && c.isCounted() {
+				c.Audit.CountFailure(c.request.Tool)
+			}
+		}
 		end.ExitCode = ending.ExitCode
 		end.DurationMS = c.milliseconds()
 		end.UndoID = cmp.Or(outcome.ID, end.UndoID)

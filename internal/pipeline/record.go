@@ -79,7 +79,7 @@ func (c *call) milliseconds() float64 { return float64(time.Since(c.started).Mic
 func (c *call) end(reply *tool.Reply) audit.End {
 	end := audit.End{
 		Destructive: c.verdict.Destructive,
-		Outcome:     audit.OK,
+		Outcome:     c.outcomeOf(reply.Ending()),
 		DurationMS:  c.milliseconds(),
 		ExitCode:    reply.Ending().ExitCode,
 		UndoID:      reply.UndoID,
@@ -88,6 +88,33 @@ func (c *call) end(reply *tool.Reply) audit.End {
 		end.Outcome = string(reply.Error.Code)
 	}
 	return end
+}
+
+// interrupted is a shell's code for a command that Ctrl-C has ended.
+const interrupted = 130
+
+// outcomeOf judges the work of a call that had no error. A command's end belongs to the
+// call that started it, and not to one that only typed to it, waited or looked.
+func (c *call) outcomeOf(ending tool.Ending) string {
+	if !ending.Failed() || c.effects == nil || !c.effects.Changes() {
+		return audit.OK
+	}
+	ranCommand := slices.ContainsFunc(c.effects.Commands, func(cmd tool.Command) bool { return !cmd.Typed })
+	switch {
+	case !ranCommand && !ending.Broken && (c.host == "" || !c.gave(tool.IsCommand)):
+		return audit.OK
+	case ending.TimedOut:
+		return audit.TimedOut
+	case ending.Stopped, ending.ExitCode != nil && *ending.ExitCode == interrupted:
+		return audit.Stopped
+	}
+	return audit.Failed
+}
+
+// isCounted leaves out the page, whose own polling would swamp what agents do.
+func (c *call) isCounted() bool {
+	t := c.pipeline.byName[c.request.Tool]
+	return t != nil && t.Set.Listed() && c.caller.Via != tool.ViaPage
 }
 
 // record puts the end of a call into the log and the statistics, and returns
@@ -122,10 +149,8 @@ func (c *call) record(reply *tool.Reply) string {
 	if err != nil {
 		c.Log.Warn("the audit log lacks the end of a call", "tool", c.request.Tool, "outcome", end.Outcome, "error", err)
 	}
-	// The page's own polling would swamp what agents do.
-	t := c.pipeline.byName[c.request.Tool]
-	if t != nil && t.Set.Listed() && c.caller.Via != tool.ViaPage && reply.Question == nil {
-		c.Audit.Count(t.Name, took, reply.Error != nil)
+	if c.isCounted() && reply.Question == nil {
+		c.Audit.Count(c.request.Tool, took, audit.IsFailure(end.Outcome))
 	}
 	return end.Outcome
 }

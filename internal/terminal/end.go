@@ -34,6 +34,9 @@ func (s *Session) AwaitEnd() func(context.Context) Ending {
 		s.console.mu.Lock()
 		defer s.console.mu.Unlock()
 		ending.Stopped = run != nil && (run.stopping || run.timedOut)
+		if run != nil && run.timedOut { // the session can end before the stop has
+			ending.Status = TimedOut
+		}
 		return ending
 	}
 }

@@ -28,6 +28,10 @@ type Content struct {
 	// for that of the context. What it changes meanwhile belongs to this call.
 	Later func(context.Context) Ending `json:"-"`
 
+	// Serves says that Later is the end of a server. People work beside one for hours, so
+	// what changes meanwhile is not taken for this call's.
+	Serves bool `json:"-"`
+
 	// Stream, for an unlisted tool, takes over the caller's connection after
 	// the reply. It returns when its work is done or the connection fails.
 	Stream Stream `json:"-"`

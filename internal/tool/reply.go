@@ -64,6 +64,9 @@ type Ending struct {
 	ExitCode *int
 	TimedOut bool
 
+	// Broken says that it failed as a whole, as a stack does.
+	Broken bool
+
 	// Stopped says that somebody ended it.
 	Stopped bool
 }
@@ -74,7 +77,9 @@ func (e Ending) ByItself() bool {
 }
 
 // Failed reports whether the work went wrong.
-func (e Ending) Failed() bool { return e.TimedOut || (e.ExitCode != nil && *e.ExitCode != 0) }
+func (e Ending) Failed() bool {
+	return e.TimedOut || e.Broken || (e.ExitCode != nil && *e.ExitCode != 0)
+}
 
 // Ending returns what the output says of its work, through a method of this name.
 func (r *Reply) Ending() Ending {

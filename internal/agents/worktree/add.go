@@ -11,18 +11,15 @@ import (
 	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/gitdir"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/services/deps"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 )
 
-// folderSuffix names the folder beside a repository that holds its worktrees. Inside it,
-// a worktree would find the main checkout's node_modules, and its watchers the worktree.
-const folderSuffix = ".worktrees"
-
 const maxName = 100
 
-func (r *Repository) defaultFolder() string { return strings.TrimSuffix(r.Home, ".git") + folderSuffix }
+func (r *Repository) defaultFolder() string { return gitdir.WorktreesOf(r.Home) }
 
 // Addition is a worktree that is yet to be made, or made ready.
 type Addition struct {

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/services/projectfile"
 )
 
 // Removed tells where the work of a removed worktree is, if it had any.
@@ -67,8 +69,9 @@ func (r *Repository) CheckRemovable(ctx context.Context, w Worktree, force bool)
 }
 
 // Remove deletes a worktree, in which nothing may run. Work that is not merged is first
-// committed under a ref of its own. erase deletes the folder; see Erase.
-func (r *Repository) Remove(ctx context.Context, name string, force bool, erase func(path string) error) (removed Removed, err error) {
+// committed under a ref of its own. erase must keep a copy of what is at or below the
+// paths that it is given, and then call Erase.
+func (r *Repository) Remove(ctx context.Context, name string, force bool, erase func(keep []string) error) (removed Removed, err error) {
 	if err := r.changing.Lock(ctx); err != nil {
 		return removed, err
 	}
@@ -89,10 +92,14 @@ func (r *Repository) Remove(ctx context.Context, name string, force bool, erase 
 	}
 	deletesBranch := work.Commits == 0 && w.Branch != "" && w.Branch == w.record().Branch
 	if !w.Missing {
-		if err := r.keepSubmoduleCommits(ctx, w); err != nil {
+		keep := []string{w.Path}
+		if work.IsMerged() {
+			keep, err = r.onlyHere(ctx, w)
+		}
+		if err := cmp.Or(err, r.keepSubmoduleCommits(ctx, w)); err != nil {
 			return removed, err
 		}
-		if err := erase(w.Path); err != nil {
+		if err := erase(keep); err != nil {
 			return removed, err
 		}
 	}
@@ -100,6 +107,20 @@ func (r *Repository) Remove(ctx context.Context, name string, force bool, erase 
 		removed.Branch = ""
 	}
 	return removed, r.unregister(context.WithoutCancel(ctx), w, deletesBranch)
+}
+
+// onlyHere returns the files and folders that git does not track, and that are not plain
+// copies of the main checkout's.
+func (r *Repository) onlyHere(ctx context.Context, w Worktree) (paths []string, err error) {
+	names, err := r.git.in(w.Path).list(ctx, "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+	for _, name := range names {
+		var files projectfile.Reader
+		content := files.ForProgram(w.Path, name)
+		if len(content) == 0 || !bytes.Equal(content, files.ForProgram(r.Home, name)) {
+			paths = append(paths, filepath.Join(w.Path, name))
+		}
+	}
+	return paths, err
 }
 
 func (r *Repository) keep(ctx context.Context, w Worktree, work Work) (ref string, err error) {

@@ -180,7 +180,7 @@ func pick(all []Worktree, name string) (Worktree, bool) {
 		func(w Worktree) bool { return w.Name == name },
 		func(w Worktree) bool { return w.Path == path || (w.Branch == name && name != "") },
 		func(w Worktree) bool {
-			return !w.Main && filepath.Base(w.Path) == name && strings.HasSuffix(filepath.Dir(w.Path), folderSuffix)
+			return filepath.Base(w.Path) == name && strings.HasSuffix(filepath.Dir(w.Path), gitdir.WorktreesSuffix)
 		},
 	} {
 		if at := slices.IndexFunc(all, matches); at >= 0 {

@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"path/filepath"
+	"strings"
 )
 
 // Linked returns the linked worktree whose top is this real folder, with real paths.
@@ -32,3 +33,10 @@ func Home(project string) string {
 	}
 	return repo.Common
 }
+
+// WorktreesSuffix names the folder beside a repository in which Deskrig makes its worktrees.
+// Inside it, a worktree would find the main checkout's node_modules, and its watchers the worktree.
+const WorktreesSuffix = ".worktrees"
+
+// WorktreesOf returns that folder, from what Home gave.
+func WorktreesOf(home string) string { return strings.TrimSuffix(home, ".git") + WorktreesSuffix }

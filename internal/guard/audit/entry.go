@@ -12,7 +12,15 @@ import (
 const (
 	OK      = "ok"
 	Started = "started"
+
+	// These are for a call that was ok, and its work was not. Stopped is no failure.
+	Failed   = "failed"
+	TimedOut = "timed_out"
+	Stopped  = "stopped"
 )
+
+// IsFailure reports whether an outcome is an error, or work that went wrong.
+func IsFailure(outcome string) bool { return outcome != OK && outcome != Started && outcome != Stopped }
 
 // Entry is one line of the log.
 type Entry struct {

@@ -16,12 +16,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Outcome filters besides the outcomes themselves.
-const (
-	// Failed is any error; Refused, one of policy or consent.
-	Failed  = "failed"
-	Refused = "refused"
-)
+// Refused is a filter for the errors of policy and consent. As a filter, Failed is any failure.
+const Refused = "refused"
 
 // maxResult bounds the bytes of one query's entries.
 const maxResult = 8 << 20
@@ -51,7 +47,7 @@ func IsRefusal(outcome string) bool {
 
 func (f *Filter) selects(e *Entry) bool {
 	outcome := f.Outcome == "" || strings.EqualFold(f.Outcome, e.Outcome) ||
-		f.Outcome == Failed && e.Outcome != OK && e.Outcome != Started || f.Outcome == Refused && IsRefusal(e.Outcome)
+		(f.Outcome == Failed && IsFailure(e.Outcome)) || (f.Outcome == Refused && IsRefusal(e.Outcome))
 	client := f.Client == "" || f.Client == e.Client || f.Client == e.Agent
 	return outcome && client && (f.Tool == "" || f.Tool == e.Tool) && (e.Destructive || !f.Destructive)
 }

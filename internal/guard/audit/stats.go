@@ -61,17 +61,25 @@ func countsOf(tools map[string]*counts, tool string) *counts {
 // Count adds a call to the statistics.
 func (l *Log) Count(tool string, took time.Duration, failed bool) {
 	bucket := int(math.Round(bucketsPerDoubling * math.Log2(float64(max(1, took.Microseconds())))))
+	l.tallyFor(tool, func(c *counts) {
+		c.Latency[bucket]++
+		if failed {
+			c.Failures++
+		}
+	})
+}
+
+// CountFailure is for a call that has been counted, and whose work has failed since.
+func (l *Log) CountFailure(tool string) { l.tallyFor(tool, func(c *counts) { c.Failures++ }) }
+
+func (l *Log) tallyFor(tool string, add func(*counts)) {
 	t := &l.stats
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.tools == nil {
 		t.tools, t.timer = map[string]*counts{}, time.AfterFunc(saveDelay, l.saveStats)
 	}
-	c := countsOf(t.tools, tool)
-	c.Latency[bucket]++
-	if failed {
-		c.Failures++
-	}
+	add(countsOf(t.tools, tool))
 }
 
 // saveStats drops the period if it cannot be written: no call depends on it.
@@ -142,6 +150,7 @@ func (c *counts) summary(tool string) ToolStats {
 	for _, n := range c.Latency {
 		s.Calls += n
 	}
+	s.Failures = min(s.Failures, s.Calls) // a late failure's call may be from before the period
 	s.SuccessRate = float64(s.Calls-s.Failures) / float64(s.Calls)
 	seen := 0
 	for _, bucket := range slices.Sorted(maps.Keys(c.Latency)) {

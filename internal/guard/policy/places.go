@@ -44,10 +44,11 @@ type places struct {
 type placesKey struct {
 	cfg                             *config.Config
 	project, home, temp, clientRoot string
+	person                          bool
 }
 
 func (p *Policy) placesOf(cfg *config.Config, c *tool.Caller) *places {
-	key := placesKey{cfg, c.Project, c.Env.Home(), tempOf(c), strings.Join(c.ClientRoots, "\x00")}
+	key := placesKey{cfg, c.Project, c.Env.Home(), tempOf(c), strings.Join(c.ClientRoots, "\x00"), c.Person}
 	if c.Forwarded != nil {
 		key.clientRoot += "\x00forwarded\x00" + c.Dir
 	}
@@ -98,6 +99,10 @@ func (p *Policy) findPlaces(cfg *config.Config, c *tool.Caller) *places {
 		// A worktree's commits go into its repository, as a main checkout's go into its .git.
 		if repo, linked := gitdir.Linked(c.Project); linked && project.Fit(repo.Common, pl.home, accountHome) {
 			pl.addRoot(repo.Common, repo.Common)
+		}
+		// Worktrees keep agents apart, but all are the person's.
+		if beside := gitdir.WorktreesOf(gitdir.Home(c.Project)); c.Person && realPath(beside) == beside {
+			pl.addRoot(beside, beside)
 		}
 	}
 	for _, given := range c.ClientRoots {

@@ -197,6 +197,15 @@ func (s *Service) Await(ctx context.Context, known string) (State, error) {
 	}
 }
 
+// AwaitEnd returns when the service has ended for good or is being stopped, or when ctx ends.
+func (s *Service) AwaitEnd(ctx context.Context) State {
+	select {
+	case <-s.supervisorDone:
+	case <-ctx.Done():
+	}
+	return s.State()
+}
+
 // launch runs the command in a new session.
 func (s *Service) launch() (*terminal.Session, error) {
 	spec := terminal.Spec{

@@ -101,11 +101,16 @@ func (run *Run) noteQuestions(report *Report) (asks bool) {
 	return asks
 }
 
-// Done is closed when the run has ended.
-func (run *Run) Done() <-chan struct{} { return run.finished }
-
-// Failed reports whether a run that is done went wrong.
-func (run *Run) Failed() bool { return run.report.Status == Failed }
+// AwaitEnd is Wait for a record of the run. It leaves the outcome unread for the next call.
+func (run *Run) AwaitEnd(ctx context.Context) Report {
+	select {
+	case <-run.finished:
+	case <-ctx.Done():
+	}
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	return run.report.listed()
+}
 
 func (run *Run) ended() bool { return event.Closed(run.finished) }
 

@@ -160,5 +160,14 @@ func (t *Toolset) start(ctx context.Context, c *tool.Caller, in *startInput) (*s
 	if state.Status != proc.Ready {
 		result.Body = service.Tail()
 	}
+	if !existing {
+		result.Serves = true
+		result.Later = func(ctx context.Context) tool.Ending {
+			if end := service.AwaitEnd(ctx); end.Status == proc.Failed || end.Status == proc.Exited {
+				return tool.Ending{ExitCode: end.ExitCode}
+			}
+			return tool.Ending{}
+		}
+	}
 	return result, err
 }

@@ -35,6 +35,9 @@ type Stopped struct {
 	Steps []workflow.Step `json:"steps,omitzero"`
 }
 
+// Ending tells the audit log of a service that could not be stopped.
+func (s *Stopped) Ending() tool.Ending { return tool.Ending{Broken: s.Status == workflow.Failed} }
+
 func (t *Toolset) processStop() tool.Tool {
 	return tool.Define(tool.Spec[StopInput, Stopped]{
 		Name:        Stop,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/services/deps"
@@ -37,6 +38,21 @@ type WorkflowResult struct {
 	tool.Content
 	DryRun bool `json:"dry_run,omitempty"`
 	workflow.Report
+}
+
+// Ending tells the audit log of a run that has failed.
+func (r *WorkflowResult) Ending() tool.Ending { return endingOf(r.Report) }
+
+// endingOf takes a run in which nothing has failed, and which is not ready, for a stopped one.
+func endingOf(report workflow.Report) tool.Ending {
+	if report.Status != workflow.Failed {
+		return tool.Ending{}
+	}
+	at := slices.IndexFunc(report.Steps, func(s workflow.Step) bool { return s.Status == workflow.Failed })
+	if at < 0 {
+		return tool.Ending{Broken: true, Stopped: true}
+	}
+	return tool.Ending{Broken: true, ExitCode: report.Steps[at].ExitCode}
 }
 
 func (t *Toolset) workflowRun() tool.Tool {
@@ -147,7 +163,17 @@ func (t *Toolset) carryOut(ctx context.Context, c *tool.Caller, p *planned, wait
 	waiting, cancel := context.WithTimeout(ctx, milliseconds(wait, c.LongestWait()))
 	defer cancel()
 	report := run.Wait(waiting, func(line string) { tool.Progress(ctx, line) })
-	return &WorkflowResult{Content: tool.Content{Body: report.Output}, Report: report}, nil
+	result := &WorkflowResult{Content: tool.Content{Body: report.Output}, Report: report}
+	if report.Status == workflow.Starting && p.pending == nil {
+		result.Later = func(ctx context.Context) tool.Ending {
+			final := run.AwaitEnd(ctx)
+			if final.Status == workflow.Ready {
+				return tool.Ending{ExitCode: new(0)}
+			}
+			return endingOf(final)
+		}
+	}
+	return result, nil
 }
 
 func finderOf(c *tool.Caller, files *projectfile.Reader) deps.Finder {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/agents/worktree"
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/services/projectfile"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/terminal"
@@ -46,9 +47,19 @@ func (t *Toolset) merge() tool.Tool {
 			}
 			return effects, err
 		},
-		Run: func(ctx context.Context, _ *tool.Caller, in *MergeInput) (*Merged, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *MergeInput) (*Merged, error) {
+			act := history.Act{Cause: c.Cause("worktree merge " + in.worktree.Name)}
+			act.Action = history.ActionCommand
+			if in.checkout != nil {
+				act.Roots = []string{in.checkout.Path}
+			}
+			span, err := t.History.Begin(ctx, act)
+			if err != nil {
+				return nil, err
+			}
 			merged, err := in.repository.Merge(ctx, in.worktree.Path, in.Message, in.checkout)
-			return &Merged{Merged: merged}, err
+			changed := span.End(context.WithoutCancel(ctx))
+			return &Merged{Content: tool.Content{UndoID: changed.ID, Paths: changed.Paths}, Merged: merged}, err
 		},
 	})
 }
@@ -100,7 +111,10 @@ func (t *Toolset) remove() tool.Tool {
 				result.Stopped = t.stopAllIn(ctx, c, path)
 			}
 			var err error
-			result.Removed, err = in.repository.Remove(ctx, path, in.Force, worktree.Erase)
+			result.Removed, err = in.repository.Remove(ctx, path, in.Force, func(precious []string) (err error) {
+				result.Content, err = t.eraseOnRecord(ctx, c, path, precious)
+				return err
+			})
 			if err == nil {
 				t.Stacks.Runner.Forget(path)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/worktree"
+	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/process"
@@ -27,6 +28,7 @@ type Toolset struct {
 	Stacks    *process.Toolset
 	Sessions  *terminal.Registry
 	Agents    *roster.Roster
+	History   *history.History
 }
 
 // Tools returns the tools, which are for the commands and the page.
