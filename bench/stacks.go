@@ -52,9 +52,11 @@ func installViteApp() error {
 		}
 	}
 	for _, words := range [][]string{
-		{"micromamba", "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", viteDir("node"), "nodejs=24"},
+		{"micromamba", "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", viteDir("node"),
+			"nodejs=24"},
 		// With each package's address in the lockfile, npm ci asks the registry nothing.
-		{"npm", "--prefix", viteDir("app"), "--cache", viteDir("cache"), "install", "--no-audit", "--omit-lockfile-registry-resolved=false"},
+		{"npm", "--prefix", viteDir("app"), "--cache", viteDir("cache"), "install", "--no-audit",
+			"--omit-lockfile-registry-resolved=false"},
 	} {
 		if out, err := exec.Command(words[0], words[1:]...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w\n%s", words, err, out)
@@ -138,7 +140,8 @@ func worktreeRows(b *bench) {
 		stop()
 		shell("git worktree remove --force ../" + name)
 	}
-	b.report("`worktree add` to a Vite app that answers", "ms", "npm's cache is warm; the floor is Vite's own start", measured(ours, peer, least)...)
+	b.report("`worktree add` to a Vite app that answers", "ms", "npm's cache is warm; the floor is Vite's own start",
+		measured(ours, peer, least)...)
 }
 
 // startGroup starts a program, and returns what ends it with its children.

@@ -83,7 +83,8 @@ func TestAutoPortsAreToldToEveryUnitAndKept(t *testing.T) {
 func TestACrashedServicesPortGoesToNoSibling(t *testing.T) {
 	agent := newAgent(t)
 	port := freePort()
-	agent.Write("deskrig.toml", fmt.Sprintf("[services.api]\ncommand = %q\nport = %d\nauto_port = true\n", servePORT(), port)+service("web"))
+	agent.Write("deskrig.toml", fmt.Sprintf("[services.api]\ncommand = %q\nport = %d\nauto_port = true\n", servePORT(),
+		port)+service("web"))
 	agent.Call("workflow_run", nil).WantField("status", "ready")
 	agent.Call("process_stop", e2e.Args{"name": "api"}).WantOK()
 	if got := unitsOf(sibling(agent, "other", "deskrig.toml").Call("workflow_run", nil))["api"].Ports[0]; got == port {
@@ -95,7 +96,8 @@ func TestAnAddressInTheSourceIsNotLeftToReachASibling(t *testing.T) {
 	agent := newAgent(t)
 	port := freePort()
 	foreignServer(t, port)
-	agent.Write("deskrig.toml", fmt.Sprintf("[services.api]\ncommand = %q\nport = %d\nauto_port = true\n", servePORT(), port)+service("web"))
+	agent.Write("deskrig.toml", fmt.Sprintf("[services.api]\ncommand = %q\nport = %d\nauto_port = true\n", servePORT(),
+		port)+service("web"))
 	agent.Write("app.test.js", fmt.Sprintf("fetch('http://localhost:%d')\n", port))
 	agent.Write("vite.config.js", fmt.Sprintf("// api: localhost:%d\nproxy = { '/api': 'http://localhost:%[1]d' }\n", port))
 	wantIn(t, agent.Call("workflow_run", nil).WantField("status", "failed").Text, "vite.config.js, line 2", "API_URL")
@@ -160,7 +162,8 @@ func TestRestartAndReplace(t *testing.T) {
 	agent.MustCLI("up")
 	agent.Write("one.env", "C=1\n")
 	started := agent.Call("process_start", e2e.Args{
-		"name": "web", "command": `echo "$A$B$C" >> seen; ` + servePORT(), "auto_port": true, "env": e2e.Args{"A": "a", "B": "b"}, "env_file": "one.env"})
+		"name": "web", "command": `echo "$A$B$C" >> seen; ` + servePORT(), "auto_port": true, "env": e2e.Args{"A": "a", "B": "b"},
+		"env_file": "one.env"})
 	url := started.Str("url")
 	replaced := agent.Call("process_start", e2e.Args{"name": "web", "replace": true, "env": e2e.Args{"B": "x"}}).WantField("url", url)
 	e2e.WantGone(t, started.Int("pid"))
@@ -206,7 +209,8 @@ func TestEachAgentOfTheProjectHearsOfACrashOnce(t *testing.T) {
 	agent.Call("process_start", e2e.Args{"name": "early", "command": "exit 3"}).WantError("NOT_READY")
 	agent.Call("process_start", e2e.Args{"name": "quiet", "command": "echo set; sleep 600", "ready_log": "set"}).WantField("notice", nil)
 	agent.Call("process_stop", e2e.Args{"name": "quiet"}).WantField("notice", nil)
-	agent.Call("process_start", e2e.Args{"name": "api", "command": "echo set; " + gate("die") + "; echo no disk; exit 9", "ready_log": "set"})
+	agent.Call("process_start", e2e.Args{"name": "api", "command": "echo set; " + gate("die") + "; echo no disk; exit 9",
+		"ready_log": "set"})
 	agent.Write("die", "")
 	for _, each := range []*e2e.Agent{agent, second} {
 		var notice string
@@ -263,7 +267,8 @@ func TestADryRunNeverAsks(t *testing.T) {
 	for _, mode := range []string{"standard", "strict"} {
 		agent.Config("[policy]\nmode = " + strconv.Quote(mode))
 		agent.Call("workflow_run", e2e.Args{"dry_run": true}).WantField("status", "planned")
-		agent.Call("process_start", e2e.Args{"name": "a", "command": "true", "env_file": keys, "dry_run": true}).WantField("status", "planned")
+		agent.Call("process_start", e2e.Args{"name": "a", "command": "true", "env_file": keys, "dry_run": true}).WantField("status",
+			"planned")
 		agent.Call("process_stop", e2e.Args{"port": port, "dry_run": true}).WantField("status", "planned")
 		agent.Call("process_stop", e2e.Args{"port": foreign, "force": true, "dry_run": true}).WantField("status", "planned")
 	}

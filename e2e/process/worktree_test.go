@@ -144,7 +144,8 @@ func TestAFailedOrInterruptedAddLeavesNothing(t *testing.T) {
 func TestNodeModulesAreCopiedOnlyWhileTheyAreRight(t *testing.T) {
 	e2e.Need(t, "npm")
 	r := newRepository(t, map[string]string{
-		"package.json": `{"dependencies":{"dep":"file:dep-1.0.0.tgz","own":"file:own"}}`, "own/package.json": `{"name":"own","version":"1.0.0"}`})
+		"package.json":     `{"dependencies":{"dep":"file:dep-1.0.0.tgz","own":"file:own"}}`,
+		"own/package.json": `{"name":"own","version":"1.0.0"}`})
 	pack := `mkdir -p ../dep; echo '{"name":"dep","version":"%s"}' > ../dep/package.json; npm pack --silent ../dep;`
 	r.sh(fmt.Sprintf(pack, "1.0.0") + "npm install --offline --silent; git add -A; git commit -qm deps")
 	out := r.CLI("worktree", "add", "same")
@@ -164,12 +165,15 @@ func TestMergeTakesAllWorkAndKeepsThePersons(t *testing.T) {
 	r := newRepository(t, map[string]string{"gone.txt": "x\n"})
 	r.Write("deskrig.toml", "[steps.a]\ncommand = 'true'\n")
 	w := r.add("w")
-	w.sh(`sed -i.bak 1s/.*/theirs/ a.txt; rm a.txt.bak; git commit -qam one; git rm -q gone.txt; echo new > 'new ü.txt'; echo x > skip.local`)
+	w.sh(`sed -i.bak 1s/.*/theirs/ a.txt; rm a.txt.bak; git commit -qam one
+		git rm -q gone.txt; echo new > 'new ü.txt'; echo x > skip.local`)
 	wantIn(t, r.MustCLI("worktree", "diff", "w"), "+theirs", "+++ b/new ü.txt", "deleted file")
 	r.sh(`echo moved on > c.txt; git add c.txt; git commit -qm other
-		sed -i.bak 5s/.*/staged/ a.txt; git add a.txt; sed -i.bak 9s/.*/unstaged/ a.txt; rm a.txt.bak; echo mine >> b.txt; echo u > untracked`)
+		sed -i.bak 5s/.*/staged/ a.txt; git add a.txt; sed -i.bak 9s/.*/unstaged/ a.txt; rm a.txt.bak
+		echo mine >> b.txt; echo u > untracked`)
 	wantIn(t, r.MustCLI("worktree", "merge", "w", "-m", "The rest"), "into main", "3 files")
-	r.wantSh("git log --topo-order --format=%s; git status --porcelain; git diff --cached -U0 | tail -1; git diff -U0 a.txt | tail -1; head -1 a.txt",
+	r.wantSh("git log --topo-order --format=%s; git status --porcelain; "+
+		"git diff --cached -U0 | tail -1; git diff -U0 a.txt | tail -1; head -1 a.txt",
 		"Merge the worktree w\nThe rest\none\nother\nfirst\nMM a.txt\n M b.txt\n?? deskrig.toml\n?? untracked\n+staged\n+unstaged\ntheirs\n")
 	r.wantSh("ls *.txt *.local 2>/dev/null || true", "a.txt\nb.txt\nc.txt\nnew ü.txt\n")
 	wantIn(t, r.MustCLI("worktree", "merge", "w"), "already")
@@ -221,6 +225,9 @@ func TestMergeGoesToTheBranchThatItCameFrom(t *testing.T) {
 	r.sh("git branch release")
 	r.add("w", "--from", "release").sh("echo w > a.txt")
 	r.sh("git worktree add -q -b plain ../plain release; echo plain > ../plain/b.txt")
+	r.sh("git switch -q release; GIT_SEQUENCE_EDITOR='echo break >' git rebase -q -i HEAD")
+	r.wantRefused([]string{"middle of a merge or rebase"}, "worktree", "merge", "w")
+	r.sh("git rebase --abort; git switch -q main")
 	r.MustCLI("worktree", "merge", "w")
 	r.at("../plain").MustCLI("worktree", "merge", ".")
 	r.wantSh("git show release:a.txt release:b.txt; git log --format=%s; git status --porcelain", "w\nplain\nfirst\n")
@@ -244,7 +251,8 @@ func TestRemoveEndsProcessesAndLosesNoWork(t *testing.T) {
 	wantAbsent(r.Rig, w.Dir)
 	_, id, _ := strings.Cut(out, "deskrig undo ")
 	r.MustCLI("undo", strings.Fields(id)[0])
-	w.wantSh("cat a.txt draft.txt; wc -c < data.local | tr -d ' '; ls", "committed\ndraft\n3000000\na.txt\nb.txt\ndata.local\ndeskrig.toml\ndraft.txt\n")
+	w.wantSh("cat a.txt draft.txt; wc -c < data.local | tr -d ' '; ls",
+		"committed\ndraft\n3000000\na.txt\nb.txt\ndata.local\ndeskrig.toml\ndraft.txt\n")
 	_, ref, _ := strings.Cut(out, "--from ")
 	r.add("back", "--from", strings.Fields(ref)[0]).wantSh("cat a.txt draft.txt", "committed\ndraft\n")
 
@@ -287,7 +295,8 @@ func TestOthersWorktreesAreTreatedAlike(t *testing.T) {
 	for _, w := range listing.Worktrees {
 		seen = append(seen, fmt.Sprint(w.Name, ":", w.Missing, len(w.Agents)))
 	}
-	wantIn(t, listing.Repository+" "+strings.Join(seen, " "), r.Dir+" project:false 0", "auth:false 0", "7f3a/project:false 1", "deleted:true")
+	wantIn(t, listing.Repository+" "+strings.Join(seen, " "), r.Dir+" project:false 0", "auth:false 0", "7f3a/project:false 1",
+		"deleted:true")
 
 	r.MustCLI("up")
 	wantIn(t, claude.CLI("up").Stdout, "another worktree", "auto_port = true under [services.web]")

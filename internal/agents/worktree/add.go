@@ -47,7 +47,8 @@ type Addition struct {
 func (r *Repository) PlanAdd(ctx context.Context, c workflow.Caller, name, from string) (*Addition, error) {
 	a := &Addition{repository: r, caller: c, name: name, from: from}
 	var err error
-	if a.file, err = workflow.TopFile(a.finder(c.Project)); err != nil {
+	a.file, err = workflow.TopFile(a.finder(c.Project))
+	if err != nil {
 		return nil, err
 	}
 	if err := a.locate(ctx); err != nil {
@@ -89,20 +90,23 @@ func (a *Addition) locate(ctx context.Context) error {
 	case found && !w.Main:
 		a.Path, a.exists = w.Path, true
 		if a.from != "" && r.registry.jobFor(w.Path) == nil {
-			return fault.New(fault.AlreadyExists, "The worktree %s exists, in %s. Leave out --from, or choose another name.", a.name, w.Path)
+			return fault.New(fault.AlreadyExists, "The worktree %s exists, in %s. Leave out --from, or choose another name.", a.name,
+				w.Path)
 		}
 		return nil
 	}
 	_, err = r.git.run(ctx, "check-ref-format", "refs/heads/"+a.name)
 	if err != nil || strings.HasPrefix(a.name, "-") || a.name == "HEAD" || a.name == "@" || len(a.name) > maxName {
-		return fault.New(fault.InvalidArgument, "%.120q cannot name a branch. Use up to %d letters, digits, '-', '_' and '/'.", a.name, maxName)
+		return fault.New(fault.InvalidArgument, "%.120q cannot name a branch. Use up to %d letters, digits, '-', '_' and '/'.", a.name,
+			maxName)
 	}
 	folder := r.defaultFolder()
 	if given := a.file.Worktree.Folder; given != "" {
 		folder = a.caller.Abs(r.Home, given)
 	}
 	leaf := strings.ReplaceAll(a.name, "/", "-")
-	if a.Path, err = realpath.Resolve(folder + string(filepath.Separator) + leaf); err != nil {
+	a.Path, err = realpath.Resolve(folder + string(filepath.Separator) + leaf)
+	if err != nil {
 		return err
 	}
 	a.Elsewhere = a.Path != filepath.Join(r.defaultFolder(), leaf)
@@ -114,7 +118,7 @@ func (a *Addition) add(ctx context.Context, job *Job) error {
 	r := a.repository
 	w, err := a.create(ctx, job.tell)
 	if err == nil {
-		job.worktree = w
+		job.worktree, job.existed = w, a.exists
 		job.output, err = a.prepare(ctx, w, job.tell)
 	}
 	if err == nil || a.exists || w.Path == "" {
@@ -139,8 +143,10 @@ func (a *Addition) create(ctx context.Context, progress func(string)) (w Worktre
 		return w, err
 	}
 	defer r.changing.Unlock()
-	if a.exists {
-		return r.Find(ctx, a.Path)
+	// Another call may have made it since this one was planned.
+	if found, err := r.Find(ctx, a.Path); a.exists || (err == nil && !found.Missing) {
+		a.exists = true
+		return found, err
 	}
 	args, known, err := a.checkoutArgs(ctx)
 	if err != nil {
@@ -151,13 +157,15 @@ func (a *Addition) create(ctx context.Context, progress func(string)) (w Worktre
 			"The worktree's folder cannot be made (%w). Name another place as folder under [worktree] in deskrig.toml.", err)
 	}
 	if err := os.Mkdir(a.Path, 0o777); errors.Is(err, fs.ErrExist) {
-		return w, fault.New(fault.AlreadyExists, "%s exists, and is no worktree of this repository. Move it, or choose another name.", a.Path)
+		return w, fault.New(fault.AlreadyExists, "%s exists, and is no worktree of this repository. Move it, or choose another name.",
+			a.Path)
 	} else if err != nil {
 		return w, err
 	}
 	a.madeBranch = known.Branch != ""
 	progress("Checking out " + a.name + " in " + a.Path)
-	if _, err = r.git.writing(a.Path).run(ctx, args...); err == nil {
+	_, err = r.git.writing(a.Path).run(ctx, args...)
+	if err == nil {
 		w, err = r.Find(ctx, a.Path)
 	}
 	if err != nil {
@@ -174,13 +182,15 @@ func (a *Addition) checkoutArgs(ctx context.Context) (args []string, known recor
 	known.Base = strings.TrimPrefix(current, "refs/heads/")
 	if g.commit(ctx, "refs/heads/"+a.name) != "" {
 		if a.from != "" {
-			return nil, known, fault.New(fault.AlreadyExists, "The branch %s exists. Leave out --from to use it, or choose another name.", a.name)
+			return nil, known, fault.New(fault.AlreadyExists, "The branch %s exists. Leave out --from to use it, or choose another name.",
+				a.name)
 		}
 		return []string{"worktree", "add", "--quiet", "--", a.Path, a.name}, known, nil
 	}
 	known.Branch = a.name
 	if remote := "refs/remotes/origin/" + a.name; a.from == "" {
-		if known.Start = g.commit(ctx, remote); known.Start != "" {
+		known.Start = g.commit(ctx, remote)
+		if known.Start != "" {
 			return []string{"worktree", "add", "--quiet", "--track", "-b", a.name, "--", a.Path, remote}, known, nil
 		}
 	}

@@ -35,7 +35,8 @@ type git struct {
 func newGit(env spawn.Env, confine func([]string, ...string) ([]string, error)) git {
 	// A hook that calls Deskrig has these set for its own checkout.
 	env = env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
-	return git{confine: confine, limit: maxOutput, env: env.WithAll(map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"})}
+	return git{confine: confine, limit: maxOutput,
+		env: env.WithAll(map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"})}
 }
 
 func (g git) in(dir string) git {
@@ -64,7 +65,8 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	words := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}, args...)
 	if g.confine != nil {
 		var err error
-		if words, err = g.confine(words, g.writable...); err != nil {
+		words, err = g.confine(words, g.writable...)
+		if err != nil {
 			return "", err
 		}
 	}

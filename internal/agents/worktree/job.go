@@ -66,7 +66,7 @@ func (a *Addition) Start() *Job {
 		return job
 	}
 	ctx, cancel := context.WithCancel(r.ctx)
-	job := &Job{registry: r, path: a.Path, cancel: cancel, existed: a.exists, done: make(chan struct{})}
+	job := &Job{registry: r, path: a.Path, cancel: cancel, done: make(chan struct{})}
 	r.jobs[a.Path] = job
 	r.work.Go(func() {
 		defer cancel()

@@ -28,7 +28,12 @@ func (r *Repository) Target(ctx context.Context, w Worktree) (base string, check
 		return "", nil, fault.New(fault.NotFound, "The branch that %s came from is not known. Check one out in %s.", w.Name, r.Home)
 	}
 	all, err := r.List(ctx)
-	if at := slices.IndexFunc(all, func(other Worktree) bool { return other.Branch == base && !other.Missing }); at >= 0 {
+	hasBase := func(other Worktree) bool {
+		// During a rebase, a checkout is on no branch.
+		rebased := new(projectfile.Reader).Text(other.gitDir, filepath.Join("rebase-merge", "head-name"))
+		return !other.Missing && (other.Branch == base || strings.TrimSpace(rebased) == "refs/heads/"+base)
+	}
+	if at := slices.IndexFunc(all, hasBase); at >= 0 {
 		checkout = &all[at]
 	}
 	return base, checkout, err
@@ -80,7 +85,8 @@ func (r *Repository) Merge(ctx context.Context, name, message string, judged *Wo
 	if work != w.head {
 		// Its files stay as they are, and are now committed.
 		g := r.git.in(w.Path)
-		if _, err = g.run(ctx, "update-ref", "-m", move.why, "HEAD", work, w.head); err == nil {
+		_, err = g.run(ctx, "update-ref", "-m", move.why, "HEAD", work, w.head)
+		if err == nil {
 			_, err = g.run(ctx, "reset", "--quiet")
 		}
 	}
@@ -199,7 +205,8 @@ func (r *Repository) moveBranch(ctx context.Context, m move, checkout *Worktree)
 	if err != nil {
 		return err
 	}
-	_, err = scratch.reading(files).run(ctx, "update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z", "--stdin")
+	_, err = scratch.reading(files).run(ctx, "update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries", "-z",
+		"--stdin")
 	if err != nil {
 		return err
 	}
@@ -218,7 +225,8 @@ func (r *Repository) moveBranch(ctx context.Context, m move, checkout *Worktree)
 	defer func() { _, _ = index.run(ctx, "update-index", "-q", "--refresh") }()
 	err = setBranch(m.before, m.after)
 	if err == nil {
-		if err = writeFiles(ctx, scratch, unstaged); err != nil {
+		err = writeFiles(ctx, scratch, unstaged)
+		if err != nil {
 			_ = setBranch(m.after, m.before)
 		}
 	}
@@ -240,7 +248,8 @@ func filesInTheWay(ctx context.Context, g git, changed []string) (files []string
 		}
 		found := []string{name}
 		if info, err := os.Lstat(filepath.Join(g.dir, name)); err == nil && info.IsDir() {
-			if found, err = g.list(ctx, "--literal-pathspecs", "ls-files", "-z", "--others", "--", name); err != nil {
+			found, err = g.list(ctx, "--literal-pathspecs", "ls-files", "-z", "--others", "--", name)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -254,7 +263,8 @@ type carried struct{ before, after string }
 
 // carry merges what g's index has beyond the branch with the move.
 func (r *Repository) carry(ctx context.Context, g git, m move) (c carried, err error) {
-	if c.before, err = g.run(ctx, "write-tree"); err != nil {
+	c.before, err = g.run(ctx, "write-tree")
+	if err != nil {
 		return c, err
 	}
 	if committed, _ := g.run(ctx, "rev-parse", m.before+"^{tree}"); committed == c.before {
@@ -286,7 +296,8 @@ func writeFiles(ctx context.Context, g git, c carried) error {
 	}
 	if putBack(ctx, g, c) != nil {
 		return fault.New(fault.OutcomeUnknown,
-			"Some files in %s were changed and could not be put back. `git restore --source %s FILE` has each as it was. %w", g.dir, c.before, err)
+			"Some files in %s were changed and could not be put back. `git restore --source %s FILE` has each as it was. %w", g.dir,
+			c.before, err)
 	}
 	return fault.New(fault.Unavailable, "The files in %s could not be written, and are as they were. Is the disk full? %w", g.dir, err)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -28,7 +29,8 @@ func (a *Addition) prepare(ctx context.Context, w Worktree, progress func(string
 	if w.Path == a.caller.Project || known.Prepared {
 		return "", nil
 	}
-	if known.Copied, err = a.copyIncluded(ctx, w, known.Copied, progress); err != nil {
+	known.Copied, err = a.copyIncluded(ctx, w, progress)
+	if err != nil {
 		return "", err
 	}
 	if err := w.recordFile().Write(known); err != nil {
@@ -48,8 +50,8 @@ func (a *Addition) prepare(ctx context.Context, w Worktree, progress func(string
 	return "", w.recordFile().Write(known)
 }
 
-// copyIncluded returns copied, with the files added that git does not ignore.
-func (a *Addition) copyIncluded(ctx context.Context, w Worktree, copied map[string]string, progress func(string)) (map[string]string, error) {
+// copyIncluded returns the record's Copied, with the files added that git does not ignore.
+func (a *Addition) copyIncluded(ctx context.Context, w Worktree, progress func(string)) (map[string]string, error) {
 	ignored, err := a.includedFiles(ctx, w)
 	if err != nil {
 		return nil, err
@@ -65,9 +67,8 @@ func (a *Addition) copyIncluded(ctx context.Context, w Worktree, copied map[stri
 	if len(done) > 0 {
 		progress("Copied " + some(done))
 	}
-	if copied == nil {
-		copied = map[string]string{}
-	}
+	copied := map[string]string{}
+	maps.Copy(copied, w.record().Copied)
 	for _, name := range done {
 		if slices.Contains(untracked, name) {
 			copied[name] = digestOf(filepath.Join(w.Path, name))
@@ -210,7 +211,8 @@ func (a *Addition) setUp(ctx context.Context, w Worktree, file *workflow.File, p
 	}
 	for _, step := range report.Steps {
 		if step.Status == workflow.Failed || step.Question != "" {
-			return report.Output, fault.New(fault.NotReady, "%s", strings.TrimSpace(fmt.Sprintf("The set-up failed. %s %s", step, report.Note)))
+			return report.Output, fault.New(fault.NotReady, "%s",
+				strings.TrimSpace(fmt.Sprintf("The set-up failed. %s %s", step, report.Note)))
 		}
 	}
 	return report.Output, fault.New(fault.NotReady, "The set-up was stopped.")

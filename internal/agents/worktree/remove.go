@@ -41,7 +41,8 @@ func (r *Repository) CheckRemovable(ctx context.Context, w Worktree, force bool)
 		}
 	}
 	if w.Locked && !force {
-		return Work{}, fault.New(fault.Conflict, "%s is locked, perhaps by an agent that works there. To remove it anyway, use --force.", w.Name)
+		return Work{}, fault.New(fault.Conflict, "%s is locked, perhaps by an agent that works there. To remove it anyway, use --force.",
+			w.Name)
 	}
 	work, err := r.WorkIn(ctx, w)
 	if err != nil {
@@ -50,7 +51,8 @@ func (r *Repository) CheckRemovable(ctx context.Context, w Worktree, force bool)
 	if !w.Missing {
 		if nested, err := r.nestedWork(ctx, w); err != nil || len(nested) > 0 {
 			return work, cmp.Or[error](err, fault.New(fault.Conflict,
-				"%s has work in repositories within it, which could not be kept: %s. Commit and push it, or delete it.", w.Name, some(nested)))
+				"%s has work in repositories within it, which could not be kept: %s. Commit and push it, or delete it.", w.Name,
+				some(nested)))
 		}
 	}
 	if force || work.IsMerged() {
@@ -64,7 +66,8 @@ func (r *Repository) CheckRemovable(ctx context.Context, w Worktree, force bool)
 		held = append(held, "uncommitted changes to "+some(work.Uncommitted))
 	}
 	return work, fault.New(fault.Conflict,
-		"%s has %s. Bring that in with deskrig worktree merge %[1]s, or use --force, which keeps a copy.", w.Name, strings.Join(held, ", and ")).
+		"%s has %s. Bring that in with deskrig worktree merge %[1]s, or use --force, which keeps a copy.", w.Name,
+		strings.Join(held, ", and ")).
 		With("files", work.Uncommitted).With("commits", work.Commits)
 }
 
@@ -86,7 +89,8 @@ func (r *Repository) Remove(ctx context.Context, name string, force bool, erase 
 	}
 	removed.Path, removed.Branch = w.Path, w.Branch
 	if !work.IsMerged() {
-		if removed.Kept, err = r.keep(ctx, w, work); err != nil {
+		removed.Kept, err = r.keep(ctx, w, work)
+		if err != nil {
 			return removed, err
 		}
 	}
@@ -130,7 +134,8 @@ func (r *Repository) keep(ctx context.Context, w Worktree, work Work) (ref strin
 		if err != nil {
 			return "", err
 		}
-		if commit, err = r.git.scratchCommit(ctx, tree, w.head, "Uncommitted work of the worktree "+w.Name); err != nil {
+		commit, err = r.git.scratchCommit(ctx, tree, w.head, "Uncommitted work of the worktree "+w.Name)
+		if err != nil {
 			return "", err
 		}
 	}

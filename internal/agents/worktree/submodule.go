@@ -41,7 +41,8 @@ func checkOutSubmodules(ctx context.Context, g git, source string, progress func
 		if isLocal {
 			_, _ = g.run(ctx, "submodule", "init", "--", s.path)
 			url, _ := g.run(ctx, "config", "submodule."+s.name+".url")
-			_, _ = g.run(ctx, append([]string{"-c", "protocol.file.allow=always", "-c", "submodule." + s.name + ".url=" + local}, update...)...)
+			_, _ = g.run(ctx, append([]string{"-c", "protocol.file.allow=always", "-c", "submodule." + s.name + ".url=" + local},
+				update...)...)
 			if project.IsRepository(inner.dir) && url != "" {
 				_, _ = inner.run(ctx, "config", "remote.origin.url", url)
 			}

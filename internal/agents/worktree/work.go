@@ -97,7 +97,8 @@ func branchesFor(ref string) []string {
 }
 
 func (r *Repository) uncommitted(ctx context.Context, w Worktree) ([]string, error) {
-	entries, err := r.git.in(w.Path).list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=none")
+	entries, err := r.git.in(w.Path).list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no",
+		"--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +137,8 @@ func (r *Repository) snapshot(ctx context.Context, w Worktree) (tree string, err
 	if _, err := g.run(ctx, "add", "--update"); err != nil {
 		return "", err
 	}
-	if _, err := g.reading(slices.DeleteFunc(added, isRepository)).run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	added = slices.DeleteFunc(added, isRepository)
+	if _, err := g.reading(added).run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
 	return g.run(ctx, "write-tree")
@@ -202,10 +204,12 @@ func (r *Repository) DiffOf(ctx context.Context, w Worktree) (diff Diff, err err
 	}
 	base, baseHead, _ := r.originOf(ctx, w)
 	diff.Base = base
-	if diff.from, err = r.git.run(ctx, "merge-base", baseHead, w.head); err != nil {
+	diff.from, err = r.git.run(ctx, "merge-base", baseHead, w.head)
+	if err != nil {
 		return diff, err
 	}
-	if diff.to, err = r.snapshot(ctx, w); err != nil {
+	diff.to, err = r.snapshot(ctx, w)
+	if err != nil {
 		return diff, err
 	}
 	fields, err := r.git.list(ctx, "diff-tree", "-r", "-z", "-M", "--numstat", diff.from, diff.to)
@@ -235,7 +239,8 @@ func (r *Repository) Patch(ctx context.Context, diff Diff, limit int) (patch str
 	}
 	g := r.git
 	g.limit = limit + len(nextFile) + 1
-	if patch, err = g.run(ctx, args...); patch == "" {
+	patch, err = g.run(ctx, args...)
+	if patch == "" {
 		return "", false, err
 	}
 	if len(patch) >= limit {

@@ -66,7 +66,7 @@ func (d detector) launchJSON(dir string) (units []Unit) {
 		u.Env = c.Env
 		u.AutoPort = c.AutoPort
 		for i := range units {
-			if units[i].Port == u.Port && !(u.AutoPort && units[i].AutoPort) {
+			if units[i].Port == u.Port && (!u.AutoPort || !units[i].AutoPort) {
 				units[i].optional, u.optional = true, true
 			}
 		}

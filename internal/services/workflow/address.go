@@ -78,7 +78,8 @@ func oldAddressIn(path string, source []byte, moved []proc.Peer) error {
 		previous := ""
 		for i, line := range strings.Split(string(source), "\n") {
 			isFallback := strings.HasSuffix(previous, "||") || strings.HasSuffix(previous, "??")
-			if address.MatchString(line) && sourcePatterns().calls.MatchString(line) && !sourcePatterns().harmless.MatchString(line) && !isFallback {
+			isCall := address.MatchString(line) && sourcePatterns().calls.MatchString(line)
+			if isCall && !isFallback && !sourcePatterns().harmless.MatchString(line) {
 				return fault.New(fault.PortInUse,
 					"%s, line %d, calls port %d, but here %s has port %d, so it would reach another program. "+
 						"Take the address from the variable %s, or from one in .env, which is made to follow the port.",

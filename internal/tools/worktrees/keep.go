@@ -52,7 +52,9 @@ func (t *Toolset) eraseOnRecord(ctx context.Context, c *tool.Caller, folder stri
 }
 
 // listToKeep returns the files and links below precious, each after the folders above it.
-func (t *Toolset) listToKeep(ctx context.Context, folder string, precious []string) (entries []history.Entry, infos []fs.FileInfo, err error) {
+func (t *Toolset) listToKeep(ctx context.Context, folder string, precious []string) ([]history.Entry, []fs.FileInfo, error) {
+	var entries []history.Entry
+	var infos []fs.FileInfo
 	precious = slices.DeleteFunc(precious, isInstalled)
 	if len(precious) == 0 {
 		return nil, nil, nil

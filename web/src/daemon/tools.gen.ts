@@ -516,6 +516,26 @@ export interface Tools {
     input: { dir: string; tabs?: Array<{ id: string; name?: string; cols?: number; rows?: number; sessions?: Array<string>; widths?: Array<number>; heights?: Array<number> }> } & { host?: string };
     output: object;
   };
+  worktree_add: {
+    input: { name: string; from?: string } & { host?: string };
+    output: WorktreesAdded;
+  };
+  worktree_diff: {
+    input: { name: string; stat?: boolean; limit?: number } & { host?: string };
+    output: WorktreesDifference;
+  };
+  worktree_list: {
+    input: object & { host?: string };
+    output: WorktreesListing;
+  };
+  worktree_merge: {
+    input: { name: string; message?: string } & { host?: string };
+    output: WorktreesMerged;
+  };
+  worktree_remove: {
+    input: { name: string; force?: boolean } & { host?: string };
+    output: WorktreesRemoved;
+  };
 }
 
 export interface AdminClient {
@@ -1482,4 +1502,71 @@ export interface WorkspaceTab {
 export interface WorkspaceWorkspace {
   dir: string;
   tabs: Array<WorkspaceTab>;
+}
+
+export interface WorktreeFileChange {
+  path: string;
+  from?: string;
+  added: number;
+  removed: number;
+  binary?: boolean;
+  hidden?: boolean;
+}
+
+export interface WorktreesAdded {
+  name: string;
+  path: string;
+  branch?: string;
+  main?: boolean;
+  locked?: boolean;
+  missing?: boolean;
+  status: string;
+  existing?: boolean;
+}
+
+export interface WorktreesDifference {
+  base?: string;
+  files: Array<WorktreeFileChange>;
+  truncated?: boolean;
+}
+
+export interface WorktreesEntry {
+  name: string;
+  path: string;
+  branch?: string;
+  main?: boolean;
+  locked?: boolean;
+  missing?: boolean;
+  base?: string;
+  commits: number;
+  changed: number;
+  agents: Array<string>;
+  services: Array<WorktreesService>;
+  problem?: string;
+}
+
+export interface WorktreesListing {
+  repository: string;
+  worktrees: Array<WorktreesEntry>;
+}
+
+export interface WorktreesMerged {
+  into: string;
+  commit?: string;
+  files: number;
+}
+
+export interface WorktreesRemoved {
+  path: string;
+  branch?: string;
+  kept?: string;
+  stopped?: Array<string>;
+}
+
+export interface WorktreesService {
+  name: string;
+  status: "done" | "exited" | "failed" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
+  ports: Array<number>;
+  url?: string;
+  link?: string;
 }
