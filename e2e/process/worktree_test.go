@@ -174,7 +174,8 @@ func TestMergeTakesAllWorkAndKeepsThePersons(t *testing.T) {
 	wantIn(t, r.MustCLI("worktree", "merge", "w", "-m", "The rest"), "into main", "3 files")
 	r.wantSh("git log --topo-order --format=%s; git status --porcelain; "+
 		"git diff --cached -U0 | tail -1; git diff -U0 a.txt | tail -1; head -1 a.txt",
-		"Merge the worktree w\nThe rest\none\nother\nfirst\nMM a.txt\n M b.txt\n?? deskrig.toml\n?? untracked\n+staged\n+unstaged\ntheirs\n")
+		"Merge the worktree w\nThe rest\none\nother\nfirst\n"+
+			"MM a.txt\n M b.txt\n?? deskrig.toml\n?? untracked\n+staged\n+unstaged\ntheirs\n")
 	r.wantSh("ls *.txt *.local 2>/dev/null || true", "a.txt\nb.txt\nc.txt\nnew ü.txt\n")
 	wantIn(t, r.MustCLI("worktree", "merge", "w"), "already")
 	r.MustCLI("worktree", "remove", "w")
@@ -316,7 +317,8 @@ func TestGitWorksInASandboxedWorktree(t *testing.T) {
 	r := newRepository(t, nil)
 	w := r.add("w")
 	agent := w.Agent("--sandbox")
-	agent.Call("execute_command", e2e.Args{"command": "echo w > a.txt && git commit -qam w && git switch -qc other"}).WantField("exit_code", 0)
+	agent.Call("execute_command", e2e.Args{"command": "echo w > a.txt && git commit -qam w && git switch -qc other"}).
+		WantField("exit_code", 0)
 	// The policy cannot see where this writes, so only the sandbox stops it.
 	agent.Call("execute_command", e2e.Args{"command": "echo " + r.Path("escaped") + ` | awk '{ print "x" > $0 }'`})
 	wantAbsent(r.Rig, "escaped")

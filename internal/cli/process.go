@@ -37,7 +37,8 @@ If one fails, what this run started is rolled back and the exit code is 1.`,
 		ValidArgsFunction: a.completeWorkflow,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, workflow.Default)[0]
-			return runStack(cmd.Context(), a, printable(name), process.RunWorkflow.Request(process.WorkflowInput{Name: name, DryRun: dryRun}), asJSON)
+			return runStack(cmd.Context(), a, printable(name),
+				process.RunWorkflow.Request(process.WorkflowInput{Name: name, DryRun: dryRun}), asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the file, ports and policy, and tell what would run")

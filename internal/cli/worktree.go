@@ -84,7 +84,8 @@ func worktreeListCommand(a *app) *cobra.Command {
 				for _, s := range w.Services {
 					services = append(services, s.Name+" "+cmp.Or(s.Link, s.URL, string(s.Status)))
 				}
-				rows = append(rows, []string{w.Name, cmp.Or(w.Branch, "(detached)"), changesOf(w), listOrDash(w.Agents), listOrDash(services), w.Path})
+				rows = append(rows, []string{w.Name, cmp.Or(w.Branch, "(detached)"), changesOf(w), listOrDash(w.Agents),
+					listOrDash(services), w.Path})
 			}
 			return printTable(rows...)
 		},
@@ -136,7 +137,8 @@ func worktreeDiffCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWorktree,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			const most = 32 << 20
-			diff, err := worktrees.Diff.Call(cmd.Context(), a.tools(), worktrees.DiffInput{Name: worktreeName(args[0]), Stat: stat, Limit: most})
+			diff, err := worktrees.Diff.Call(cmd.Context(), a.tools(),
+				worktrees.DiffInput{Name: worktreeName(args[0]), Stat: stat, Limit: most})
 			if err != nil {
 				return printableError(err)
 			}
@@ -172,7 +174,8 @@ Your own uncommitted changes stay as they are. On a conflict nothing changes, th
 		ValidArgsFunction: a.completeWorktree,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.claim.MaxWait = personalWait
-			merged, err := worktrees.Merge.Call(cmd.Context(), a.tools(), worktrees.MergeInput{Name: worktreeName(args[0]), Message: message})
+			merged, err := worktrees.Merge.Call(cmd.Context(), a.tools(),
+				worktrees.MergeInput{Name: worktreeName(args[0]), Message: message})
 			switch {
 			case err != nil:
 				return printableError(err)
@@ -198,7 +201,8 @@ func worktreeRemoveCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWorktree,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.claim.MaxWait = personalWait
-			removed, err := worktrees.Remove.Call(cmd.Context(), a.tools(), worktrees.RemoveInput{Name: worktreeName(args[0]), Force: force})
+			removed, err := worktrees.Remove.Call(cmd.Context(), a.tools(),
+				worktrees.RemoveInput{Name: worktreeName(args[0]), Force: force})
 			if err != nil {
 				return printableError(err)
 			}

@@ -48,7 +48,8 @@ func (d detector) python(dir string) []Unit {
 			continue
 		}
 		if strings.Contains(source, "Flask(") {
-			command := python + " -m flask --app " + devserver.Quote(strings.TrimSuffix(file, "/__init__.py")) + " run --debug --port " + port
+			app := devserver.Quote(strings.TrimSuffix(file, "/__init__.py"))
+			command := python + " -m flask --app " + app + " run --debug --port " + port
 			return []Unit{service(deps.Python, dir, command, 5000, file+", Flask")}
 		}
 		command := python + " -m uvicorn "

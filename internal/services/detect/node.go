@@ -179,9 +179,10 @@ func (d detector) nodeService(dir, command, text string) Unit {
 	case u.Port == 0:
 		source := d.nodeSource(dir, text)
 		bunServes := strings.Contains(text, "bun") && strings.Contains(source, "serve(") && !strings.Contains(source, "port:")
-		d.portFromSource(&u, bunServes || regexp.MustCompile(`env(\.PORT\b|\[.PORT.\])|\bPORT\b[^\n]*\} = process\.env`).MatchString(source),
-			cmp.Or(firstNumber(`\bPORT\b.{0,8}?(?:\|\||\?\?|=)\s*['"]?(\d{2,5})\b`, source),
-				firstNumber(`(?i)(?:\.listen\(|\bport\s*[:=])\s*(\d{2,5})\b`, source)))
+		readsPORT := regexp.MustCompile(`env(\.PORT\b|\[.PORT.\])|\bPORT\b[^\n]*\} = process\.env`).MatchString(source)
+		fallback := firstNumber(`\bPORT\b.{0,8}?(?:\|\||\?\?|=)\s*['"]?(\d{2,5})\b`, source)
+		written := firstNumber(`(?i)(?:\.listen\(|\bport\s*[:=])\s*(\d{2,5})\b`, source)
+		d.portFromSource(&u, readsPORT || bunServes, cmp.Or(fallback, written))
 		if bunServes {
 			u.Port = cmp.Or(u.Port, 3000)
 		}

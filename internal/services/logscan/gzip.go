@@ -59,5 +59,6 @@ func unpack(ctx context.Context, to, from *os.File) error {
 	case isDisk:
 		return err
 	}
-	return fault.New(fault.InvalidArgument, "%s is damaged, or still being written (%w). Try again, or check it with gzip -t.", from.Name(), err)
+	return fault.New(fault.InvalidArgument, "%s is damaged, or still being written (%w). Try again, or check it with gzip -t.",
+		from.Name(), err)
 }

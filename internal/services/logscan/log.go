@@ -61,7 +61,8 @@ func File(file *os.File) (*Log, error) {
 		l.charsetOf = func([]byte) charset.Charset { return found }
 	// A log that was truncated under its writer starts with a run of NULs.
 	case !isText && !bytes.HasPrefix(head, make([]byte, 64)):
-		return nil, fault.New(fault.InvalidArgument, "%s is not text. If it is compressed, and not with gzip, unpack it first.", file.Name())
+		return nil, fault.New(fault.InvalidArgument, "%s is not text. If it is compressed, and not with gzip, unpack it first.",
+			file.Name())
 	default:
 		// A log may be plain ASCII for gigabytes, so its head does not settle this.
 		l.charsetOf = charset.Detect

@@ -15,7 +15,8 @@ var traces = []string{
 		"During handling of the above exception, another exception occurred:\n\n" +
 		"Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    h()\nValueError: needle\n",
 	"panic: nil map\n\ngoroutine 1 [running]:\nmain.needle(...)\n\t/app/main.go:8 +0x1d\nmain.main()\n\t/app/main.go:4 +0x2\n",
-	"java.lang.IllegalStateException: no\n\tat a.B.c(B.java:1)\nCaused by: java.io.IOException: needle\n\tat a.D.e(D.java:2)\n\t... 3 more\n",
+	"java.lang.IllegalStateException: no\n\tat a.B.c(B.java:1)\n" +
+		"Caused by: java.io.IOException: needle\n\tat a.D.e(D.java:2)\n\t... 3 more\n",
 	"app.rb:2:in `f': needle (RuntimeError)\n\tfrom app.rb:5:in `g'\n\tfrom app.rb:7:in `<main>'\n",
 	"\x1b[31mTypeError: needle\x1b[0m\n\x1b[90m    at f (a.js:1:1)\x1b[0m\n",
 	"Error: long\n" + strings.Repeat("    at some.deep.frame (/a/long/path/to/a/file.js:1:1)\n", 400) + "    at needle (a.js:1:1)\n",

@@ -15,7 +15,8 @@ func (r *Registry) Follow(project string) {
 		}
 		if folder == nil {
 			var err error
-			if folder, err = os.Stat(project); err != nil {
+			folder, err = os.Stat(project)
+			if err != nil {
 				return
 			}
 		}

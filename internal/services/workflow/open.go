@@ -115,6 +115,7 @@ func (f *File) ambiguous() error {
 		}
 	}
 	return fault.New(fault.Ambiguous,
-		"%s has no %s, and it is not plain what to start. Name one of these, as in `deskrig up %s`; `deskrig init %[3]s` keeps the choice:%s",
+		"%s has no %s, and it is not plain what to start. "+
+			"Name one of these, as in `deskrig up %s`; `deskrig init %[3]s` keeps the choice:%s",
 		f.Dir, TOMLName, f.Workflows()[0], &choices).With("choices", f.Workflows())
 }

@@ -214,7 +214,8 @@ func (r *Runner) RestartPlan(ctx context.Context, c Caller, f *File, names []str
 	plan := &Plan{Name: restartName, file: f}
 	if len(targets) > 0 {
 		var err error
-		if plan, err = f.define(c, restartName, targets); err != nil {
+		plan, err = f.define(c, restartName, targets)
+		if err != nil {
 			return nil, err
 		}
 	}

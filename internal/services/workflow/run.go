@@ -72,7 +72,8 @@ func (run *Run) Wait(ctx context.Context, progress func(line string)) Report {
 			run.read.Store(true)
 			if age := time.Since(run.endedAt); late && age > time.Second {
 				report.Note = strings.TrimSpace(fmt.Sprintf(
-					"This is the run that ended %v ago, while nobody waited. Ask again for a new one. %s", age.Round(time.Second), report.Note))
+					"This is the run that ended %v ago, while nobody waited. Ask again for a new one. %s", age.Round(time.Second),
+					report.Note))
 			}
 			return report
 		}
@@ -94,7 +95,8 @@ func (run *Run) noteQuestions(report *Report) (asks bool) {
 			step.Question = service.Question()
 		}
 		if step.Question != "" {
-			report.Note = fmt.Sprintf("%s waits for an answer. Give it with session_send_input or `deskrig attach %[1]s`, then ask again.", step.Name)
+			report.Note = fmt.Sprintf("%s waits for an answer. Give it with session_send_input or `deskrig attach %[1]s`, then ask again.",
+				step.Name)
 			asks = true
 		}
 	}

@@ -73,7 +73,8 @@ func (r *Runner) Start(owner proc.Owner, plan *Plan, wait time.Duration) (*Run, 
 	}
 	// Another checkout may have been quicker. Only ports differ from what was judged.
 	if !slices.Equal(peers, plan.peers) {
-		if plan, err = plan.withPorts(peers); err != nil {
+		plan, err = plan.withPorts(peers)
+		if err != nil {
 			release()
 			return nil, err
 		}

@@ -111,7 +111,8 @@ func logFiles(path string) ([]string, error) {
 	}
 	for i := range paths {
 		var err error
-		if paths[i], err = realpath.Resolve(paths[i]); err != nil {
+		paths[i], err = realpath.Resolve(paths[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -202,7 +203,8 @@ func (t *Toolset) logStream() tool.Tool {
 		ReadOnly:    true,
 		Run: func(ctx context.Context, c *tool.Caller, in *LogStreamInput) (*tool.Content, error) {
 			const mostOfEach = 16 << 20
-			feed := t.Services.Feed(t.projectOf(c), in.Names, logscan.Query{Keyword: in.Keyword, Regex: in.Regex, Lines: in.Lines, Limit: mostOfEach})
+			feed := t.Services.Feed(t.projectOf(c), in.Names,
+				logscan.Query{Keyword: in.Keyword, Regex: in.Regex, Lines: in.Lines, Limit: mostOfEach})
 			since, _, err := sinceOf(c, in.Since)
 			if err != nil {
 				return nil, err

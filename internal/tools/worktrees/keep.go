@@ -37,7 +37,8 @@ func (t *Toolset) eraseOnRecord(ctx context.Context, c *tool.Caller, folder stri
 	})
 	if err != nil {
 		return kept, fault.New(fault.From(err).Code,
-			"Nothing was removed, since history cannot keep the files of %s that git lacks: %w Move or delete the largest first.", folder, err)
+			"Nothing was removed, since history cannot keep the files of %s that git lacks: %w Move or delete the largest first.", folder,
+			err)
 	}
 	change := &history.Change{Cause: c.Cause(string(Remove)), Path: folder, Entries: entries}
 	change.Action = "delete"
