@@ -79,7 +79,7 @@ func TestUpAgainAndDown(t *testing.T) {
 
 func TestASuccessIsToldInFewBytes(t *testing.T) {
 	agent := newAgent(t)
-	agent.Write("deskrig.toml", service("db"))
+	agent.Write("deskrig.toml", "[services.db]\ncommand = \"echo set; sleep 600\"\nready_log = \"set\"\n")
 	if got := agent.Call("workflow_run", nil).Text; got != `{"ok":true,"status":"ready","steps":[{"name":"db","status":"ready"}]}` {
 		t.Error(got)
 	}
