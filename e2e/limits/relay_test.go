@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/connect/scripted"
 )
 
 // sender returns a function that queues a task over HTTP, and returns the reply.
@@ -147,21 +148,12 @@ func TestBridgeBacklog(t *testing.T) {
 	})
 }
 
-func TestTypedTask(t *testing.T) {
-	l := try(t, "Relay", "A task that is typed into a terminal: 4,000 bytes")
-	// It reports through the hooks of a real agent.
-	l.Write("agent", `#!/bin/bash
-hook() { echo "{\"hook_event_name\":\"$1\"}" | deskrig hook claude; }
-hook Stop
-while read -r _ task; do hook UserPromptSubmit; echo "I got ${#task} bytes"; hook Stop; done
-`)
+func TestDelegatedPrompt(t *testing.T) {
+	l := try(t, "Relay", "A prompt for another agent: 256 KiB")
+	l.Config("[policy]\nmode = \"trusted\"\n")
+	scripted.InstallStandIn(l.Rig)
 	agent := l.Agent()
-	agent.Call("session_create", e2e.Args{"name": "work"}).WantOK()
-	agent.Call("session_execute", e2e.Args{"session_id": "work", "command": "./agent", "async": true}).WantOK()
-	l.at(func() { wantPart(t, l.MustCLI("ask", strings.Repeat("x", 4000)), "I got 4000 bytes") })
-	l.past("It stays queued", func() {
-		l.MustCLI("ask", "--no-wait", strings.Repeat("x", 4001))
-		wantPart(t, l.MustCLI("ask", "later"), "I got 5 bytes")
-		wantPart(t, l.MustCLI("tasks", "--json"), `"state":"queued"`)
-	})
+	prompt := strings.Repeat("x", 256<<10)
+	l.at(func() { agent.Call("agent_run", e2e.Args{"kind": "claude", "prompt": prompt}).WantInBody(prompt) })
+	l.past("`TOO_LARGE`", func() { agent.Call("agent_run", e2e.Args{"agent": "claude", "prompt": prompt + "x"}).WantError("TOO_LARGE") })
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/connect/scripted"
 )
 
 func TestConfiguredCommandGetsTheTaskAsText(t *testing.T) {
@@ -36,21 +37,51 @@ func TestConfiguredCommandGetsTheTaskAsText(t *testing.T) {
 	e2e.WantGone(t, pid)
 }
 
-// standIn reports through the hooks of a real agent.
-const standIn = `#!/bin/bash
-hook() { echo "{\"hook_event_name\":\"$1\"}" | deskrig hook claude; }
-hook Stop
-while read -r line; do hook UserPromptSubmit; echo "I did <$line>"; hook Stop; done
-`
+// startStandIn starts an agent in a terminal of a project, as the page does.
+func startStandIn(rig *e2e.Rig, dir string) {
+	rig.T.Helper()
+	cmd := rig.Command("call", "session_create", "--command", "deskrig agent claude", "--wait", "0")
+	cmd.Dir = dir
+	want(rig.T.(*testing.T), e2e.Run(rig.T, cmd), "Code:0")
+	e2e.Eventually(rig.T, "the agent is listed", func() bool { return strings.Contains(rig.MustCLI("ls", "--json"), `"folder":"`+dir+`"`) })
+}
 
-func TestIdleAgentInATerminalGetsTheTask(t *testing.T) {
+func TestAFreshAgentInATerminalGivesItsRealReply(t *testing.T) {
 	t.Parallel()
 	rig := e2e.NewRig(t)
-	rig.Write("agent", standIn)
-	rig.MustCLI("call", "session_create", "--name", "work")
-	rig.MustCLI("call", "session_execute", "--session_id", "work", "--command", "./agent", "--async")
-	want(t, rig.CLI("ask", "!two\nlines\x03"), "I did <Task: !two lines>", "Code:0")
-	want(t, rig.CLI("ask", "again"), "I did <Task: again>", "Code:0")
+	scripted.InstallStandIn(rig)
+	startStandIn(rig, rig.Dir)
+	long := "!two\nlines" + strings.Repeat("\nand one more", 500)
+	want(t, rig.CLI("ask", long), "Stdout:Do task_", "from the person:\n\n"+long+"\n\n(Your final message goes back to them.)\n", "Code:0")
+	want(t, rig.CLI("ask", "again"), "\nagain\n", "Code:0")
+	want(t, rig.CLI("ask", "CRASH"), "claude went away", "Code:1")
+}
+
+func TestATaskGoesToItsOwnProjectsAgent(t *testing.T) {
+	t.Parallel()
+	rig := e2e.NewRig(t)
+	scripted.InstallStandIn(rig)
+	elsewhere := filepath.Dir(rig.Write(filepath.Join(rig.Root, "elsewhere", "a"), ""))
+	foreign := rig.Connect(e2e.AgentOptions{Dir: elsewhere, Flags: []string{"--tools", "companion"}})
+	now := e2e.Args{"timeout_sec": 0}
+
+	send(rig, "first")
+	want(t, foreign.Call("companion_socket_wait", now).Text, `"text":"first"`, `"project":"`+rig.Dir+`"`)
+	foreign.Call("companion_task_complete", e2e.Args{"reply": "done", "auto_wait": false}).WantOK()
+
+	own := listener(rig)
+	own.Call("companion_socket_wait", now).WantField("task_received", false)
+	send(rig, "second")
+	foreign.Call("companion_socket_wait", now).WantField("task_received", false)
+	if got := take(own).Pending; got.Text != "second" || got.Project != "" {
+		t.Errorf("its own agent got %+v", got)
+	}
+	own.Call("companion_socket_disconnect", nil).WantOK()
+
+	startStandIn(rig, rig.Dir)
+	third := ask(rig, "third")
+	foreign.Call("companion_socket_wait", e2e.Args{"timeout_sec": 0.3}).WantField("task_received", false)
+	want(t, <-third, "from the person:\n\nthird", "Code:0")
 }
 
 func TestCommandTakesABacklogInOrder(t *testing.T) {

@@ -27,7 +27,7 @@ func (a *app) place() connect.Place {
 
 // rewiring is one run of connect or disconnect.
 type rewiring struct {
-	dryRun, project bool
+	dryRun, project, noHooks bool
 
 	place   connect.Place
 	scope   connect.Scope
@@ -90,14 +90,20 @@ func (r *rewiring) apply(change *connect.Change, proof string) bool {
 		r.failed = true
 		fmt.Fprintf(os.Stderr, "%s: %v\n", title, err)
 		return false
+	case change.Subject != connect.TheEntry && change.Action == connect.Custom:
+		fmt.Printf("%s: %s is not Deskrig's, and is kept. To get the hooks, rename it and connect again.\n", title, change.Path)
+		return false
+	case change.Subject != connect.TheEntry && change.Action == connect.Unchanged:
 	case change.Action == connect.Custom:
 		fmt.Printf("%s: %s has an entry that was set up by hand; it is kept. To replace it, disconnect first.\n", title, change.Path)
 	case change.Action == connect.Unchanged:
 		fmt.Printf("%s: already connected in %s%s.\n", title, change.Path, proof)
 	case r.dryRun:
-		fmt.Printf("%s: the entry would be %s.\n%s", title, change.Action, change.Diff())
+		fmt.Printf("%s: %s would be %s.\n%s", title, change.Subject, change.Action, change.Diff())
 	case change.Action == connect.Removed:
-		fmt.Printf("%s: removed the entry from %s.\n", title, change.Path)
+		fmt.Printf("%s: removed %s from %s.\n", title, change.Subject, change.Path)
+	case change.Subject != connect.TheEntry:
+		fmt.Printf("%s: %s %s in %s.\n", title, change.Action, change.Subject, change.Path)
 	default:
 		fmt.Printf("%s: %s the entry in %s%s.\n  %s %s\n", title, change.Action, change.Path, proof, change.Entry.Program, strings.Join(change.Entry.Args, " "))
 	}
@@ -117,7 +123,8 @@ func connectCommand(a *app) *cobra.Command {
 		Use:   "connect [CLIENT...]",
 		Short: "Add Deskrig to the agents that are installed, or to those named",
 		Long: `Add Deskrig's entry to each agent client that is installed, or to those named, after starting the entry
-to see that it works. Nothing else in a client's config changes. Run it again after moving deskrig.`,
+to see that it works. Add its hooks too, which record the agent's prompts and its own commands and edits.
+Nothing else in a client's config changes. Run it again after moving deskrig.`,
 		Example: "  deskrig connect\n  deskrig connect claude codex --tools default,desktop\n  deskrig connect --project --dry-run",
 	}, func(ctx context.Context, named bool) (err error) {
 		if options.Program, err = connect.Program(r.place.Env); err != nil {
@@ -135,13 +142,16 @@ to see that it works. Nothing else in a client's config changes. Run it again af
 		return r.connect(ctx, options)
 	})
 	cmd.Flags().StringSliceVar(&options.Tools, "tools", nil, `exactly these toolsets or tools; also "default" and "all"`)
+	cmd.Flags().BoolVar(&r.noHooks, "no-hooks", false, "install no hooks, so that only calls to Deskrig's tools are recorded")
 	cmd.Flags().BoolVar(&options.Sandbox, "sandbox", false, "confine commands' writes to the roots and caches, as for a client with a sandbox of its own")
 	return cmd
 }
 
 func (r *rewiring) connect(ctx context.Context, options connect.Options) error {
 	var changed []string
+	hooked := false
 	for _, client := range r.clients {
+		works := true
 		for _, change := range client.Connect(r.place, r.scope, options) {
 			proof := ""
 			if !r.dryRun && change.Err == nil && change.Action != connect.Custom {
@@ -152,24 +162,45 @@ func (r *rewiring) connect(ctx context.Context, options connect.Options) error {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if !r.apply(change, proof) || (change.Action != connect.Added && change.Action != connect.Updated) {
-				continue
+			if !r.apply(change, proof) {
+				works = false
+			} else if change.Action == connect.Added || change.Action == connect.Updated {
+				changed = append(changed, client.Title)
+				r.explainSandbox(change)
 			}
+		}
+		if works && !r.noHooks && !r.project && r.connectHooks(client, options.Program) {
 			changed = append(changed, client.Title)
-			r.explainSandbox(change)
+			hooked = true
 		}
 	}
 	if changed == nil {
 		return nil
 	}
 	fmt.Println("\nNo permission was granted inside a client.")
+	if hooked {
+		fmt.Println("The hooks record each prompt, each command that an agent runs and the files that it changes, in every")
+		fmt.Println("folder, for deskrig audit and deskrig undo. That stays on this machine, and blocks nothing. --no-hooks leaves them out.")
+	}
 	if r.project {
 		fmt.Println("The entry holds a path of this machine; think of that before you commit it.")
+		fmt.Println("Hooks are for a whole account, so only deskrig connect without --project installs them.")
 	}
 	if !r.dryRun {
 		fmt.Printf("Restart %s to get the tools.\n", strings.Join(slices.Compact(changed), ", "))
 	}
 	return nil
+}
+
+// connectHooks reports whether it changed anything. It stops at a file that it cannot change.
+func (r *rewiring) connectHooks(client connect.Client, program string) (changed bool) {
+	for _, change := range client.ConnectHooks(r.place, program) {
+		if !r.apply(change, "") {
+			break
+		}
+		changed = changed || change.Action != connect.Unchanged
+	}
+	return changed
 }
 
 func (r *rewiring) explainSandbox(change *connect.Change) {
@@ -189,11 +220,14 @@ func disconnectCommand(a *app) *cobra.Command {
 	var r rewiring
 	return r.command(a, &cobra.Command{
 		Use:   "disconnect [CLIENT...]",
-		Short: "Take Deskrig's entry out of every agent, or of those named",
-		Long:  "Take Deskrig's entry out of every agent client, or of those named. Nothing else in a client's config changes.",
+		Short: "Take Deskrig's entry and hooks out of every agent, or of those named",
+		Long:  "Take Deskrig's entry and hooks out of every agent client, or of those named. Nothing else in a client's config changes.",
 	}, func(context.Context, bool) error {
 		var changes []*connect.Change
 		for _, client := range r.clients {
+			if !r.project {
+				changes = append(changes, client.DisconnectHooks(r.place)...)
+			}
 			changes = append(changes, client.Disconnect(r.place, r.scope)...)
 		}
 		for _, change := range changes {

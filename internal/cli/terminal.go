@@ -11,11 +11,12 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/terminal"
+	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/agents"
 )
 
 func terminalCommands(a *app) []*cobra.Command {
@@ -37,31 +38,57 @@ func lsCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "ls",
-		Short: "List the sessions and services of every project",
+		Short: "List the sessions, services and agents of every project",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listed, err := a.sessions(cmd.Context())
 			for _, host := range slices.Sorted(maps.Keys(listed.Unreachable)) {
 				fmt.Fprintf(os.Stderr, "deskrig: the sessions of %s are missing: %s\n", host, listed.Unreachable[host])
 			}
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
-				return printJSON(listed)
-			case len(listed.Sessions) == 0:
-				fmt.Println("There are no sessions.")
-				return nil
 			}
-			rows := [][]string{{"ID", "NAME", "KIND", "STATUS", "CLIENT", "FOLDER", "COMMAND"}}
-			for _, s := range listed.Sessions {
-				rows = append(rows, []string{s.ID, cmp.Or(s.Name, "-"), string(s.Kind), describeStatus(&s.Info), s.Client, s.Dir, fmt.Sprintf("%.60s", s.Command)})
+			// While the config is broken or [clients.cli] withholds the tool, the sessions must do.
+			live, _ := agents.List.Call(cmd.Context(), a.tools(), tool.None{})
+			if asJSON {
+				return printJSON(struct {
+					*terminaltools.Listing
+					Agents []agents.Listed `json:"agents"`
+				}{listed, live.Agents})
 			}
-			return printTable(rows...)
+			return cmp.Or(printSessions(listed.Sessions), printAgents(live.Agents))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func printSessions(sessions []terminaltools.Listed) error {
+	if len(sessions) == 0 {
+		fmt.Println("There are no sessions.")
+		return nil
+	}
+	rows := [][]string{{"ID", "NAME", "KIND", "STATUS", "CLIENT", "AGENT", "FOLDER", "COMMAND"}}
+	for _, s := range sessions {
+		rows = append(rows, []string{
+			s.ID, cmp.Or(s.Name, "-"), string(s.Kind), describeStatus(&s.Info), s.Client, cmp.Or(s.Agent.Name, "-"), s.Dir, fmt.Sprintf("%.60s", s.Command),
+		})
+	}
+	return printTable(rows...)
+}
+
+func printAgents(live []agents.Listed) error {
+	if len(live) == 0 {
+		return nil
+	}
+	rows := [][]string{{"AGENT", "KIND", "STATE", "SESSION", "PARENT", "FOLDER"}}
+	for _, each := range live {
+		rows = append(rows, []string{
+			each.Name, cmp.Or(each.Kind, "-"), cmp.Or(string(each.State), "-"), cmp.Or(each.SessionID, "-"), cmp.Or(each.Parent, "-"), each.Folder,
+		})
+	}
+	fmt.Println()
+	return printTable(rows...)
 }
 
 func describeStatus(s *terminal.Info) string {
@@ -69,8 +96,8 @@ func describeStatus(s *terminal.Info) string {
 	if s.ExitCode != nil && s.Status != terminal.Idle {
 		status += " " + strconv.Itoa(*s.ExitCode)
 	}
-	if agent := strings.TrimSpace(s.Agent.Kind + " " + s.State); agent != "" {
-		status += " (" + agent + ")"
+	if s.State != "" {
+		status += " (" + s.Agent.Kind + " " + s.State + ")"
 	}
 	return status
 }

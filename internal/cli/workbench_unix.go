@@ -5,19 +5,32 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
 // become replaces this process, so that the agent gets the terminal's signals
-// and job control as if it had been typed.
-func become(path string, args []string, env spawn.Env) error {
-	return syscall.Exec(path, append([]string{path}, args...), env)
+// and job control as if it had been typed. Input, if any, is its standard input.
+func become(words []string, env spawn.Env, input string) error {
+	if input != "" {
+		file, err := os.CreateTemp("", "prompt")
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteAt([]byte(input), 0)
+		if err := errors.Join(err, os.Remove(file.Name()), unix.Dup2(int(file.Fd()), 0)); err != nil {
+			return err
+		}
+	}
+	return syscall.Exec(words[0], words, env)
 }
 
 // browse does not wait, since the opener may be the browser itself.

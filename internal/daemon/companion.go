@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"github.com/deskrig/deskrig/internal/agents/dispatch"
-	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/companion/edge"
 	"github.com/deskrig/deskrig/internal/companion/llama"
 	"github.com/deskrig/deskrig/internal/companion/voice"
@@ -35,13 +34,13 @@ func newVoice(b basics, c core) *voice.Service {
 
 // startRelay connects the person's tasks to agents. Shown reports whether an
 // overlay or a page shows the companion.
-func startRelay(b basics, c core, desks *desktop.Desks, speaker *voice.Service, tracker *track.Tracker, shown func() bool) {
+func startRelay(b basics, c core, desks *desktop.Desks, speaker *voice.Service, dispatcher *dispatch.Dispatcher, shown func() bool) {
 	speech := companion.NewSpeechRouter(speaker)
-	dispatcher := &dispatch.Dispatcher{Queue: c.queue, Sessions: c.sessions, Config: b.config, Env: b.env, Idle: tracker.Idle}
 	model := newEdgeModel(b, c, speaker)
 	tools := &companion.Toolset{
 		Life: b.ctx, Queue: c.queue, Speech: speech, Model: model, Config: b.config,
 		Available: dispatcher.Available, Shown: shown, Finished: desks.Release,
+		Hearing: func() bool { return speaker.State().Hearing },
 	}
 	b.onStop(tools.Wait)
 	c.pipeline.Add(tool.Toolset{Name: companion.Name}, tools.Tools()...)
@@ -49,7 +48,6 @@ func startRelay(b basics, c core, desks *desktop.Desks, speaker *voice.Service, 
 	c.pipeline.Add(companion.Unlisted(), companion.Senses(desks, speaker, speech)...)
 	desks.OnEscape(tools.CancelHeld)
 	speaker.OnUtterance(tools.Hear(c.router, speaker, b.env, b.log))
-	b.run(func() { dispatcher.Run(b.ctx) })
 	b.run(tools.SpeakReplies)
 }
 

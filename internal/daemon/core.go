@@ -75,11 +75,11 @@ func newCore(b basics, standalone bool) core {
 	}
 	tools := pipeline.New(pipeline.Options{
 		Life: b.ctx, Config: b.config, Log: b.log, Login: b.login, Policy: judge, Consent: broker, Audit: log, History: changes,
-		Trace:  agents.Tracer{Roster: known, Sessions: sessions, Account: b.env}.Trace,
+		Trace:  agents.Tracer{Roster: known, Sessions: sessions, Config: b.config, Account: b.env}.Trace,
 		TaskOf: func(c *tool.Caller) string { return companion.TaskOf(queue, c) },
 		Annotate: func(c *tool.Caller, reply *tool.Reply) {
 			companion.Annotate(queue, c, reply)
-			agents.Annotate(c, reply)
+			agents.Annotate(queue, c, reply)
 		},
 	})
 	router := remote.NewRouter(tools, b.config, b.env, &remote.Trails{Path: b.home.Path("trails.json"), Log: b.log})

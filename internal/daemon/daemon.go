@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/version"
@@ -54,12 +53,11 @@ func build(home config.Home, standalone bool) *Daemon {
 	addSystemTools(b, c, d.Health)
 
 	pages := newPages(b, c)
-	tracker := track.New(b.ctx, c.sessions, pages.workbench.Watched)
-	b.onStop(tracker.Wait)
-	startRelay(b, c, newDesks(b, c), newVoice(b, c), tracker, pages.watched)
+	dispatcher := startAgents(b, c, pages, standalone)
+	startRelay(b, c, newDesks(b, c), newVoice(b, c), dispatcher, pages.watched)
 
 	b.onStop(ports.bridge.Close)
-	serveWorkbench(b, c, ports, pages.workbench, services, tracker)
+	serveWorkbench(b, c, ports, pages, services)
 	serveOverlay(b, c, ports, pages)
 	return d
 }

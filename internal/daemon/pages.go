@@ -3,8 +3,6 @@ package daemon
 import (
 	"net/http"
 
-	"github.com/deskrig/deskrig/internal/agents/connect"
-	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/notify"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -20,6 +18,7 @@ import (
 // own: its key lasts one run, and it does not count as somebody watching the terminals.
 type pages struct {
 	workbench, overlay *page.Server
+	layout             *workspace.Store
 }
 
 func newPages(b basics, c core) pages {
@@ -29,21 +28,26 @@ func newPages(b basics, c core) pages {
 		server.Watch("tasks", c.queue.Changed)
 		return server
 	}
-	return pages{workbench: open(b.home.Path("workbench", "browsers.json")), overlay: open(b.home.Path("overlay", "key.json"))}
+	return pages{
+		workbench: open(b.home.Path("workbench", "browsers.json")),
+		overlay:   open(b.home.Path("overlay", "key.json")),
+		layout:    workspace.NewStore(b.home.Path("workbench", "layout.json")),
+	}
 }
 
 func (p pages) watched() bool { return p.workbench.Watched() || p.overlay.Watched() }
 
-func serveWorkbench(b basics, c core, ports *ports, server *page.Server, services *proc.Registry, tracker *track.Tracker) {
+func serveWorkbench(b basics, c core, ports *ports, p pages, services *proc.Registry) {
+	server, layout := p.workbench, p.layout
 	b.onStop(server.Close)
 	for _, pattern := range []string{"GET /{$}", "GET /assets/", "/page/"} {
 		ports.web.Handle(pattern, server)
 	}
-	layout := workspace.NewStore(b.home.Path("workbench", "layout.json"))
 	server.Watch("sessions", c.sessions.Changed)
 	server.Watch("workspaces", layout.Changed)
 	server.Watch("audit", c.audit.Changed)
 	server.Watch("services", services.Changed)
+	server.Watch("agents", c.agents.Changed)
 	server.Watch("clients", b.clients.Changed)
 
 	listen := func() (string, error) {
@@ -53,7 +57,7 @@ func serveWorkbench(b basics, c core, ports *ports, server *page.Server, service
 	c.pipeline.Add(tool.Internal(), workbench.PageTools(server.Pairing, listen, layout)...)
 	c.pipeline.Add(tool.Internal(), workbench.WorkspaceTools(layout)...)
 	c.pipeline.Add(tool.Internal(), workbench.SettingsTools(b.config)...)
-	c.pipeline.Add(tool.Internal(), workbench.AgentList(connect.Program), workbench.AgentReport(c.sessions, tracker, layout), workbench.SetupTool())
+	c.pipeline.Add(tool.Internal(), workbench.SetupTool())
 }
 
 func serveOverlay(b basics, c core, ports *ports, p pages) {

@@ -15,7 +15,7 @@ import (
 )
 
 func addTerminalTools(b basics, c core) {
-	tools := &terminaltools.Toolset{Sessions: c.sessions, Config: b.config, Policy: c.policy}
+	tools := &terminaltools.Toolset{Sessions: c.sessions, Agents: c.agents, Config: b.config, Policy: c.policy}
 	c.pipeline.Add(tool.Workbench("terminal"), tools.Tools()...)
 	c.pipeline.Add(tool.Internal(), tools.Internal()...)
 }

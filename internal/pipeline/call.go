@@ -92,7 +92,9 @@ func (c *call) finish(ctx context.Context, reply *tool.Reply) {
 	if c.Log.Enabled(ctx, slog.LevelDebug) {
 		c.Log.Debug("call", "tool", c.request.Tool, "client", c.caller.Name(), "duration", time.Since(c.started), "outcome", outcome)
 	}
-	c.Annotate(c.caller, reply)
+	if ctx.Value(innerKey{}) == nil {
+		c.Annotate(c.caller, reply)
+	}
 	// The caller's own machine keeps a record too, and only this one could judge.
 	reply.Destructive = c.caller.Forwarded != nil && c.verdict.Destructive
 }
@@ -209,7 +211,20 @@ func (c *call) run(ctx context.Context) (reply tool.Reply) {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		c.noteCappedWait(&reply)
 	}
+	if reply.Error == nil && !c.effects.DryRun {
+		c.tellDisturbed()
+	}
 	return reply
+}
+
+func (c *call) tellDisturbed() {
+	who := "The agent " + c.caller.Who()
+	if c.caller.Person {
+		who = "The person"
+	}
+	for _, each := range c.effects.Disturbs {
+		each.Agent.Tell(fmt.Sprintf("%s has %s %s, which you were using.", who, each.Done, each.Thing))
+	}
 }
 
 // noteCappedWait says so if the call asked to wait for longer than it could.

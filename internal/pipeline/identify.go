@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"path/filepath"
 	"strconv"
 	"sync"
@@ -33,7 +34,7 @@ type identity struct {
 }
 
 func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
-	caller := &tool.Caller{Claim: claim, Project: project.Of(claim.Dir), Conn: conn}
+	caller := &tool.Caller{Claim: claim, Project: project.Of(claim.Dir), Conn: innerConn{conn}}
 	who := &identity{free: caller, secrets: secret.NewMasker(claim.Env)}
 	if caller.ID == "" {
 		caller.ID = string(caller.Via) + ":" + caller.Project
@@ -64,6 +65,16 @@ func (p *Pipeline) identify(claim tool.Claim, conn tool.Conn) *identity {
 	who.confined = new(*caller)
 	who.confined.Confine = func(words []string, own ...string) ([]string, error) { return p.confine(caller, words, own) }
 	return who
+}
+
+// innerConn makes a tool's own calls for its caller. No model reads their replies,
+// so notices must not be spent on them.
+type innerConn struct{ tool.Conn }
+
+type innerKey struct{}
+
+func (c innerConn) Call(ctx context.Context, request tool.Request) tool.Reply {
+	return c.Conn.Call(context.WithValue(ctx, innerKey{}, true), request)
 }
 
 func isPerson(caller *tool.Caller) bool {

@@ -60,7 +60,8 @@ type Session struct {
 
 // Agent is an agent program that runs in a session, and what it is doing.
 type Agent struct {
-	Kind  string `json:"agent,omitempty"`
+	Name  string `json:"agent,omitempty"`
+	Kind  string `json:"agent_kind,omitempty"`
 	State string `json:"agent_state,omitempty"`
 }
 
@@ -198,10 +199,10 @@ func (s *Session) Agent() Agent {
 }
 
 // SetAgent notes which agent program runs in the session, and its state.
-func (s *Session) SetAgent(kind, state string) {
+func (s *Session) SetAgent(agent Agent) {
 	s.console.mu.Lock()
 	defer s.console.mu.Unlock()
-	s.agent = Agent{Kind: kind, State: state}
+	s.agent = agent
 	s.console.announce()
 }
 

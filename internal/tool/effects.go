@@ -19,6 +19,13 @@ type Effects struct {
 	// Project is the project that owns the session or service in use.
 	Project string
 
+	// Starts names the kind or profile of an agent that the call would start. Prompts
+	// names a running one, not the caller's own, that it would give words to.
+	Starts, Prompts string
+
+	// Disturbs lists what other agents are using and the call would end.
+	Disturbs []Disturbance
+
 	// Change is true for a change that no other field describes, such as
 	// closing one of our own sessions or showing a notification.
 	Change bool

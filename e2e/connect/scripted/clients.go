@@ -1,13 +1,45 @@
 package scripted
 
 import (
+	"encoding/json"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/deskrig/deskrig/e2e"
 )
 
 // placeholder stands where a client insists on a key. Only the model sees it.
 const placeholder = "not-a-key"
+
+// Headless is how each client takes one prompt without a terminal, with leave to use any tool.
+func Headless(kind, prompt string) []string {
+	return map[string][]string{
+		"claude": {"claude", "-p", prompt, "--permission-mode", "manual", "--allowedTools", "Bash", "Read", "Write", "mcp__deskrig"},
+		"codex": {
+			"codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write",
+			"-c", `mcp_servers.deskrig.default_tools_approval_mode="approve"`,
+			"-c", "mcp_servers.deskrig.required=true", "-c", "mcp_servers.deskrig.startup_timeout_sec=120", prompt,
+		},
+		"gemini":   {"gemini", "--approval-mode", "yolo", "-p", prompt},
+		"opencode": {"opencode", "run", "--title", "test", prompt},
+	}[kind]
+}
+
+// OfferPatches has Codex offer its edit tool, which it does only to a model that it
+// knows. Call it after Install.
+func OfferPatches(r *e2e.Rig) {
+	r.T.Helper()
+	var catalog struct {
+		Models []object `json:"models"`
+	}
+	e2e.Must(r.T, json.Unmarshal([]byte(e2e.Run(r.T, r.Program("codex", "debug", "models")).Stdout), &catalog))
+	known := catalog.Models[slices.IndexFunc(catalog.Models, func(model object) bool { return model["tool_mode"] == nil })]
+	maps.Copy(known, object{"slug": "scripted", "upgrade": nil, "supports_search_tool": false})
+	catalog.Models = []object{known}
+	path, config := r.Write(filepath.Join(r.Home, "models.json"), encode(catalog)), filepath.Join(r.Home, ".codex", "config.toml")
+	r.Write(config, "model_catalog_json = "+encode(path)+"\n"+r.Read(config))
+}
 
 // Install puts the real clients on the rig's PATH, pointed at the model, with
 // their telemetry, update checks and downloads turned off.

@@ -1,5 +1,5 @@
 // Package scripted runs real agent clients without an account or a network: a
-// model server on loopback asks for one tool call and keeps what comes back.
+// model server on loopback asks for tool calls and keeps what comes back.
 package scripted
 
 import (
@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,8 +17,11 @@ import (
 
 type object = map[string]any
 
-// Answer is all that the model ever says.
+// Answer is what the model says at the end, unless a script has its own words.
 const Answer = "The script is over."
+
+// keptRequests bounds the memory of a long run, in which each request repeats all that was said.
+const keptRequests = 100
 
 // Model speaks Anthropic's Messages, OpenAI's Responses and Google's
 // generateContent, streamed. It is also the clients' proxy, and as such
@@ -29,14 +33,17 @@ type Model struct {
 	args object
 
 	mu       sync.Mutex
+	scripts  map[string][]Step
+	calls    int
 	requests []string
 	results  []string
 	outside  []string
 }
 
-// NewModel starts a model that calls the offered tool whose name ends in tool.
+// NewModel starts a model. For a prompt without a cue, it calls the offered tool
+// whose name ends in tool.
 func NewModel(t testing.TB, tool string, args map[string]any) *Model {
-	m := &Model{tool: tool, args: args}
+	m := &Model{tool: tool, args: args, scripts: map[string][]Step{}}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
 	m.URL = server.URL
@@ -62,30 +69,47 @@ func (m *Model) joined(list *[]string) string {
 type turn struct {
 	name, namespace string
 	args            object
+	id, answer      string
+
+	// input is the text for a tool that takes no JSON.
+	input string
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	if r.Method == http.MethodConnect || r.URL.IsAbs() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		m.outside = append(m.outside, r.Host)
 		http.Error(w, "no outside traffic in tests", http.StatusForbidden)
 		return
 	}
-	var request object
-	_ = json.NewDecoder(r.Body).Decode(&request)
-	var events []object
+	var spell func(turn) []object
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/messages"):
-		events = messages(m.next(request))
+		spell = messages
 	case strings.HasSuffix(path, "/responses"):
-		events = responses(m.next(request))
+		spell = responses
 	case strings.HasSuffix(path, ":streamGenerateContent"):
-		events = generateContent(m.next(request))
+		spell = generateContent
 	default:
 		http.NotFound(w, r)
 		return
 	}
+	var request object
+	_ = json.NewDecoder(r.Body).Decode(&request)
+	step, id := m.next(request)
+	if step.Until != nil {
+		select {
+		case <-step.Until:
+		case <-r.Context().Done():
+			return
+		}
+	}
+	if step.Fail {
+		http.Error(w, `{"error":{"code":400,"type":"invalid_request_error","message":"The script fails here."}}`, http.StatusBadRequest)
+		return
+	}
+	events := spell(step.turn(request["tools"], id))
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
 		if kind, ok := event["type"]; ok {
@@ -95,21 +119,29 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *Model) next(request object) turn {
+// next returns the step that a request has come to, and an id for its call.
+func (m *Model) next(request object) (_ Step, id string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.requests = append(m.requests, encode(request))
-	answered := false
-	walk(request, "", func(node object, _ string) {
-		if node["type"] == "tool_result" || node["type"] == "function_call_output" || node["functionResponse"] != nil {
-			m.results, answered = append(m.results, encode(node)), true
-		}
-	})
-	var call turn
-	walk(request["tools"], "", func(node object, namespace string) {
-		if name, _ := node["name"].(string); !answered && strings.HasSuffix(name, m.tool) {
-			call = turn{name, namespace, m.args}
-		}
-	})
-	return call
+	m.requests = m.requests[max(0, len(m.requests)-keptRequests):]
+	m.calls++
+	id = "call_" + strconv.Itoa(m.calls)
+	cue, results := lastCue(request)
+	m.results = append(m.results, results...)
+	steps, known := m.scripts[cue]
+	switch {
+	case request["tools"] == nil || encode(request["tools"]) == "[]": // such as a request for a title
+		return Say(Answer), id
+	case cue == "" && m.tool != "":
+		steps = []Step{Call(m.tool, m.args)}
+	case cue != "" && !known:
+		return Say(Echo(cue)), id
+	}
+	if len(results) < len(steps) {
+		return steps[len(results)], id
+	}
+	return Say(Answer), id
 }
 
 // walk visits every object, with the name of the namespace around it.
@@ -133,14 +165,14 @@ func encode(value any) string {
 }
 
 func messages(next turn) []object {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": Answer}, "end_turn"
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": next.answer}, "end_turn"
 	if next.name != "" {
-		block = object{"type": "tool_use", "id": "toolu_1", "name": next.name, "input": object{}}
+		block = object{"type": "tool_use", "id": next.id, "name": next.name, "input": object{}}
 		delta, stop = object{"type": "input_json_delta", "partial_json": encode(next.args)}, "tool_use"
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	return []object{
-		{"type": "message_start", "message": object{"id": "msg_" + stop, "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}},
+		{"type": "message_start", "message": object{"id": "msg_" + next.id, "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},
@@ -150,9 +182,12 @@ func messages(next turn) []object {
 }
 
 func responses(next turn) []object {
-	item := object{"type": "message", "id": "msg_1", "role": "assistant", "content": []object{{"type": "output_text", "text": Answer}}}
+	item := object{"type": "message", "id": "msg_" + next.id, "role": "assistant", "content": []object{{"type": "output_text", "text": next.answer}}}
 	if next.name != "" {
-		item = object{"type": "function_call", "call_id": "call_1", "name": next.name, "arguments": encode(next.args)}
+		item = object{"type": "function_call", "call_id": next.id, "name": next.name, "arguments": encode(next.args)}
+	}
+	if next.input != "" {
+		item = object{"type": "custom_tool_call", "call_id": next.id, "name": next.name, "input": next.input}
 	}
 	if next.namespace != "" {
 		item["namespace"] = next.namespace
@@ -165,7 +200,7 @@ func responses(next turn) []object {
 }
 
 func generateContent(next turn) []object {
-	part := object{"text": Answer}
+	part := object{"text": next.answer}
 	if next.name != "" {
 		part = object{"functionCall": object{"name": next.name, "args": next.args}}
 	}

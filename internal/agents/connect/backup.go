@@ -26,10 +26,14 @@ type origin struct {
 	Made string `json:"made,omitempty"`
 }
 
-func backupsOf(p Place, c Client, path string) backups {
+func backupsOf(p Place, c Client, subject Subject, path string) backups {
+	name := c.Name
+	if subject != TheEntry { // one file may hold both
+		name += "-hooks"
+	}
 	sum := sha256.Sum256([]byte(path))
 	return backups{
-		folder:    filepath.Join(p.folder("DESKRIG_HOME", ".deskrig"), "backups", fmt.Sprintf("%s-%x", c.Name, sum[:4])),
+		folder:    filepath.Join(p.folder("DESKRIG_HOME", ".deskrig"), "backups", fmt.Sprintf("%s-%x", name, sum[:4])),
 		extension: filepath.Ext(path),
 	}
 }
@@ -55,7 +59,7 @@ func (b backups) keep(f *file, action Action) (string, error) {
 	if f.missing {
 		return "", nil
 	}
-	return b.copyBefore(action), os.WriteFile(b.copyBefore(action), f.unfold(f.doc.String()), 0o600)
+	return b.copyBefore(action), os.WriteFile(b.copyBefore(action), f.unfold(f.text), 0o600)
 }
 
 func (b backups) originFile() store.File {
@@ -68,16 +72,16 @@ func (b backups) origin() (record origin, ok bool) {
 }
 
 // original returns the file as it was before the entry was added, if known.
-func (b backups) original(c Client) *file {
+func (b backups) original(format splice.Format, key string) *file {
 	record, ok := b.origin()
 	if !ok {
 		return nil
 	}
 	if record.Made != "" {
-		empty, _ := splice.Parse(c.format, "")
+		empty, _ := splice.Parse(format, "")
 		return &file{missing: true, doc: empty}
 	}
-	if f, err := load(b.copyBefore(Added), c.format, c.servers); err == nil && !f.missing {
+	if f, err := load(b.copyBefore(Added), format, key); err == nil && !f.missing {
 		return f
 	}
 	return nil

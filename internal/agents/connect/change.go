@@ -12,7 +12,17 @@ import (
 	"github.com/deskrig/deskrig/internal/base/splice"
 )
 
-// Action is what a change does to Deskrig's entry.
+// Subject is which of Deskrig's parts in a client a change is about.
+type Subject string
+
+// The subjects, as a sentence names them.
+const (
+	TheEntry Subject = "the entry"
+	TheHooks Subject = "the hooks"
+	TheTrust Subject = "the hooks' trust"
+)
+
+// Action is what a change does to its subject.
 type Action string
 
 // A custom entry is one that a person set up by hand; it is kept as it is.
@@ -26,15 +36,20 @@ const (
 
 // Change is the edit of one file, worked out but not yet made.
 type Change struct {
-	Client Client
-	Path   string
-	Action Action
+	Client  Client
+	Path    string
+	Subject Subject
+	Action  Action
 	// Entry is what the client will start, unless the action is Removed or Custom.
 	Entry Entry
 	// Disabled is true if the client has the entry switched off.
 	Disabled bool
 	// Err says why the file cannot be changed.
 	Err error
+
+	// format is nil for a file that is Deskrig's alone. key is the setting that changes.
+	format splice.Format
+	key    string
 
 	scope   Scope
 	backups backups
@@ -70,16 +85,20 @@ func (c Client) Disconnect(p Place, scope Scope) []*Change {
 }
 
 func (c Client) newChange(p Place, scope Scope, path string, plan func(*Change) error) *Change {
-	change := &Change{Client: c, Path: path, scope: scope, backups: backupsOf(p, c, path), plan: plan}
+	return planned(p, &Change{Client: c, Path: path, Subject: TheEntry, format: c.format, key: c.servers, scope: scope, plan: plan})
+}
+
+func planned(p Place, change *Change) *Change {
+	change.backups = backupsOf(p, change.Client, change.Subject, change.Path)
 	change.Err = change.replan()
 	return change
 }
 
 func (change *Change) replan() (err error) {
-	if change.old, err = load(change.Path, change.Client.format, change.Client.servers); err != nil {
+	if change.old, err = load(change.Path, change.format, change.key); err != nil {
 		return err
 	}
-	change.text, change.erase = change.old.doc.String(), false
+	change.text, change.erase = change.old.text, false
 	if err := change.plan(change); err != nil {
 		return unusable(change.Path, err)
 	}
@@ -99,16 +118,21 @@ func (change *Change) connect(p Place, options Options) error {
 	if err != nil {
 		return err
 	}
+	change.settle(doc.String(), taken)
+	return nil
+}
+
+// settle takes the text that a file is to have, given whether it had the subject before.
+func (change *Change) settle(text string, had bool) {
 	switch {
-	case !taken:
-		change.Action = Added
-	case doc.String() != change.text:
+	case text == change.text:
+		change.Action = Unchanged
+	case had:
 		change.Action = Updated
 	default:
-		change.Action = Unchanged
+		change.Action = Added
 	}
-	change.text = doc.String()
-	return nil
+	change.text = text
 }
 
 // put sets only the values that differ, so that the keys and comments which a
@@ -136,49 +160,60 @@ func spell(value any) string {
 }
 
 func (change *Change) disconnect() error {
-	c := change.Client
-	if _, taken := c.entry(change.old.doc); !taken {
-		change.Action = Unchanged
-		return nil
+	servers := change.Client.servers
+	add := func(doc *splice.Document) (*splice.Document, error) {
+		return doc.Set([]string{servers, EntryName}, splice.Object{})
 	}
-	doc, err := change.old.doc.Remove(c.servers, EntryName)
+	remove := func(doc *splice.Document) (*splice.Document, error) { return doc.Remove(servers, EntryName) }
+	return change.takeOut(add, remove, []string{servers})
+}
+
+// edit is one way to change a document.
+type edit func(*splice.Document) (*splice.Document, error)
+
+// takeOut plans the removal of what add puts in. Adding may also have made the
+// containers, given from the inside out, or the whole file. Only the copy from
+// before can tell.
+func (change *Change) takeOut(add, remove edit, containers ...[]string) error {
+	doc, err := remove(change.old.doc)
 	if err != nil {
 		return err
 	}
+	if doc.String() == change.text {
+		change.Action = Unchanged
+		return nil
+	}
 	change.Action, change.text = Removed, doc.String()
-
-	// Adding the entry may have made its table or the whole file. Only the
-	// copy from before can tell.
-	original := change.backups.original(c)
+	original := change.backups.original(change.format, change.key)
 	if original == nil {
 		return nil
 	}
-	if original.doc.String() == change.text {
-		change.erase = original.missing
-		return nil
-	}
-	again, err := original.doc.Set([]string{c.servers, EntryName}, splice.Object{})
+	again, err := add(original.doc)
 	if err == nil {
-		again, err = again.Remove(c.servers, EntryName)
+		again, err = remove(again)
 	}
-	if err == nil && again.String() == change.text {
-		change.text, change.erase = original.doc.String(), original.missing
+	if original.text == change.text || (err == nil && again.String() == change.text) {
+		change.text, change.erase = original.text, original.missing
 		return nil
 	}
-	servers, _ := doc.Get(c.servers)
-	if _, had := original.doc.Get(c.servers); !had && spell(servers) == "{}" {
-		if doc, err = doc.Remove(c.servers); err != nil {
+	for _, path := range containers {
+		value, _ := doc.Get(path...)
+		_, had := original.doc.Get(path...)
+		if had || (spell(value) != "{}" && spell(value) != "[]") {
+			continue
+		}
+		if doc, err = doc.Remove(path...); err != nil {
 			return err
 		}
-		change.text = doc.String()
 	}
+	change.text = doc.String()
 	return nil
 }
 
 // Diff shows the change, and as little else as it can, because the neighbouring
 // entries often hold keys: no lines of context, and no neighbour on its line.
 func (change *Change) Diff() string {
-	before, after := change.old.doc.String(), change.text
+	before, after := change.old.text, change.text
 	start, same := 0, 0
 	for start < min(len(before), len(after)) && before[start] == after[start] {
 		start++
@@ -211,22 +246,22 @@ func (change *Change) Apply() (backup string, err error) {
 	if change.Err != nil {
 		return "", change.Err
 	}
-	if change.Client.locks && change.scope == User && !change.old.missing && change.Action != Unchanged {
+	if change.Client.locks && change.Subject == TheEntry && change.scope == User && !change.old.missing && change.Action != Unchanged {
 		defer lock(change.Path + ".lock")()
 	}
 	for range 5 {
-		before := change.old.doc.String()
+		before := change.old.text
 		if change.text == before && !change.erase {
 			return "", nil
 		}
 		if backup, err = change.backups.keep(change.old, change.Action); err != nil {
 			return "", fault.From(fmt.Errorf("%s was not changed, because no backup could be made: %w", change.Path, err))
 		}
-		now, err := load(change.Path, change.Client.format, change.Client.servers)
+		now, err := load(change.Path, change.format, change.key)
 		if err != nil {
 			return "", err
 		}
-		if now.doc.String() == before {
+		if now.text == before {
 			return backup, change.write()
 		}
 		if err := change.replan(); err != nil {

@@ -1,5 +1,5 @@
-// Package connect adds Deskrig's entry to the configuration of agent clients,
-// and takes it out again. It owns where each client keeps its servers and what
+// Package connect adds Deskrig's entry and hooks to the configuration of agent clients,
+// and takes them out again. It owns where each client keeps its servers and what
 // suits it best. It knows nothing of tools or the daemon, and reaches them only
 // as a client would: by starting the entry.
 package connect

@@ -33,8 +33,11 @@ const (
 type file struct {
 	path    string
 	missing bool
-	doc     *splice.Document
-	folds   []fold
+	text    string
+
+	// doc is nil for a file that is Deskrig's alone, and is not parsed.
+	doc   *splice.Document
+	folds []fold
 }
 
 // fold is a bulky setting, and the string that stands for it in the document.
@@ -68,11 +71,16 @@ func load(path string, format splice.Format, key string) (*file, error) {
 		return nil, err
 	}
 	f := &file{path: path, missing: missing}
+	if format == nil {
+		f.text = string(data)
+		return f, nil
+	}
 	text := f.fold(data, key)
 	if len(text) > maxParsed {
 		return nil, fault.New(fault.TooLarge, "%s is over %d MiB, which only plain JSON may be. Correct it, or make it smaller.", path, maxParsed>>20)
 	}
-	if f.doc, err = splice.Parse(format, string(text)); err != nil {
+	f.text = string(text)
+	if f.doc, err = splice.Parse(format, f.text); err != nil {
 		return nil, unusable(path, err)
 	}
 	return f, nil

@@ -31,10 +31,17 @@ func switchedOn(key []string, paths ...string) bool {
 	})
 }
 
-func claudeSandboxes(p Place) bool {
+// claudeSettings lists Claude Code's settings files, the managed one first.
+func claudeSettings(p Place) []string {
 	managed := map[string]string{"darwin": "/Library/Application Support/ClaudeCode", "windows": `C:\Program Files\ClaudeCode`}[p.OS]
-	return switchedOn([]string{"sandbox", "enabled"}, join(cmp.Or(managed, "/etc/claude-code"), "managed-settings.json"),
-		join(claudeFolder(p), "settings.json"), join(p.Project, ".claude/settings.json"), join(p.Project, ".claude/settings.local.json"))
+	return []string{
+		join(cmp.Or(managed, "/etc/claude-code"), "managed-settings.json"),
+		join(claudeFolder(p), "settings.json"), join(p.Project, ".claude/settings.json"), join(p.Project, ".claude/settings.local.json"),
+	}
+}
+
+func claudeSandboxes(p Place) bool {
+	return switchedOn([]string{"sandbox", "enabled"}, claudeSettings(p)...)
 }
 
 // Only the user's file can turn it off: a project's may come from anybody.

@@ -49,6 +49,16 @@ func Survey(p Place) []Status {
 	return all
 }
 
+// Connected reports whether the client has an entry that starts, in the user's files or the project's.
+func (c Client) Connected(p Place) bool {
+	return slices.ContainsFunc([]Scope{User, Project}, func(scope Scope) bool {
+		return slices.ContainsFunc(c.targets(p, scope), func(path string) bool {
+			s := c.status(p, scope, path, true)
+			return s.Connected && s.Problem == ""
+		})
+	})
+}
+
 func (c Client) status(p Place, scope Scope, path string, installed bool) Status {
 	s := Status{Name: c.Name, Title: c.Title, Installed: installed, Scope: scope, Path: path, client: c}
 	f, err := load(path, c.format, c.servers)
@@ -94,6 +104,12 @@ func Check(ctx context.Context, p Place, program string) []doctor.Finding {
 		})
 		if s.Connected || s.Problem != "" || (s.Installed && !inProject) {
 			findings = append(findings, s.check(ctx, p, program))
+		}
+	}
+	for _, c := range Clients() {
+		connected := slices.ContainsFunc(all, func(s Status) bool { return s.Name == c.Name && s.Connected })
+		if finding, has := c.CheckHooks(p, program); connected && has {
+			findings = append(findings, finding)
 		}
 	}
 	if findings == nil {

@@ -1,244 +1,248 @@
-// Package dispatch finds an agent for a task that none waits for: one that is
-// idle in a terminal, or a command that the person configured. Listening then
-// costs no tokens. It knows nothing of tools.
+// Package dispatch gets a task to an agent that does not wait for it: one that it
+// starts, one that is idle in a terminal, or a command that the person configured.
+// Listening then costs no tokens. It knows nothing of tools.
 package dispatch
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
-	"github.com/deskrig/deskrig/internal/agents/launch"
+	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
 
 const (
-	// recheck notices that an agent has stopped listening, which is only the
-	// absence of its next call.
-	recheck = 5 * time.Second
-
-	// maxTyped is the longest task that is typed into a terminal.
-	maxTyped = 4000
-
-	// pastePause keeps Enter apart from the text: agents take a burst that ends
-	// in Enter for a paste, and do not send it.
-	pastePause = 300 * time.Millisecond
-
-	// startLimit is how long an agent gets to report that it has begun.
-	startLimit = time.Minute
+	// recheck notices that an agent has stopped listening, or a person typing, which
+	// is only the absence of their next move.
+	recheck = time.Second
 
 	commandAgent = "command"
 )
 
-// Dispatcher hands out queued tasks until its context ends.
+// Dispatcher hands out queued tasks until Life ends.
 type Dispatcher struct {
+	Life     context.Context
 	Queue    *tasks.Queue
+	Roster   *roster.Roster
+	Tracker  *track.Tracker
 	Sessions *terminal.Registry
 	Config   *config.File
 	Env      func() spawn.Env
 
-	// Idle lists the sessions whose agent waits for a new request.
-	Idle func() []*terminal.Session
+	// Folder is ours to keep files in.
+	Folder string
+
+	// Asks reports whether a call of an agent waits for a person's consent.
+	Asks func(*roster.Agent) bool
 
 	work sync.WaitGroup
-	busy sync.Map // ids of the agents that have a task
+
+	// starting makes counting the children, and starting one, a single step.
+	starting sync.Mutex
+	handoffs map[string]Handoff // by session
+
+	mu      sync.Mutex
+	busy    map[string]bool // the takers that have a task
+	stopped bool
 }
 
-// Run dispatches until ctx ends, and returns when its work has.
-func (d *Dispatcher) Run(ctx context.Context) {
-	defer d.work.Wait()
+// Run dispatches until Life ends, and returns when its work has.
+func (d *Dispatcher) Run() {
+	defer d.stop()
+	d.resume()
+	retire := time.NewTicker(time.Minute)
+	defer retire.Stop()
+	var later <-chan time.Time
 	for {
 		changed := d.Queue.Changed()
-		var sessions <-chan struct{}
-		var later <-chan time.Time
+		var tracked <-chan struct{}
 		if d.Queue.HasQueued() {
-			sessions, later = d.Sessions.Changed(), time.After(recheck)
-			d.offer(ctx)
+			tracked = d.Tracker.Changed()
+			if later == nil {
+				later = time.After(recheck)
+			}
+			d.offer()
 		}
 		select {
 		case <-changed:
-		case <-sessions:
+		case <-tracked:
 		case <-later:
-		case <-ctx.Done():
+			later = nil
+			d.Queue.Notify() // an agent of another project may now take what was kept from it
+		case <-retire.C:
+			d.retireOrphans()
+		case <-d.Life.Done():
 			return
 		}
 	}
+}
+
+func (d *Dispatcher) stop() {
+	d.mu.Lock()
+	d.stopped = true
+	d.mu.Unlock()
+	d.work.Wait()
 }
 
 // Available reports whether a task like this one would start without a waiting agent.
 func (d *Dispatcher) Available(task tasks.Task) bool {
 	cfg, err := d.Config.Get()
-	return err == nil && (cfg.Agent.Command != "" || cfg.Agent.UseTerminals && choose(d.ready(), task) != nil)
+	return err == nil && (cfg.Agent.Command != "" || len(candidates(d.terminals(cfg), task)) > 0)
 }
 
-func (d *Dispatcher) offer(ctx context.Context) {
-	cfg, err := d.Config.Get()
-	if err != nil || d.Queue.Presence().Online {
-		return
-	}
-	var ready []*terminal.Session
-	if cfg.Agent.UseTerminals {
-		ready = d.ready()
-	}
-	// An agent is offered only its oldest task: if it became free during the
-	// round, it would take a later one out of turn.
-	_, commandBusy := d.busy.Load(commandAgent)
-	offered, commandFree := map[*terminal.Session]bool{}, cfg.Agent.Command != "" && !commandBusy
-	if !commandFree && len(ready) == 0 { // a long queue is not copied at each change
-		return
-	}
-	for _, task := range d.Queue.List(tasks.Queued) {
-		if !commandFree && len(offered) == len(ready) {
-			return
-		}
-		switch s := choose(ready, task); {
-		case s != nil && !offered[s]:
-			offered[s] = true
-			taker := tasks.Agent{ID: s.ID, Name: s.Agent().Kind + " in " + cmp.Or(s.Name(), s.ID), Gone: s.Done(), Patient: true}
-			d.start(ctx, task, taker, func(ctx context.Context) (string, bool) { return d.typeInto(ctx, s, task) })
-		case s == nil && commandFree:
-			commandFree = false
-			taker := tasks.Agent{ID: commandAgent, Name: "the agent command", Patient: true}
-			d.start(ctx, task, taker, func(ctx context.Context) (string, bool) { return d.runCommand(ctx, cfg.Agent, task) })
-		}
-	}
+// HasTerminal reports whether a project has an agent that a person's task can be typed to.
+func (d *Dispatcher) HasTerminal(project string) bool {
+	return len(candidates(d.terminals(d.Config.Last()), tasks.Task{Project: project})) > 0
 }
 
-// ready lists the idle agents that can be typed to. One that has not finished a
-// turn yet may be showing a dialog about trust, which Enter would accept. One
-// with a half-typed line is the person's.
-func (d *Dispatcher) ready() []*terminal.Session {
-	return slices.DeleteFunc(slices.Clone(d.Idle()), func(s *terminal.Session) bool {
-		return s.Agent().State != string(launch.Finished) || s.Foreground().Line != ""
-	})
-}
-
-// choose prefers an agent in the sender's project. Elsewhere it takes the only
-// idle one for a person, and never guesses between projects.
-func choose(idle []*terminal.Session, task tasks.Task) *terminal.Session {
-	if len(task.Text) > maxTyped {
+// terminals lists the agents that take a person's tasks, the oldest first. A child is its parent's.
+func (d *Dispatcher) terminals(cfg *config.Config) []track.Standing {
+	if !cfg.Agent.UseTerminals {
 		return nil
 	}
-	for _, s := range idle {
-		if s.Project == task.Project {
-			return s
-		}
-	}
-	if len(idle) == 1 && task.Person && task.Project == "" {
-		return idle[0]
-	}
-	return nil
+	all := slices.DeleteFunc(d.Tracker.InTerminals(), func(s track.Standing) bool { return s.Agent.Parent != "" })
+	slices.SortFunc(all, func(a, b track.Standing) int { return a.Agent.Since.Compare(b.Agent.Since) })
+	return all
 }
 
-// start gives an agent a task, unless it has one. The work's context ends when
-// the task is cancelled.
-func (d *Dispatcher) start(life context.Context, task tasks.Task, taker tasks.Agent, work func(context.Context) (reply string, ok bool)) {
-	if _, taken := d.busy.LoadOrStore(taker.ID, true); taken {
+// candidates are the agents in the sender's project. A person's task from no project
+// goes to those of the only project that has any: nothing guesses between projects.
+func candidates(all []track.Standing, task tasks.Task) []track.Standing {
+	project := task.Project
+	if project == "" && task.Person && len(all) > 0 {
+		project = all[0].Agent.Details().Project
+	}
+	found := slices.DeleteFunc(slices.Clone(all), func(s track.Standing) bool { return s.Agent.Details().Project != project })
+	if task.Project == "" && len(found) != len(all) {
+		return nil
+	}
+	return found
+}
+
+// offer gives each taker only its oldest task: one that became free during the round
+// would take a later task out of turn.
+func (d *Dispatcher) offer() {
+	cfg := d.Config.Last()
+	offered := d.takers()
+	terminals := d.terminals(cfg)
+	for _, task := range d.Queue.Queued() {
+		if task.Sender != "" {
+			if !offered[task.To] {
+				offered[task.To] = true
+				d.converse(task, task.To, d.Roster.Find(task.To), (*conversation).paste)
+			}
+			continue
+		}
+		found := candidates(terminals, task)
+		free := slices.IndexFunc(found, func(s track.Standing) bool { return s.Ready && !offered[s.Agent.ID] })
+		switch {
+		case free >= 0:
+			agent := found[free].Agent
+			offered[agent.ID] = true
+			d.converse(task, agent.ID, agent, (*conversation).paste)
+		case cfg.Agent.Command != "" && !offered[commandAgent]:
+			offered[commandAgent] = true
+			taker := tasks.Agent{ID: commandAgent, Name: "the agent command", Patient: true}
+			d.start(task, taker, func(ctx context.Context) outcome { return d.runCommand(ctx, cfg.Agent, task) })
+		}
+	}
+}
+
+func (d *Dispatcher) takers() map[string]bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	busy := map[string]bool{}
+	for id := range d.busy {
+		busy[id] = true
+	}
+	return busy
+}
+
+// outcome is how the work on a task ended.
+type outcome struct {
+	reply string
+	ok    bool
+
+	// gone says that its agent has ended.
+	gone bool
+}
+
+// reserve reports whether a taker was free. If so, release must follow.
+func (d *Dispatcher) reserve(id string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.busy[id] || d.stopped {
+		return false
+	}
+	if d.busy == nil {
+		d.busy = map[string]bool{}
+	}
+	d.busy[id] = true
+	d.work.Add(1)
+	return true
+}
+
+func (d *Dispatcher) release(id string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.busy, id)
+	d.work.Done()
+}
+
+// start gives a taker a queued task, unless it has one.
+func (d *Dispatcher) start(task tasks.Task, taker tasks.Agent, work func(context.Context) outcome) {
+	if !d.reserve(taker.ID) {
 		return
 	}
-	ctx, cancel := context.WithCancel(life)
-	stop := d.Queue.Observe(func(e tasks.Event) {
+	if given, _ := d.Queue.Take(task.ID, taker); given == nil { // on an error it stays queued
+		d.release(taker.ID)
+		return
+	}
+	go d.carryOut(task, taker, work)
+}
+
+// carryOut does the work on a task that a reserved taker holds. The work's context
+// ends when the task does, as by a cancel.
+func (d *Dispatcher) carryOut(task tasks.Task, taker tasks.Agent, work func(context.Context) outcome) {
+	defer d.Queue.Notify()
+	defer d.release(taker.ID)
+	ctx, cancel := context.WithCancel(d.Life)
+	defer cancel()
+	defer d.Queue.Observe(func(e tasks.Event) {
 		if e.Task != nil && e.Task.ID == task.ID && e.Task.State == tasks.Cancelled {
 			cancel()
 		}
-	})
-	given, _ := d.Queue.Take(task.ID, taker) // on an error it stays queued
-	finish := func() {
-		stop()
+	})()
+	if now, _ := d.Queue.Get(task.ID); now.State == tasks.Cancelled {
 		cancel()
-		d.busy.Delete(taker.ID)
 	}
-	if given == nil {
-		finish()
+	ended := work(ctx)
+	if ended.gone && task.Sender == "" && d.Life.Err() == nil { // the person can send it again
+		d.Queue.Abandon(task.ID)
 		return
 	}
-	d.work.Go(func() {
-		defer d.Queue.Notify()
-		defer finish()
-		if reply, ok := work(ctx); life.Err() == nil {
-			_, _ = d.Queue.Complete(task.ID, taker, reply, ok)
-			d.Queue.Heard(taker)
+	// If the disk is full, the reply is kept here until there is room.
+	for d.Life.Err() == nil {
+		if _, err := d.Queue.Complete(task.ID, taker, ended.reply, ended.ok); !fault.Is(err, fault.Unavailable) {
+			break
 		}
-	})
+		pause(d.Life, recheck)
+	}
+	d.Queue.Heard(taker)
 }
 
-// runCommand gives the task to the configured command on its standard input,
-// where it can be nothing but text.
-func (d *Dispatcher) runCommand(ctx context.Context, settings config.Agent, task tasks.Task) (string, bool) {
-	env := terminal.Environment(d.Env())
-	dir := cmp.Or(env.Expand(settings.Dir), task.Project, env.Home())
-	s, _, err := d.Sessions.Create(ctx, terminal.Spec{
-		Kind: terminal.OneShot, Project: dir, Client: "relay", Command: settings.Command, Dir: dir, Env: env, Stdin: strings.NewReader(task.Text),
-	})
-	if err != nil {
-		return "The agent command did not start. " + err.Error(), false
-	}
-	s.Keep()
+func pause(ctx context.Context, length time.Duration) {
 	select {
-	case <-s.Done():
+	case <-time.After(length):
 	case <-ctx.Done():
-		s.Stop(terminal.Grace)
-	}
-	page, err := s.Read(max(0, s.End()-tasks.MaxReply/2), s.End(), tasks.MaxReply/2)
-	if err != nil {
-		return err.Error(), false
-	}
-	if code := s.ExitCode(); code != 0 {
-		return fmt.Sprintf("The agent command exited with %d.\n\n%s", code, fenced(page.Text)), false
-	}
-	return strings.TrimSpace(page.Text), true
-}
-
-// typeInto types the task as one line, and waits until the agent has worked and
-// is idle again. The prefix keeps "/" and "!" from reading as its commands.
-func (d *Dispatcher) typeInto(ctx context.Context, s *terminal.Session, task tasks.Task) (string, bool) {
-	line := "Task: " + strings.Join(strings.FieldsFunc(task.Text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	program := s.Foreground().Program
-	send := func(text string, patience time.Duration) error {
-		front := s.Foreground()
-		if front.Own || front.Program != program {
-			return fmt.Errorf("%s has left that terminal", program)
-		}
-		// Send waits for the program to want more, which is no concern here.
-		waiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		_, err := s.Send(waiting, terminal.Input{By: "relay", Text: text, Expect: &front})
-		<-waiting.Done()
-		return err
-	}
-	err := send(line, pastePause)
-	if err == nil {
-		err = send("\r", time.Millisecond)
-	}
-	if err != nil {
-		return "The task could not be typed: " + err.Error(), false
-	}
-	deadline := time.After(startLimit)
-	for began := false; ; {
-		changed := d.Sessions.Changed()
-		state := launch.State(s.Agent().State)
-		if state == launch.Working || state == launch.WaitingApproval {
-			began, deadline = true, nil
-		} else if began && (state != launch.WaitingInput || slices.Contains(d.Idle(), s)) {
-			screen, _ := s.Screen()
-			return fenced(screen), state == launch.Finished
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			return "The task was typed, but the agent did not report that it began. Look at its terminal.", false
-		case <-ctx.Done():
-			_ = send("\x1b", time.Millisecond)
-			return "", false
-		}
 	}
 }
 

@@ -1,23 +1,18 @@
-// Package launch starts coding agents' own programs, connected to Deskrig and
-// reporting through their hooks, and turns those reports into a state that a
-// person can scan. It changes none of the user's settings, and knows nothing
-// of terminals, tools or the page.
+// Package launch tells how to start a coding agent's own program, connected to
+// Deskrig and reporting through its hooks. It changes none of the user's settings,
+// and knows nothing of terminals, tools or the page.
 package launch
 
 import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
 
+	"github.com/deskrig/deskrig/internal/agents/hooks"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/store"
 )
-
-// hookSeconds bounds a hook, so that a stuck daemon cannot stall an agent.
-const hookSeconds = 3
 
 // Kind is one maker's agent. Its name is also the name of its program.
 type Kind struct {
@@ -58,8 +53,9 @@ func Lookup(name string) (Kind, error) {
 
 // Launch describes one start of an agent.
 type Launch struct {
-	// Program is the absolute path of deskrig, which the hooks run.
-	Program string
+	// Runner is what the hooks run. Hooked says that the user's own settings have them already.
+	Runner hooks.Runner
+	Hooked bool
 
 	// Server is Deskrig's MCP entry, in the shape that this agent reads. It is
 	// nil if the user has an entry of their own, whose limits must keep applying.
@@ -72,6 +68,34 @@ type Launch struct {
 	// Resume continues Conversation, or without one the folder's latest.
 	Resume       bool
 	Conversation string
+
+	// Args are the profile's and the person's. Prompt is the first, if there is one.
+	Args   []string
+	Prompt string
+
+	Without Without
+}
+
+// Without is which of its own tools an agent does without, so that it uses Deskrig's,
+// which hold it to the limits of whoever it works for.
+type Without struct {
+	Shell bool `json:"shell,omitempty"`
+	Edits bool `json:"edits,omitempty"`
+	Reads bool `json:"reads,omitempty"`
+}
+
+// tools picks from a client's names for its tools.
+func (w Without) tools(shell, edits, reads []string) (names []string) {
+	if w.Shell {
+		names = append(names, shell...)
+	}
+	if w.Edits {
+		names = append(names, edits...)
+	}
+	if w.Reads {
+		names = append(names, reads...)
+	}
+	return names
 }
 
 // Plan is the arguments and environment to run the agent's program with.
@@ -82,19 +106,12 @@ type Plan struct {
 
 // Prepare writes the files that the agent needs and tells how to run it.
 func (k Kind) Prepare(launch Launch) (Plan, error) {
-	if launch.Conversation != "" && !ValidConversation(launch.Conversation) {
-		return Plan{}, fault.New(fault.InvalidArgument, "%.80q is not a conversation's id. Leave it out to resume the latest one.", launch.Conversation)
+	if launch.Conversation != "" && !hooks.ValidConversation(launch.Conversation) {
+		return Plan{}, fault.New(fault.InvalidArgument,
+			"%.80q is not a conversation's id. Leave it out to resume the latest one.", launch.Conversation)
 	}
 	launch.Folder = filepath.Join(launch.Folder, k.Name)
 	return k.prepare(launch)
-}
-
-// ValidConversation reports whether id is safe as a word of a command: the
-// ids come from hooks, and must read neither as an option nor as shell syntax.
-func ValidConversation(id string) bool {
-	return id != "" && len(id) <= 128 && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
-	})
 }
 
 // resumeArgs picks between an agent's two ways to continue.
@@ -108,6 +125,18 @@ func (l Launch) resumeArgs(byID string, latest ...string) []string {
 	return nil
 }
 
+// promptArgs gives the prompt after an option that ends in "=", or else after "--".
+// Either way, one that starts with a dash is not an option.
+func (l Launch) promptArgs(option string) []string {
+	switch {
+	case l.Prompt == "":
+		return nil
+	case option == "--":
+		return []string{option, l.Prompt}
+	}
+	return []string{option + l.Prompt}
+}
+
 // servers is the table of MCP servers to add.
 func (l Launch) servers() map[string]any {
 	if l.Server == nil {
@@ -116,35 +145,12 @@ func (l Launch) servers() map[string]any {
 	return map[string]any{"deskrig": l.Server}
 }
 
-// hookCommand is the shell text that reports one event. Agents run it with a
-// POSIX shell, except that Codex and Gemini CLI use PowerShell on Windows.
-func (l Launch) hookCommand(kind string) string {
-	return invocation(l.Program, runtime.GOOS == "windows" && kind != "claude") + " hook " + kind
-}
-
-// Command is what to type into a shell with env to start the agent through
-// program, which is deskrig.
-func (k Kind) Command(env spawn.Env, program string) string {
-	if onPath, _ := env.LookPath("", "deskrig"); onPath == program {
-		return "deskrig agent " + k.Name
+// Command is what to type into a shell with env to start a kind or profile through runner.
+func Command(env spawn.Env, runner hooks.Runner, name string) string {
+	if onPath, _ := env.LookPath("", "deskrig"); onPath == runner.Program {
+		return "deskrig agent " + name
 	}
-	return invocation(program, runtime.GOOS == "windows") + " agent " + k.Name
-}
-
-func invocation(program string, powerShell bool) string {
-	if powerShell {
-		return "& '" + strings.ReplaceAll(program, "'", "''") + "'"
-	}
-	return "'" + strings.ReplaceAll(filepath.ToSlash(program), "'", `'\''`) + "'"
-}
-
-// hookTable is the layout of hooks that Claude Code and Gemini CLI share.
-func hookTable(command string, timeout int, events ...string) map[string]any {
-	table := map[string]any{}
-	for _, name := range events {
-		table[name] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": timeout}}}}
-	}
-	return map[string]any{"hooks": table}
+	return runner.Invocation("", "agent "+name)
 }
 
 func writeJSON(path string, value any) error {

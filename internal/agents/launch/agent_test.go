@@ -5,7 +5,6 @@ package launch
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -30,18 +29,6 @@ func prepare(t *testing.T, name string, launch Launch) Plan {
 		t.Fatal(err)
 	}
 	return plan
-}
-
-func TestHookCommandSurvivesAnyPath(t *testing.T) {
-	program := filepath.Join(t.TempDir(), `it's $HOME "here"`, "deskrig")
-	put(t, program, "#!/bin/sh\necho \"$@\"\n")
-	if err := os.Chmod(program, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	out, err := exec.Command("/bin/sh", "-c", Launch{Program: program}.hookCommand("codex")).Output()
-	if err != nil || string(out) != "hook codex\n" {
-		t.Fatalf("got %q, %v", out, err)
-	}
 }
 
 func TestResumingNamesTheConversationOrTheLatest(t *testing.T) {

@@ -1,6 +1,9 @@
 package launch
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Claude Code adds what --settings and --mcp-config hold to the user's own.
 func prepareClaude(l Launch) (Plan, error) {
@@ -8,9 +11,17 @@ func prepareClaude(l Launch) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	settings, err := json.Marshal(hookTable(l.hookCommand("claude"), hookSeconds,
-		"UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "Notification", "Stop", "StopFailure"))
-	// --mcp-config takes every word up to the next option, so it goes first.
-	args := []string{"--mcp-config", string(servers), "--settings", string(settings)}
-	return Plan{Args: append(args, l.resumeArgs("--resume", "--continue")...), Env: l.Env}, err
+	added := map[string]any{}
+	if !l.Hooked {
+		added["hooks"] = l.Runner.Table("claude")
+	}
+	settings, err := json.Marshal(added)
+	// These two options take every word up to the next option, so they go first.
+	args := []string{"--mcp-config", string(servers)}
+	denied := l.Without.tools([]string{"Bash", "PowerShell", "Monitor"}, []string{"Edit", "Write", "NotebookEdit"}, []string{"Read", "Grep"})
+	if denied != nil {
+		args = slices.Concat(args, []string{"--disallowedTools"}, denied)
+	}
+	args = slices.Concat(args, []string{"--settings", string(settings)}, l.resumeArgs("--resume", "--continue"), l.Args, l.promptArgs("--"))
+	return Plan{Args: args, Env: l.Env}, err
 }

@@ -1,57 +1,42 @@
 package launch
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/deskrig/deskrig/internal/agents/hooks"
 )
 
-// Codex takes any setting as -c KEY=TOML, and merges tables with the user's.
-// It runs a hook only if it holds a
-// hash of it, and the same option can supply the hashes of exactly our hooks.
+// Codex takes any setting as -c KEY=TOML, and merges tables with the user's. It runs
+// a hook only if it holds a hash of it, and the same option can supply the hashes of
+// exactly our hooks. Given hooks, even none, it keeps away from the server that plain
+// Codex terminals share, so it is the terminal's own process.
 func prepareCodex(l Launch) (Plan, error) {
 	source := "/<session-flags>/config.toml"
-	if runtime.GOOS == "windows" {
+	if l.Runner.Windows {
 		source = `C:\<session-flags>\config.toml`
 	}
-	handlers := []any{map[string]any{"type": "command", "command": l.hookCommand("codex"), "timeout": hookSeconds, "async": false}}
-	trusted := map[string]any{}
-	hooks := map[string]any{"state": trusted}
-	for event, label := range map[string]string{
-		"UserPromptSubmit":  "user_prompt_submit",
-		"PreToolUse":        "pre_tool_use",
-		"PostToolUse":       "post_tool_use",
-		"PermissionRequest": "permission_request",
-		"Stop":              "stop",
-	} {
-		hooks[event] = []any{map[string]any{"hooks": handlers}}
-		hash, err := codexHash(map[string]any{"event_name": label, "hooks": handlers})
-		if err != nil {
-			return Plan{}, err
+	table := map[string]any{}
+	if !l.Hooked {
+		trusted := map[string]any{}
+		for _, name := range hooks.Names("codex") {
+			trusted[hooks.CodexKey(source, name, 0)] = map[string]any{"trusted_hash": l.Runner.CodexHash(name)}
 		}
-		trusted[source+":"+label+":0:0"] = map[string]any{"trusted_hash": hash}
+		table = l.Runner.Table("codex")
+		table["state"] = trusted
 	}
 	servers, err := inlineTOML(l.servers())
 	if err != nil {
 		return Plan{}, err
 	}
-	table, err := inlineTOML(hooks)
-	args := []string{"-c", "mcp_servers=" + servers, "-c", "hooks=" + table}
-	return Plan{Args: append(args, l.resumeArgs("resume", "resume", "--last")...), Env: l.Env}, err
-}
-
-// codexHash digests compact JSON with sorted keys, as Codex does.
-func codexHash(identity map[string]any) (string, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(identity)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes()))), err
+	hookTable, err := inlineTOML(table)
+	// It reads files with its shell, and its edit tool asks where the sandbox lets it only read.
+	limits := l.Without.tools([]string{"-c", "features.shell_tool=false"}, []string{"-c", `sandbox_mode="read-only"`}, nil)
+	args := slices.Concat([]string{"-c", "mcp_servers=" + servers, "-c", "hooks=" + hookTable}, limits,
+		l.resumeArgs("resume", "resume", "--last"), l.Args, l.promptArgs("--"))
+	return Plan{Args: args, Env: l.Env}, err
 }
 
 func inlineTOML(table map[string]any) (string, error) {

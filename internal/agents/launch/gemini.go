@@ -17,24 +17,35 @@ import (
 // from files that root owns. So it gets a home folder made of links to the
 // user's own, in which Deskrig is one more extension.
 func prepareGemini(l Launch) (Plan, error) {
+	args := slices.Concat(l.resumeArgs("--resume", "--resume", "latest"), l.Args, l.promptArgs("--prompt-interactive="))
+	excluded := l.Without.tools([]string{"run_shell_command"}, []string{"write_file", "replace"},
+		[]string{"read_file", "read_many_files", "grep_search"})
+	if l.Hooked && l.Server == nil && excluded == nil {
+		return Plan{Args: args, Env: l.Env}, nil
+	}
+	manifest := map[string]any{"name": "deskrig", "version": "1.0.0", "mcpServers": l.servers()}
 	theirs := cmp.Or(l.Env.Get("GEMINI_CLI_HOME"), l.Env.Home())
-	ours := filepath.Join(l.Folder, fmt.Sprintf("%.4x", sha256.Sum256([]byte(theirs))))
+	identity := theirs
+	if excluded != nil { // another Gemini CLI must not read this manifest as it starts, nor write over it
+		manifest["excludeTools"] = excluded
+		identity += fmt.Sprint(excluded)
+	}
+	ours := filepath.Join(l.Folder, fmt.Sprintf("%.4x", sha256.Sum256([]byte(identity))))
 	extensions := filepath.Join(".gemini", "extensions")
 	extension := filepath.Join(ours, extensions, "deskrig")
 	err := errors.Join(
-		writeJSON(filepath.Join(extension, "gemini-extension.json"),
-			map[string]any{"name": "deskrig", "version": "1.0.0", "mcpServers": l.servers()}),
-		writeJSON(filepath.Join(extension, "hooks", "hooks.json"),
-			hookTable(l.hookCommand("gemini"), hookSeconds*1000, "BeforeAgent", "AfterTool", "Notification", "AfterAgent")),
+		writeJSON(filepath.Join(extension, "gemini-extension.json"), manifest),
+		writeFile(filepath.Join(extension, "hooks", "hooks.json"), []byte(l.Runner.File("gemini"))),
 		mirror(filepath.Join(theirs, extensions), filepath.Join(ours, extensions), "deskrig"),
 		mirror(filepath.Join(theirs, ".gemini"), filepath.Join(ours, ".gemini"), "extensions"),
 		link(filepath.Join(theirs, ".agents"), filepath.Join(ours, ".agents")),
 		link(filepath.Join(theirs, ".env"), filepath.Join(ours, ".env")),
 	)
 	if err != nil {
-		return Plan{}, fault.New(fault.Unavailable, "Gemini CLI's settings could not be linked (%w). On Windows, turn on Developer Mode; or run `deskrig connect gemini` and start it yourself.", err)
+		return Plan{}, fault.New(fault.Unavailable,
+			"Gemini CLI's settings could not be linked (%w). Run `deskrig connect gemini`, or on Windows turn on Developer Mode.", err)
 	}
-	return Plan{Args: l.resumeArgs("--resume", "--resume", "latest"), Env: l.Env.With("GEMINI_CLI_HOME", ours)}, nil
+	return Plan{Args: args, Env: l.Env.With("GEMINI_CLI_HOME", ours)}, nil
 }
 
 // mirror links every entry of a folder but one, and drops links to entries

@@ -34,10 +34,13 @@ type Identity struct {
 	// Kind is the maker's client, such as claude or vscode, or "" for an unknown one.
 	Kind string `json:"kind,omitempty"`
 
-	// Parent is the ID of the agent that had Deskrig start it. Outer is that of the
-	// agent in whose own shell it was started.
+	// Parent is who had Deskrig start it for a task: an agent's ID, or another
+	// caller's. Depth counts the prompts from a person down to its first.
 	Parent string `json:"parent,omitempty"`
-	Outer  string `json:"outer,omitempty"`
+	Depth  int    `json:"depth,omitempty"`
+
+	// Outer is the ID of the agent in whose own shell it was started.
+	Outer string `json:"outer,omitempty"`
 
 	Since time.Time `json:"since"`
 }
@@ -59,6 +62,9 @@ type Details struct {
 
 	// Turn is the id of the work on its latest prompt, while that goes on.
 	Turn string `json:"turn,omitempty"`
+
+	// Companion says that a person started it while the companion was on.
+	Companion bool `json:"companion,omitempty"`
 
 	// Commands counts the commands that its own shell tool has under way.
 	Commands int `json:"-"`
@@ -124,6 +130,24 @@ func (a *Agent) Process() tree.Process {
 	a.roster.mu.Lock()
 	defer a.roster.mu.Unlock()
 	return a.ties.Process
+}
+
+// SharesProcess reports whether the agent can end while its process goes on.
+func (a *Agent) SharesProcess() bool {
+	a.roster.mu.Lock()
+	defer a.roster.mu.Unlock()
+	return a.ties.Shared
+}
+
+// Aliases returns its ID and those of its connections, under any of which it may hold a task.
+func (a *Agent) Aliases() []string {
+	a.roster.mu.Lock()
+	defer a.roster.mu.Unlock()
+	ids := []string{a.ID}
+	for _, conn := range a.ties.Connections {
+		ids = append(ids, conn.ID)
+	}
+	return ids
 }
 
 // Gone is closed once the agent is known to have ended.

@@ -79,29 +79,34 @@ func (r *Roster) named(from Origin) *Agent {
 	})
 }
 
-// Launch is a process that is about to become an agent.
-type Launch struct {
-	Origin
-
-	// Name is the profile's, or the kind's. Parent had Deskrig start it.
-	Name   string
-	Parent *Agent
-}
-
-// Launched returns the record of a launcher, and makes it if there is none.
-func (r *Roster) Launched(launch Launch) *Agent {
-	process, _ := tree.Find(launch.PID)
-	parents := ancestryOf(launch.PID)
+// Launched returns the record of a process that is about to become an agent, and
+// makes it if there is none. Name is the profile's, or the kind's.
+func (r *Roster) Launched(name string, from Origin) *Agent {
+	process, _ := tree.Find(from.PID)
+	parents := ancestryOf(from.PID)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if a := r.find(func(a *Agent) bool { return a.ties.Owns && a.ties.Process == process }); a != nil {
 		return a
 	}
-	identity := Identity{Name: launch.Name, Kind: launch.Kind}
-	if launch.Parent != nil {
-		identity.Parent = launch.Parent.ID
-	}
-	return r.addProcess(identity, launch.Origin, parents, ties{Process: process, Owns: true})
+	return r.addProcess(Identity{Name: name, Kind: from.Kind}, from, parents, ties{Process: process, Owns: true})
+}
+
+// Reserve makes the record of an agent that Deskrig is about to start. Bind or End must follow.
+func (r *Roster) Reserve(identity Identity, from Origin) *Agent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.add(identity, from.details(), ties{Process: tree.Self()})
+}
+
+// Bind gives a reserved agent its process and its session.
+func (a *Agent) Bind(pid int, session string) {
+	process, _ := tree.Find(pid)
+	a.roster.mu.Lock()
+	defer a.roster.mu.Unlock()
+	a.ties = ties{Process: process, Owns: true}
+	a.details.Session = session
+	a.roster.changed()
 }
 
 // addProcess makes the record of an agent that has a process of its own. The
@@ -140,7 +145,7 @@ func (r *Roster) Hooked(from Origin) *Agent {
 // ofEditor returns the agent of a window. Its chats share one connection, so they are one agent.
 func (r *Roster) ofEditor(from Origin, also func(*Agent) bool) *Agent {
 	return r.find(func(a *Agent) bool {
-		return !a.ties.Owns && from.Kind != "" && a.Kind == from.Kind && a.details.Project == from.Project && also(a)
+		return !a.ties.Owns && a.Parent == "" && from.Kind != "" && a.Kind == from.Kind && a.details.Project == from.Project && also(a)
 	})
 }
 
@@ -231,7 +236,9 @@ func (r *Roster) Connected(from Origin, conn Connection) (a *Agent, fromShell bo
 	return a, false
 }
 
-func (c Connection) same(other Connection) bool { return c.ID == other.ID && c.Process == other.Process }
+func (c Connection) same(other Connection) bool {
+	return c.ID == other.ID && c.Process == other.Process
+}
 
 // ofConnection returns the agent of a client that has no process of its own.
 func (r *Roster) ofConnection(before *Agent, from Origin, parents ancestry, name string) *Agent {

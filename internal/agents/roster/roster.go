@@ -16,6 +16,9 @@ import (
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
+// IDPrefix starts the ID of every agent.
+const IDPrefix = "agent_"
+
 const (
 	formatVersion = 1
 	maxName       = 24
@@ -154,7 +157,7 @@ func (r *Roster) add(identity Identity, details Details, ties ties) *Agent {
 	for number := 2; r.find(func(a *Agent) bool { return a.Name == identity.Name }) != nil; number++ {
 		identity.Name = wanted + "-" + strconv.Itoa(number)
 	}
-	identity.ID = "agent_" + strings.ToLower(rand.Text()[:10])
+	identity.ID = IDPrefix + strings.ToLower(rand.Text()[:10])
 	identity.Since = time.Now()
 	a := &Agent{Identity: identity, roster: r, gone: make(chan struct{}), details: details, ties: ties}
 	r.agents = append(r.agents, a)

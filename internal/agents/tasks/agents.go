@@ -18,6 +18,10 @@ const betweenWaits = 30 * time.Second
 // Agent is whoever takes tasks.
 type Agent struct {
 	ID, Name string
+	Project  string
+
+	// Record is the ID on the roster. A task that was typed to the agent is held under it.
+	Record string
 
 	// Gone is closed when its connection ends. It is nil if it keeps none.
 	Gone <-chan struct{}
@@ -28,6 +32,7 @@ type Agent struct {
 
 // watch is one agent's listening.
 type watch struct {
+	project  string
 	gone     <-chan struct{}
 	until    time.Time
 	lastWait time.Time
@@ -63,6 +68,7 @@ func (q *Queue) watchOf(agent Agent) *watch {
 		q.watches[agent.ID] = w
 	}
 	w.gone = agent.Gone
+	w.project = agent.Project
 	return w
 }
 
@@ -79,7 +85,7 @@ func (q *Queue) Next(ctx context.Context, agent Agent) (*Task, error) {
 		if ctx.Err() == context.Canceled || event.Closed(agent.Gone) || !time.Now().Before(w.until) {
 			return nil, nil
 		}
-		if task := q.first(); task != nil && (ctx.Err() != nil || q.leastBusy(agent.ID)) {
+		if task := q.firstFor(agent); task != nil && (ctx.Err() != nil || q.leastBusy(agent.ID, task)) {
 			return q.give(task, agent)
 		}
 		if ctx.Err() != nil || slices.ContainsFunc(q.tasks, func(t *Task) bool { return t.Untold && t.AgentID == agent.ID }) {
@@ -98,15 +104,20 @@ func (q *Queue) Next(ctx context.Context, agent Agent) (*Task, error) {
 	}
 }
 
-// Take gives one queued task to an agent that does not wait, unless some agent
-// listens.
+// Take gives one queued task to an agent that does not wait, unless one that listens
+// has as good a claim.
 func (q *Queue) Take(id string, agent Agent) (*Task, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if task := q.byID[id]; task != nil && task.State == Queued && !q.online() {
-		return q.give(task, agent)
+	task := q.byID[id]
+	switch {
+	case task == nil || task.State != Queued:
+		return nil, nil
+	case task.Sender != "":
+	case q.listens(task.Project) || (q.online() && (task.Project == "" || task.Project != agent.Project)):
+		return nil, nil
 	}
-	return nil, nil
+	return q.give(task, agent)
 }
 
 func (q *Queue) give(task *Task, agent Agent) (*Task, error) {
@@ -125,18 +136,51 @@ func (q *Queue) give(task *Task, agent Agent) (*Task, error) {
 func (q *Queue) HasQueued() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.first() != nil
+	return slices.ContainsFunc(q.tasks, func(t *Task) bool { return t.State == Queued })
 }
 
-func (q *Queue) first() *Task {
-	if i := slices.IndexFunc(q.tasks, func(t *Task) bool { return t.State == Queued }); i >= 0 {
-		return q.tasks[i]
+// Queued returns the tasks that an agent which does not listen may be given, the oldest
+// first. Of a long line for one taker it has only the head, since it is asked at each change.
+func (q *Queue) Queued() (queued []Task) {
+	const head = 32
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	lines := map[[2]string]int{}
+	for _, task := range q.tasks {
+		line := [2]string{task.Project, task.To}
+		if task.State == Queued && lines[line] < head && !q.spokenOver(task) {
+			lines[line]++
+			queued = append(queued, *task)
+		}
+	}
+	return queued
+}
+
+// firstFor returns the oldest task that a listening agent may take.
+func (q *Queue) firstFor(agent Agent) *Task {
+	served := map[string]bool{}
+	for _, task := range q.tasks {
+		if task.State != Queued || task.Sender != "" || (task.Over != agent.ID && q.spokenOver(task)) {
+			continue
+		}
+		if _, known := served[task.Project]; !known {
+			served[task.Project] = task.Project != agent.Project && q.hasOwnAgent(task.Project)
+		}
+		if !served[task.Project] {
+			return task
+		}
 	}
 	return nil
 }
 
-// leastBusy reports whether no other waiting agent holds fewer tasks.
-func (q *Queue) leastBusy(id string) bool {
+// hasOwnAgent reports whether a project's tasks need not go to another's agent.
+func (q *Queue) hasOwnAgent(project string) bool {
+	return project != "" && (q.listens(project) || q.HasTerminal(project))
+}
+
+// leastBusy reports whether no other waiting agent that may take a task holds fewer.
+func (q *Queue) leastBusy(id string, next *Task) bool {
+	own := q.hasOwnAgent(next.Project)
 	held := map[string]int{}
 	for _, task := range q.tasks {
 		if task.State == Working {
@@ -144,7 +188,7 @@ func (q *Queue) leastBusy(id string) bool {
 		}
 	}
 	for other, w := range q.watches {
-		if w.waits > 0 && held[other] < held[id] {
+		if w.waits > 0 && held[other] < held[id] && next.Over != id && (!own || w.project == next.Project) {
 			return false
 		}
 	}
@@ -172,12 +216,28 @@ func (q *Queue) waiting() bool {
 
 // online reports whether some agent waits, or will as soon as it has finished.
 func (q *Queue) online() bool {
-	for id, w := range q.watches {
-		if w.waits > 0 || !event.Closed(w.gone) && time.Now().Before(w.until) && (time.Since(w.lastWait) < betweenWaits || len(q.heldBy(id)) > 0) {
+	for id := range q.watches {
+		if q.listening(id) {
 			return true
 		}
 	}
 	return false
+}
+
+// listens is online for the agents of one project.
+func (q *Queue) listens(project string) bool {
+	for id, w := range q.watches {
+		if w.project == project && q.listening(id) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q *Queue) listening(id string) bool {
+	w := q.watches[id]
+	present := !event.Closed(w.gone) && time.Now().Before(w.until)
+	return w.waits > 0 || (present && (time.Since(w.lastWait) < betweenWaits || len(q.heldBy(id)) > 0))
 }
 
 // Presence is who listens.

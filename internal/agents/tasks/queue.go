@@ -17,6 +17,10 @@ import (
 type Queue struct {
 	event.Signal
 
+	// HasTerminal reports whether a project has an agent that a task can be typed to.
+	// It is set before the first wait, and must not use the queue.
+	HasTerminal func(project string) bool
+
 	// life ends when the daemon stops, which interrupts no task.
 	life context.Context
 
@@ -49,6 +53,7 @@ type Event struct {
 // lives in memory. If the file cannot be read, every change says so.
 func Open(life context.Context, path string) *Queue {
 	q := &Queue{life: life, journal: journal{path: path}, byID: map[string]*Task{}, watches: map[string]*watch{}, observers: map[*func(Event)]bool{}}
+	q.HasTerminal = func(string) bool { return false }
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.tasks, q.broken = q.journal.load()
@@ -96,13 +101,21 @@ func (q *Queue) announce(e Event) {
 	q.Notify()
 }
 
+// CheckText returns an error for a text that cannot be a task.
+func CheckText(text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return fault.New(fault.InvalidArgument, "The task is empty. Say what the agent should do.")
+	case len(text) > MaxText:
+		return fault.New(fault.TooLarge, "A task may have %d KiB. Put the rest in a file, and name that.", MaxText>>10)
+	}
+	return nil
+}
+
 // Add stores a new task, which is Preparing until Release or Answer.
 func (q *Queue) Add(task Task) (Task, error) {
-	switch {
-	case strings.TrimSpace(task.Text) == "":
-		return task, fault.New(fault.InvalidArgument, "The task is empty. Say what the agent should do.")
-	case len(task.Text) > MaxText:
-		return task, fault.New(fault.TooLarge, "A task may have %d KiB. Put the rest in a file, and name that.", MaxText>>10)
+	if err := CheckText(task.Text); err != nil {
+		return task, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -110,6 +123,9 @@ func (q *Queue) Add(task Task) (Task, error) {
 		return task, fault.New(fault.Busy, "%d tasks of %d MiB in all are open already. Start an agent, or cancel some.", q.open.count, q.open.size>>20)
 	}
 	task.ID, task.State, task.Created = "task_"+strings.ToLower(rand.Text()[:10]), Preparing, time.Now()
+	if task.Voice && task.Duplex.Deferred {
+		task.Over = q.workingFor(&task)
+	}
 	if task.Duplex.Ack != "" {
 		task.addStep(StepAck, task.Duplex.Ack)
 	}
@@ -231,6 +247,9 @@ func (q *Queue) change(task *Task, edit func(*Task)) error {
 	edit(&next)
 	if next.State.Ended() && !task.State.Ended() {
 		next.Finished = time.Now()
+		next.Needs = ""
+		next.Unread = next.Sender != ""
+		next.News = next.Unread
 	}
 	if err := q.journal.record(&next, q.tasks); err != nil {
 		return err
@@ -249,11 +268,17 @@ func (q *Queue) change(task *Task, edit func(*Task)) error {
 }
 
 // forgetOne drops the task that ended first. The one that came first may have
-// ended just now, with its sender yet to read the reply.
+// ended just now, with its sender yet to read the reply. Unread ones go last.
 func (q *Queue) forgetOne() {
+	sooner := func(a, b *Task) bool {
+		if a.Unread != b.Unread && time.Since(a.Finished) > time.Minute && time.Since(b.Finished) > time.Minute {
+			return b.Unread
+		}
+		return a.Finished.Before(b.Finished)
+	}
 	first := -1
 	for i, task := range q.tasks {
-		if task.State.Ended() && (first < 0 || task.Finished.Before(q.tasks[first].Finished)) {
+		if task.State.Ended() && (first < 0 || sooner(task, q.tasks[first])) {
 			first = i
 		}
 	}
@@ -270,7 +295,7 @@ func (q *Queue) count(task *Task, by int) {
 	if task.ID != "" {
 		kind.count, kind.size = kind.count+by, kind.size+by*task.size()
 	}
-	if task.State == Working || task.Untold {
+	if task.State == Working || task.Untold || task.News || (task.State == Queued && task.Over != "") {
 		q.involved.Add(int64(by))
 	}
 }

@@ -1,5 +1,5 @@
-// Package tasks is the one queue of tasks from a person to their agents. A task
-// goes to exactly one agent and is never lost. The package knows nothing of
+// Package tasks is the one queue of tasks for agents, from a person or from
+// another agent. A task goes to exactly one agent and is never lost. The package knows nothing of
 // tools, transports or sound.
 package tasks
 
@@ -45,7 +45,7 @@ const (
 // Ended reports whether nothing more can happen to the task.
 func (s State) Ended() bool { return s == Done || s == Failed || s == Cancelled }
 
-// Task is something that the person asked for.
+// Task is something that the person, or an agent, asked for.
 type Task struct {
 	ID      string    `json:"task_id"`
 	Text    string    `json:"text"`
@@ -79,8 +79,36 @@ type Task struct {
 	// Untold says that the agent has not heard of the cancel yet.
 	Untold bool `json:"untold,omitempty"`
 
+	// Over is the holder of the task that was being worked on as this one was spoken.
+	Over string `json:"over,omitempty"`
+
+	// Sender is set for a prompt that was handed to one agent, To, and that no other may
+	// take. Both are IDs. Depth counts the prompts from a person down to this one.
+	Sender string `json:"sender,omitempty"`
+	To     string `json:"to,omitempty"`
+	Depth  int    `json:"depth,omitempty"`
+
+	// Unread says that the sender has not fetched the reply. News says that it has not
+	// even heard that the task has ended, or needs a person.
+	Unread bool `json:"unread,omitempty"`
+	News   bool `json:"news,omitempty"`
+
+	Delivery
+
 	// hold is the agent's, while the task is Working.
 	hold *hold
+}
+
+// Delivery is how a task stands that Deskrig types to an agent in a terminal.
+type Delivery struct {
+	Terminal string `json:"terminal,omitempty"`
+
+	// Turn is set once the agent has begun. Changed counts the files that it changed.
+	Turn    string `json:"turn,omitempty"`
+	Changed int    `json:"changed,omitempty"`
+
+	// Needs says what a person must do before it goes on, if anything.
+	Needs string `json:"needs,omitempty"`
 }
 
 // Duplex tells the agent what the edge tier has already said and done.
@@ -113,6 +141,7 @@ const (
 	StepStarted  = "started"
 	StepSpeech   = "speak"
 	StepProgress = "progress"
+	StepNeeds    = "needs_person"
 )
 
 // size is the memory that a task's text takes.

@@ -154,9 +154,14 @@ func (q *Queue) work(id string, agent Agent, edit func(*Task)) (Task, error) {
 	switch {
 	case err != nil:
 		return Task{}, err
+	case task.AgentID != "" && task.AgentID == agent.Record: // it was typed to this agent
+		agent = Agent{ID: agent.Record, Name: task.Agent, Patient: true}
+	case task.Sender != "" && task.AgentID == "":
+		return Task{}, fault.New(fault.NotOwned, "Task %s is for another agent.", id)
 	case task.AgentID != "" && task.AgentID != agent.ID:
 		return Task{}, fault.New(fault.NotOwned, "Task %s went to %s. Wait for one of your own with companion_socket_wait.", id, task.Agent)
-	case task.State.Ended():
+	}
+	if task.State.Ended() {
 		return *task, nil
 	}
 	err = q.change(task, func(t *Task) {

@@ -1,153 +1,243 @@
-// Package track keeps the state of the agent in each session, from its reports,
-// the keys that reach it and the end of its command. It knows nothing of tools
-// or the page.
+// Package track keeps each agent's state and turns, from its hooks, its
+// transcript, the keys that reach it and the end of its program. It knows nothing
+// of tools or the page.
 package track
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
+	"time"
 
-	"github.com/deskrig/deskrig/internal/agents/launch"
-	"github.com/deskrig/deskrig/internal/base/notify"
+	"github.com/deskrig/deskrig/internal/agents/hooks"
+	"github.com/deskrig/deskrig/internal/agents/roster"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal"
 )
 
-// maxAlerts bounds the notifications that wait for a slow desktop.
-const maxAlerts = 8
+// quiet is how long after somebody's last key an agent is still theirs.
+const quiet = 3 * time.Second
 
-// Tracker shows each agent's state on its session.
+// Options is what a tracker works with.
+type Options struct {
+	Roster   *roster.Roster
+	Sessions *terminal.Registry
+	Ledger   Ledger
+
+	// Watched reports whether a page is open. If none is, an agent in a terminal
+	// that needs the person says so on the desktop.
+	Watched func() bool
+}
+
+// Tracker follows the agents that have hooks. Its signal tells of any change.
 type Tracker struct {
-	ctx      context.Context
+	event.Signal
+
+	life     context.Context
+	roster   *roster.Roster
 	sessions *terminal.Registry
+	ledger   Ledger
 	watched  func() bool
 	alerts   chan func()
-	workers  sync.WaitGroup
 
-	mu     sync.Mutex
-	agents map[*terminal.Session]launch.Status
+	mu      sync.Mutex
+	entries map[*roster.Agent]*entry
+
+	// left has the terminals that still show an agent which has quit.
+	left map[*terminal.Session]bool
 }
 
-// New returns a tracker that works from the first report until ctx ends. While
-// watched returns false, an agent that needs the person says so on the desktop.
-func New(ctx context.Context, sessions *terminal.Registry, watched func() bool) *Tracker {
-	return &Tracker{ctx: ctx, sessions: sessions, watched: watched, alerts: make(chan func(), maxAlerts)}
+// entry is all that is known of one agent.
+type entry struct {
+	agent *roster.Agent
+
+	// session is nil for an agent outside our terminals.
+	session *terminal.Session
+
+	// order keeps its reports in line, and guards the next three. Recording may wait
+	// for the disk, so keys do not take it.
+	order      sync.Mutex
+	turn       *Turn
+	calls      []call
+	transcript *hooks.Transcript
+
+	// The tracker's mu guards these. leaving is when the agent said that it ends.
+	status   status
+	expected *expectation
+	leaving  time.Time
+	changed  time.Time
 }
 
-// Wait returns once the tracker has stopped, after its context has ended.
-func (t *Tracker) Wait() {
-	t.mu.Lock()
-	started := t.agents != nil
-	t.mu.Unlock()
-	if started {
-		t.workers.Wait()
+// New returns a tracker of the agents on a roster. Run must follow.
+func New(life context.Context, options Options) *Tracker {
+	t := &Tracker{
+		life: life, roster: options.Roster, sessions: options.Sessions, ledger: options.Ledger, watched: options.Watched,
+		alerts: make(chan func(), maxAlerts), entries: map[*roster.Agent]*entry{}, left: map[*terminal.Session]bool{},
 	}
-}
-
-// Report takes an event of the agent that runs in s.
-func (t *Tracker) Report(s *terminal.Session, report launch.Report) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.ctx.Err() != nil {
-		return
-	}
-	if t.agents == nil {
-		t.agents = map[*terminal.Session]launch.Status{}
-		t.sessions.OnInput(t.hear)
-		t.workers.Go(t.watchExits)
-		t.workers.Go(t.sendAlerts)
-	}
-	before := t.agents[s]
-	after := before.After(report)
-	t.set(s, after)
-	if after.State != before.State && after.State != launch.Working && report.Event != launch.Started {
-		select {
-		case t.alerts <- func() { t.alert(s, after) }:
-		default:
+	t.sessions.OnInput(t.hear)
+	for _, agent := range t.roster.List() {
+		if agent.Details().State != "" {
+			t.entryOf(agent)
 		}
 	}
+	return t
 }
 
-// Idle lists the sessions whose agent is ready for a new task, in no order.
-func (t *Tracker) Idle() []*terminal.Session {
+// entryOf makes an entry from the agent's record, which may be from the last daemon.
+func (t *Tracker) entryOf(agent *roster.Agent) *entry {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Keys(t.agents)), func(s *terminal.Session) bool { return !t.agents[s].Idle() })
+	if e := t.entries[agent]; e != nil {
+		return e
+	}
+	details := agent.Details()
+	e := &entry{agent: agent, changed: time.Now()}
+	e.status = status{kind: agent.Kind, state: details.State, inTurn: details.Turn != "", asking: details.State == roster.WaitingApproval}
+	if details.Session != "" {
+		e.session, _ = t.sessions.Find("", details.Session)
+	}
+	if details.Turn != "" {
+		e.turn = &Turn{ID: details.Turn, Done: make(chan struct{})}
+		e.turn.end = t.ledger(t.life, Act{Agent: agent, Turn: e.turn})
+		e.transcript = hooks.Follow(hooks.Report{Kind: agent.Kind, Transcript: details.Transcript})
+	}
+	t.entries[agent] = e
+	t.Notify()
+	return e
+}
+
+// Report takes an event of an agent, whose hook ran with env.
+func (t *Tracker) Report(ctx context.Context, agent *roster.Agent, env spawn.Env, report hooks.Report) {
+	e := t.entryOf(agent)
+	e.order.Lock()
+	defer e.order.Unlock()
+	t.report(ctx, e, Act{Agent: agent, Env: env, Report: &report})
+}
+
+// report runs under e.order.
+func (t *Tracker) report(ctx context.Context, e *entry, act Act) {
+	report := act.Report
+	t.mu.Lock()
+	before := e.status
+	t.mu.Unlock()
+	t.record(ctx, e, act, before, before.after(report))
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.agent.Update(func(details *roster.Details) { e.describe(details, report) })
+	t.set(e, e.status.after(report))
+	if report.Event == hooks.Ended {
+		e.leaving = time.Now()
+	} else if report.Event != hooks.Started && e.status.state != before.state {
+		t.alert(e)
+	}
+}
+
+func (e *entry) describe(details *roster.Details, report *hooks.Report) {
+	details.Turn = ""
+	if e.turn != nil {
+		details.Turn = e.turn.ID
+	}
+	details.Commands = 0
+	for _, open := range e.calls {
+		if open.command {
+			details.Commands++
+		}
+	}
+	if report.Event == hooks.Prompted && report.Conversation != "" {
+		details.Conversation = report.Conversation
+		details.Transcript = report.Transcript
+	}
+}
+
+// set runs under t.mu.
+func (t *Tracker) set(e *entry, next status) {
+	changed := next.state != e.status.state
+	e.status = next
+	t.Notify()
+	if !changed {
+		return
+	}
+	e.changed = time.Now()
+	e.agent.Update(func(details *roster.Details) { details.State = next.state })
+	if e.session != nil {
+		delete(t.left, e.session)
+		e.show()
+	}
+}
+
+func (e *entry) show() {
+	e.session.SetAgent(terminal.Agent{Name: e.agent.Name, Kind: e.agent.Kind, State: string(e.status.state)})
 }
 
 func (t *Tracker) hear(s *terminal.Session, keys []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if status, ok := t.agents[s]; ok {
-		t.set(s, status.AfterInput(keys))
+	if t.left[s] && len(plainKeys(keys)) > 0 {
+		delete(t.left, s)
+		s.SetAgent(terminal.Agent{})
 	}
-}
-
-// set runs under t.mu.
-func (t *Tracker) set(s *terminal.Session, status launch.Status) {
-	before := t.agents[s]
-	if t.agents[s] = status; status.Agent == "" {
-		delete(t.agents, s)
-	}
-	if status != before {
-		s.SetAgent(status.Agent, string(status.State))
-	}
-}
-
-func (t *Tracker) watchExits() {
-	for {
-		changed := t.sessions.Changed()
-		t.mu.Lock()
-		for _, s := range slices.Collect(maps.Keys(t.agents)) {
-			t.checkExit(s)
-		}
-		t.mu.Unlock()
-		select {
-		case <-changed:
-		case <-t.ctx.Done():
-			return
+	for _, e := range t.entries {
+		if e.session == s {
+			t.set(e, e.status.afterKeys(keys, time.Now()))
 		}
 	}
 }
 
-func (t *Tracker) checkExit(s *terminal.Session) {
-	info := s.Info()
-	if info.Status == terminal.Running || info.Status == terminal.WaitingInput {
-		return
+// Standing is whether an agent can be given a prompt.
+type Standing struct {
+	Agent *roster.Agent
+
+	// Session is nil for an agent outside our terminals.
+	Session *terminal.Session
+
+	// Ready says that it is between turns, and nobody is typing to it.
+	Ready bool
+
+	// Since is when its state last changed.
+	Since time.Time
+
+	// Needs says what a person must do before it goes on, if anything.
+	Needs string
+}
+
+// Standing looks at one agent.
+func (t *Tracker) Standing(agent *roster.Agent) Standing {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e := t.entries[agent]; e != nil {
+		return e.standing()
 	}
-	// A shell gives these codes for Ctrl-C, and for Ctrl-Z on macOS and Linux.
-	clean := info.ExitCode == nil || slices.Contains([]int{0, 130, 146, 148}, *info.ExitCode)
-	t.set(s, t.agents[s].AfterExit(clean))
-	select {
-	case <-s.Done():
-		delete(t.agents, s)
+	return Standing{Agent: agent}
+}
+
+// InTerminals looks at every agent that has one of our terminals, in no order.
+func (t *Tracker) InTerminals() (all []Standing) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, e := range t.entries {
+		if e.session != nil && e.agent.Kind != "" {
+			all = append(all, e.standing())
+		}
+	}
+	return all
+}
+
+func (e *entry) standing() Standing {
+	s := e.status
+	standing := Standing{Agent: e.agent, Session: e.session, Since: e.changed}
+	switch {
+	case s.state == roster.WaitingApproval:
+		standing.Needs = "waits for approval"
+	case s.asking:
+		standing.Needs = "has asked a question"
+	case s.inTurn && s.state == roster.WaitingInput:
+		standing.Needs = "was interrupted"
+	case s.inTurn:
+	case s.draft > 0:
+		standing.Needs = "has unsent text in its input box"
 	default:
+		standing.Ready = time.Since(s.typedAt) > quiet
 	}
-}
-
-func (t *Tracker) sendAlerts() {
-	for {
-		select {
-		case send := <-t.alerts:
-			send()
-		case <-t.ctx.Done():
-			return
-		}
-	}
-}
-
-func (t *Tracker) alert(s *terminal.Session, status launch.Status) {
-	info := s.Info()
-	kind, err := launch.Lookup(status.Agent)
-	if err != nil || t.watched() || info.Viewers > 0 {
-		return
-	}
-	what := map[launch.State]string{
-		launch.WaitingApproval: "is waiting for approval", launch.WaitingInput: "is waiting for input",
-		launch.Finished: "has finished", launch.Failed: "has failed",
-	}[status.State]
-	// Without a desktop, the state is still in the list of sessions.
-	_ = notify.Send(t.ctx, s.Env(), notify.Message{Title: kind.Title + " " + what, Body: cmp.Or(info.Name, info.ID) + " in " + info.Project})
+	return standing
 }

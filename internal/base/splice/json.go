@@ -2,6 +2,7 @@ package splice
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -120,19 +121,12 @@ func follow(value *hujson.Value, path []string) (*hujson.Value, []string) {
 
 func (t jsonTree) set(path []string, value any) (string, error) {
 	text, root := t.text, t.root
-	style := layout{eol: lineEnd(text), unit: "  "}
+	style := t.layout()
 	if root == nil {
 		if text != trimLineEnd(text) || text == "" {
 			return text + style.render(nest(path, value), "") + style.eol, nil
 		}
 		return text + style.eol + style.render(nest(path, value), ""), nil
-	}
-	if members := root.Value.(*hujson.Object).Members; len(members) > 0 {
-		if !strings.ContainsAny(text[root.StartOffset:root.EndOffset], "\r\n") {
-			style = layout{}
-		} else if unit := indentAt(text, members[0].Name.StartOffset); unit != "" {
-			style.unit = unit
-		}
 	}
 	found, rest := follow(root, path)
 	switch kind := found.Value.Kind(); {
@@ -142,6 +136,21 @@ func (t jsonTree) set(path []string, value any) (string, error) {
 		return "", &SyntaxError{lineAt(text, found.StartOffset), fmt.Sprintf("%q must be an object", path[len(path)-len(rest)-1])}
 	}
 	return insertMember(text, found, Member{rest[0], nest(rest[1:], value)}, style), nil
+}
+
+// layout returns how the text is laid out, as far as its top level tells.
+func (t jsonTree) layout() layout {
+	style := layout{eol: lineEnd(t.text), unit: "  "}
+	if t.root == nil {
+		return style
+	}
+	if members := t.root.Value.(*hujson.Object).Members; len(members) > 0 {
+		if !strings.ContainsAny(t.text[t.root.StartOffset:t.root.EndOffset], "\r\n") {
+			return layout{}
+		}
+		style.unit = cmp.Or(indentAt(t.text, members[0].Name.StartOffset), style.unit)
+	}
+	return style
 }
 
 // insertMember adds a member at the start of an object. There it needs no
@@ -165,19 +174,28 @@ func insertMember(text string, into *hujson.Value, added Member, style layout) s
 	return text[:at] + style.newline(indent) + style.member(added, indent) + after + text[at:]
 }
 
-// cut removes a member, one comma, and the line break that led to it. Comments
-// around it stay.
 func (t jsonTree) cut(path []string) string {
 	parent, _ := follow(t.root, path[:len(path)-1])
 	object := parent.Value.(*hujson.Object)
-	text, members, i := t.text, object.Members, member(object, path[len(path)-1])
-	comma := func(i int) int { return members[i].Value.EndOffset + len(members[i].Value.AfterExtra) }
-	start, end := members[i].Name.StartOffset, members[i].Value.EndOffset
-	before, after := text[:start], text[end:]
-	if at := comma(i); text[at] == ',' {
-		after = text[end:at] + text[at+1:]
-	} else if i > 0 {
-		before = text[:comma(i-1)] + text[comma(i-1)+1:start]
+	i := member(object, path[len(path)-1])
+	var previous *hujson.Value
+	if i > 0 {
+		previous = &object.Members[i-1].Value
+	}
+	return cutValue(t.text, object.Members[i].Name.StartOffset, &object.Members[i].Value, previous)
+}
+
+// commaAfter returns where the comma or the closing bracket after a value stands.
+func commaAfter(value *hujson.Value) int { return value.EndOffset + len(value.AfterExtra) }
+
+// cutValue removes the text from start to the end of a value, one comma, and the
+// line break that led to it. Comments around it stay.
+func cutValue(text string, start int, value, previous *hujson.Value) string {
+	before, after := text[:start], text[value.EndOffset:]
+	if at := commaAfter(value); text[at] == ',' {
+		after = text[value.EndOffset:at] + text[at+1:]
+	} else if previous != nil {
+		before = text[:commaAfter(previous)] + text[commaAfter(previous)+1:start]
 	}
 	if isBlank(after[:lineStop(after, 0)]) && isBlank(before[lineStart(before, len(before)):]) {
 		before = trimLineEnd(strings.TrimRight(before, " \t"))

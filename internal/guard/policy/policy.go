@@ -182,6 +182,7 @@ func (p *Policy) Judge(ctx context.Context, cfg *config.Config, c *tool.Caller, 
 		j.checkHistory()
 		j.dryRun = false
 	}
+	j.agents(c)
 	if c.Via == tool.ViaPage {
 		j.Concerns = nil // the person is the one who acts
 	}

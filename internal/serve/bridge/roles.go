@@ -64,15 +64,24 @@ func (c *connection) awaitTask() {
 	}
 }
 
+func fromProject(project string, task event) event {
+	if project != "" {
+		task["project"] = project
+	}
+	return task
+}
+
 // pushTask sends the task that a wait brought, if any, and later its cancellation.
 func (c *connection) pushTask(got *companion.Waited) {
 	var id string
 	if typed := got.Pending; typed != nil {
 		id = typed.TaskID
-		c.send(event{"type": "task.request", "task_id": id, "text": typed.Text, "duplex": typed.Duplex})
+		c.send(fromProject(typed.Project, event{"type": "task.request", "task_id": id, "text": typed.Text, "duplex": typed.Duplex}))
 	} else if spoken := got.VoicePending; spoken != nil {
 		id = spoken.UtteranceID
-		c.send(event{"type": "voice.user.message", "utterance_id": id, "text": spoken.Text, "session_id": spoken.SessionID, "duplex": spoken.Duplex})
+		c.send(fromProject(spoken.Project, event{
+			"type": "voice.user.message", "utterance_id": id, "text": spoken.Text, "session_id": spoken.SessionID, "duplex": spoken.Duplex,
+		}))
 	} else {
 		return
 	}

@@ -14,3 +14,13 @@ func Ancestors(pid int) []Ancestor {
 	}
 	return line
 }
+
+// Children returns the processes whose parent is pid. Windows tells of none.
+func Children(pid int) (children []int) {
+	for _, each := range new(Tree).candidatePIDs() {
+		if info, ok := inspect(int(each)); ok && info.parent == pid { //nolint:unconvert // Windows has another type.
+			children = append(children, info.PID)
+		}
+	}
+	return children
+}

@@ -1,12 +1,10 @@
-// Package agents declares the tools with which agents use each other, takes what
-// their hooks report, and tells which agent a caller is. The records are
-// internal/agents/roster's.
 package agents
 
 import (
 	"cmp"
 
 	"github.com/deskrig/deskrig/internal/agents/roster"
+	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -16,6 +14,7 @@ import (
 type Tracer struct {
 	Roster   *roster.Roster
 	Sessions *terminal.Registry
+	Config   *config.File
 
 	// Account is the environment that no agent has had a hand in.
 	Account func() spawn.Env
@@ -53,6 +52,10 @@ func (t Tracer) connect(c *tool.Caller) (agent, shellOf *roster.Agent) {
 	if agent == nil || fromShell {
 		return agent, agent
 	}
+	// Tools that a person has chosen for the client stay as they are.
+	if agent.Details().Companion && len(c.Tools) == 0 && t.Config.Last().Clients[c.Client].Tools == nil {
+		c.Tools = []string{"default", "desktop", "companion"}
+	}
 	return agent, t.Roster.Find(agent.Outer)
 }
 
@@ -76,15 +79,4 @@ func originOf(c *tool.Caller) roster.Origin {
 func creatorOf(s *terminal.Session) *tool.Caller {
 	creator, _ := s.Creator.(*tool.Caller)
 	return creator
-}
-
-// Annotate puts the notices that wait for an agent into a reply that its model
-// reads. A command's output may go anywhere, so there they wait for the next hook.
-func Annotate(c *tool.Caller, reply *tool.Reply) {
-	if c.Agent == nil || c.Via == tool.ViaCLI || reply.Question != nil {
-		return
-	}
-	for _, notice := range c.Agent.TakeNotices() {
-		reply.Tell(notice)
-	}
 }

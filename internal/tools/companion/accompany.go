@@ -58,7 +58,7 @@ func (t *Toolset) followUpdates(life context.Context, drop func()) <-chan Update
 	stop := t.Queue.Observe(func(e tasks.Event) {
 		if e.Task == nil {
 			push(Update{Waiting: e.Waiting})
-		} else if e.Task.State != e.Was {
+		} else if e.Task.State != e.Was && e.Task.Sender == "" {
 			push(Update{Task: new(*e.Task)})
 		}
 	})

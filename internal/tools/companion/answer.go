@@ -21,7 +21,7 @@ func (t *Toolset) resolve(c *tool.Caller, ref TaskRef) (string, error) {
 	if id := cmp.Or(ref.TaskID, ref.UtteranceID); id != "" {
 		return id, nil
 	}
-	switch held := t.Queue.Held(c.ID); len(held) {
+	switch held := heldBy(t.Queue, c); len(held) {
 	case 0:
 		return "", fault.New(fault.NotFound, "You have no open task; it may have been cancelled. Wait for one with companion_socket_wait.")
 	case 1:
@@ -113,6 +113,12 @@ func (t *Toolset) speak() tool.Tool {
 		Name:        Speak,
 		Description: "Say something to the person, after what is already queued. Speak a long answer in segments, and never repeat duplex.ack_text. playback_done is false if it was not heard to its end.",
 		Run: func(ctx context.Context, c *tool.Caller, in *SpeakInput) (*Spoken, error) {
+			if in.Wait == nil || *in.Wait > 0 {
+				t.letPersonFinish(ctx, c)
+			}
+			if spoken, _ := t.Queue.Interjected(holders(c)); spoken { // the result has their words
+				return &Spoken{}, nil
+			}
 			id, err := t.noteSpeech(c, in)
 			if err != nil {
 				return nil, err
@@ -128,9 +134,42 @@ func (t *Toolset) speak() tool.Tool {
 			case done = <-played:
 			case <-ctx.Done():
 			}
+			if !done {
+				t.letPersonFinish(ctx, c)
+			}
 			return &Spoken{PlaybackDone: done, SpeakID: speakID}, nil
 		},
 	})
+}
+
+// holders returns the ids under which a caller that reads notices holds tasks.
+func holders(c *tool.Caller) []string {
+	if c.Agent == nil || c.Via == tool.ViaCLI || c.Via == tool.ViaBridge {
+		return nil
+	}
+	return c.Agent.Aliases()
+}
+
+// letPersonFinish waits while the person speaks, so that their words are in the very
+// result that tells the agent that it was cut short.
+func (t *Toolset) letPersonFinish(ctx context.Context, c *tool.Caller) {
+	// Their words become a task a moment after the voice has ceased to hear them.
+	const look, afterword, longest = 20 * time.Millisecond, 200 * time.Millisecond, 20 * time.Second
+	var heardAt time.Time
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < longest; {
+		changed := t.Queue.Changed()
+		spoken, ready := t.Queue.Interjected(holders(c))
+		if t.Hearing() {
+			heardAt = time.Now()
+		}
+		if ready || (!spoken && time.Since(heardAt) > afterword) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-time.After(look):
+		}
+	}
 }
 
 // noteSpeech shows a speech as its task's progress, and returns that task's id,

@@ -37,6 +37,9 @@ type Toolset struct {
 	// Shown reports whether an overlay or a page shows the companion.
 	Shown func() bool
 
+	// Hearing reports whether the person is in the middle of saying something.
+	Hearing func() bool
+
 	// Finished is told when a caller no longer needs the mouse and keyboard.
 	Finished func(agentID string)
 
@@ -64,10 +67,18 @@ func (t *Toolset) Wait() { t.background.Wait() }
 
 // TaskOf names the latest task that a caller works on, or returns "".
 func TaskOf(queue *tasks.Queue, c *tool.Caller) string {
-	if held := queue.Held(c.ID); len(held) > 0 {
+	if held := heldBy(queue, c); len(held) > 0 {
 		return held[len(held)-1].ID
 	}
 	return ""
+}
+
+// heldBy returns the tasks that a caller has taken, and those that were typed to its agent.
+func heldBy(queue *tasks.Queue, c *tool.Caller) []tasks.Task {
+	if c.Agent == nil {
+		return queue.Held(c.ID)
+	}
+	return append(queue.Held(c.ID), queue.Held(c.Agent.ID)...)
 }
 
 // Annotate tells an agent, in the reply to any call, of its cancelled tasks.
@@ -82,7 +93,10 @@ func Annotate(queue *tasks.Queue, c *tool.Caller, reply *tool.Reply) {
 }
 
 func agentOf(c *tool.Caller) tasks.Agent {
-	agent := tasks.Agent{ID: c.ID, Name: c.Name(), Gone: c.Disconnected}
+	agent := tasks.Agent{ID: c.ID, Name: c.Who(), Project: c.Project, Gone: c.Disconnected}
+	if c.Agent != nil {
+		agent.Record = c.Agent.ID
+	}
 	if c.Via == tool.ViaCLI { // it disconnects after every call
 		agent.Gone = nil
 	}

@@ -24,7 +24,7 @@ const (
 // sender's own rights.
 func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (tasks.Task, error) {
 	intent := edge.Classify(in.Text)
-	task := tasks.Task{Text: in.Text, From: c.Name(), Person: c.Person, Voice: in.Voice, Call: in.SessionID, Aloud: in.Voice || in.Aloud}
+	task := tasks.Task{Text: in.Text, From: c.Who(), Person: c.Person, Voice: in.Voice, Call: in.SessionID, Aloud: in.Voice || in.Aloud}
 	if c.Dir != c.Env.Home() {
 		task.Project = c.Project
 	}
@@ -38,6 +38,9 @@ func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (tas
 	}
 	duplex := task.Duplex
 	if intent.Deferred() {
+		if task.Over != "" {
+			t.Speech.Stop()
+		}
 		t.say(task, duplex.Ack, false)
 		if intent.AboutScreen() {
 			glance, cancel := context.WithTimeout(ctx, glanceLimit)

@@ -82,8 +82,10 @@ func (t *Toolset) cancel() tool.Tool {
 }
 
 func (t *Toolset) latestOpen() string {
-	if open := t.Queue.List(tasks.Queued, tasks.Working); len(open) > 0 {
-		return open[len(open)-1].ID
+	for _, task := range slices.Backward(t.Queue.List(tasks.Queued, tasks.Working)) {
+		if task.Sender == "" {
+			return task.ID
+		}
 	}
 	return ""
 }

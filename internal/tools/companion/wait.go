@@ -15,6 +15,9 @@ type Pending struct {
 	TaskID string       `json:"task_id"`
 	Text   string       `json:"text"`
 	Duplex tasks.Duplex `json:"duplex"`
+
+	// Project is the sender's, if that is not the agent's own.
+	Project string `json:"project,omitempty"`
 }
 
 // VoicePending is an utterance, as an agent gets it.
@@ -23,6 +26,7 @@ type VoicePending struct {
 	Text        string       `json:"text"`
 	SessionID   string       `json:"session_id"`
 	Duplex      tasks.Duplex `json:"duplex"`
+	Project     string       `json:"project,omitempty"`
 }
 
 // Offer is the next task of each kind.
@@ -31,11 +35,14 @@ type Offer struct {
 	VoicePending *VoicePending `json:"voice_pending"`
 }
 
-func (o *Offer) add(task tasks.Task) {
+func (o *Offer) add(c *tool.Caller, task tasks.Task) {
+	if task.Project == c.Project {
+		task.Project = ""
+	}
 	if task.Voice {
-		o.VoicePending = cmp.Or(o.VoicePending, &VoicePending{task.ID, task.Text, task.Call, task.Duplex})
+		o.VoicePending = cmp.Or(o.VoicePending, &VoicePending{task.ID, task.Text, task.Call, task.Duplex, task.Project})
 	} else {
-		o.Pending = cmp.Or(o.Pending, &Pending{task.ID, task.Text, task.Duplex})
+		o.Pending = cmp.Or(o.Pending, &Pending{task.ID, task.Text, task.Duplex, task.Project})
 	}
 }
 
@@ -77,7 +84,7 @@ func (t *Toolset) next(ctx context.Context, c *tool.Caller, in WaitInput) (Waite
 	case task != nil:
 		t.watchPeer(tool.Peer(ctx), c.ID, task.ID)
 		var offer Offer
-		offer.add(*task)
+		offer.add(c, *task)
 		out = Waited{Received: true, Pending: offer.Pending, VoicePending: offer.VoicePending, Next: "companion_task_complete"}
 	case t.Queue.Remaining(c.ID) > 0:
 		out = pollTimeout()
@@ -128,10 +135,12 @@ func (t *Toolset) pending() tool.Tool {
 		Name:        Peek,
 		Description: "Look at the next typed and the next spoken task, without taking them.",
 		ReadOnly:    true,
-		Run: func(context.Context, *tool.Caller, *tool.None) (*Offer, error) {
+		Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*Offer, error) {
 			var offer Offer
 			for _, task := range t.Queue.List(tasks.Queued) {
-				offer.add(task)
+				if task.Sender == "" {
+					offer.add(c, task)
+				}
 			}
 			return &offer, nil
 		},

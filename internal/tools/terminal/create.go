@@ -41,6 +41,9 @@ type Created struct {
 	PID      int    `json:"pid"`
 	Shell    string `json:"shell,omitempty"`
 	Existing bool   `json:"existing,omitempty"`
+
+	// Agent is the owner of an existing session, if that is another.
+	Agent string `json:"agent,omitempty"`
 }
 
 func (t *Toolset) create() tool.Tool {
@@ -84,8 +87,16 @@ func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput
 	if err != nil {
 		return nil, err
 	}
+	if existing {
+		if err := checkSame(c, s, in); err != nil {
+			return nil, err
+		}
+	}
 	info := s.Info()
 	created := &Created{Outcome: Outcome{SessionID: s.ID, Status: info.Status, Cwd: info.Dir}, PID: info.PID, Existing: existing}
+	if existing && !opened(c, s) {
+		created.Agent = tool.OwnerName(s.Creator)
+	}
 	if info.Shell != in.Shell {
 		created.Shell = info.Shell
 	}

@@ -67,6 +67,7 @@ func (t *Toolset) inputEffects(_ context.Context, c *tool.Caller, in *sendInput)
 		}
 		in.input.Keys = append(in.input.Keys, key)
 	}
+	t.typing(c, in.session, in.input.Typed(), &effects)
 	command := inSession(c, in.session, front.Line+in.input.Typed(), front.Program, front.Dir)
 	command.Typed = true
 	effects.Secret = front.Secret
@@ -96,7 +97,11 @@ func (t *Toolset) interrupt() tool.Tool {
 		Stops:       true,
 		Destructive: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *Target) (tool.Effects, error) {
-			return t.resolve(c, in, true)
+			effects, err := t.resolve(c, in, true)
+			if err == nil {
+				effects.Disturbs = t.interrupting(c, in.session)
+			}
+			return effects, err
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *Target) (*Outcome, error) {
 			return reply(ctx, c, in.session, in.session.Interrupt(ctx, driverName(c), in.session.Position(c.ID)), 0)

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -72,7 +73,7 @@ func (t *Toolset) list() tool.Tool {
 		},
 		Run: func(_ context.Context, c *tool.Caller, in *ListInput) (*Listing, error) {
 			if s := in.one.session; s != nil {
-				return &Listing{Sessions: []Listed{{Info: s.Info()}}, History: s.History()}, nil
+				return &Listing{Sessions: []Listed{{Info: t.describe(s)}}, History: s.History()}, nil
 			}
 			return &Listing{Sessions: t.visible(c, in.All)}, nil
 		},
@@ -85,7 +86,7 @@ func (t *Toolset) visible(c *tool.Caller, all bool) []Listed {
 		if !all && s.Project != c.Project {
 			continue
 		}
-		info := s.Info()
+		info := t.describe(s)
 		if !all {
 			info.Project, info.Cols, info.Rows, info.Created, info.DrivenAt = "", 0, 0, time.Time{}, time.Time{}
 		}
@@ -96,6 +97,13 @@ func (t *Toolset) visible(c *tool.Caller, all bool) []Listed {
 		infos = append(infos, Listed{Info: info})
 	}
 	return infos
+}
+
+// describe names a session's agent: the one that runs in it, or else the one that opened it.
+func (t *Toolset) describe(s *terminal.Session) terminal.Info {
+	info := s.Info()
+	info.Agent.Name = cmp.Or(info.Agent.Name, tool.OwnerName(s.Creator))
+	return info
 }
 
 // CloseInput is the arguments of session_close.
@@ -117,7 +125,11 @@ func (t *Toolset) close() tool.Tool {
 		Stops:       true,
 		Destructive: true,
 		Effects: func(_ context.Context, c *tool.Caller, in *CloseInput) (tool.Effects, error) {
-			return t.resolve(c, &in.Target, true)
+			effects, err := t.resolve(c, &in.Target, true)
+			if err == nil {
+				effects.Disturbs = t.closing(c, in.session)
+			}
+			return effects, err
 		},
 		Run: func(_ context.Context, _ *tool.Caller, in *CloseInput) (*Closed, error) {
 			grace := terminal.Grace

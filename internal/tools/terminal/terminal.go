@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
@@ -22,6 +23,7 @@ const defaultWait = 30 * time.Second
 // Toolset is the tools over one registry.
 type Toolset struct {
 	Sessions *terminal.Registry
+	Agents   *roster.Roster
 
 	// Config and Policy judge the first command of a shell that did not exist when the call began.
 	Config *config.File

@@ -8,13 +8,29 @@ export interface Tools {
     input: { monitor?: number; screenshot?: boolean; app?: string };
     output: DesktopActed;
   };
-  agent_list: {
+  agent_kinds: {
     input: object & { host?: string };
-    output: WorkbenchAgentKinds;
+    output: AgentsStartables;
+  };
+  agent_launched: {
+    input: { name: string; kind?: string; conversation?: string } & { host?: string };
+    output: DispatchHandoff;
+  };
+  agent_list: {
+    input: object;
+    output: AgentsListing;
   };
   agent_report: {
-    input: { agent: string; event: "started" | "prompted" | "tool_ended" | "asked_approval" | "asked_input" | "answered" | "went_idle" | "stopped" | "errored"; tool?: string; conversation?: string } & { host?: string };
-    output: object;
+    input: { kind: "claude" | "codex" | "gemini" | "opencode" | "cursor" | "vscode"; event: "answered" | "asked_approval" | "asked_input" | "ended" | "errored" | "interrupted" | "prompted" | "started" | "stopped" | "tool_ended" | "tool_started" | "went_idle"; conversation?: string; transcript?: string; turn?: string; dir?: string; text?: string; tool?: string; call?: string; command?: string; paths?: Array<string>; failed?: boolean; exit_code?: number; subagent?: boolean; listens?: boolean } & { host?: string };
+    output: AgentsHeard;
+  };
+  agent_run: {
+    input: { prompt: string; kind?: string; agent?: string; wait?: number };
+    output: AgentsResult;
+  };
+  agent_wait: {
+    input: { task_id?: string; wait?: number };
+    output: AgentsResult;
   };
   app_launch: {
     input: { command: Array<string>; wait?: number };
@@ -570,6 +586,45 @@ export interface AdminTokens {
   tokens: Array<TokenToken>;
 }
 
+export interface AgentsHeard {
+  context?: string;
+}
+
+export interface AgentsListed {
+  name: string;
+  kind?: string;
+  state?: "failed" | "finished" | "waiting_approval" | "waiting_input" | "working";
+  folder: string;
+  task?: string;
+  session_id?: string;
+  parent?: string;
+  you?: boolean;
+}
+
+export interface AgentsListing {
+  agents: Array<AgentsListed>;
+  kinds: Array<string>;
+}
+
+export interface AgentsResult {
+  task_id: string;
+  agent: string;
+  session_id?: string;
+  status: string;
+  changed: number;
+}
+
+export interface AgentsStartable {
+  name: string;
+  title: string;
+  installed: boolean;
+  command: string;
+}
+
+export interface AgentsStartables {
+  agents: Array<AgentsStartable>;
+}
+
 export interface AuditEntry {
   destructive?: boolean;
   outcome: string;
@@ -636,6 +691,7 @@ export interface CompanionPending {
   task_id: string;
   text: string;
   duplex: TasksDuplex;
+  project?: string;
 }
 
 export interface CompanionReadState {
@@ -678,6 +734,7 @@ export interface CompanionVoicePending {
   text: string;
   session_id: string;
   duplex: TasksDuplex;
+  project?: string;
 }
 
 export interface CompanionWaited {
@@ -841,6 +898,11 @@ export interface DesktopWindowText {
   matches?: number;
   note?: string;
   incomplete?: boolean;
+}
+
+export interface DispatchHandoff {
+  prompt?: string;
+  without: LaunchWithout;
 }
 
 export interface DoctorFinding {
@@ -1052,6 +1114,12 @@ export interface HostsAdded {
   version: string;
 }
 
+export interface LaunchWithout {
+  shell?: boolean;
+  edits?: boolean;
+  reads?: boolean;
+}
+
 export interface MachineCPU {
   model?: string;
   cores: number;
@@ -1232,6 +1300,10 @@ export interface TasksStep {
 }
 
 export interface TasksTask {
+  terminal?: string;
+  turn?: string;
+  changed?: number;
+  needs?: string;
   task_id: string;
   text: string;
   state: "cancelled" | "done" | "failed" | "interrupted" | "preparing" | "queued" | "working";
@@ -1250,6 +1322,12 @@ export interface TasksTask {
   spoken?: boolean;
   reply?: string;
   untold?: boolean;
+  over?: string;
+  sender?: string;
+  to?: string;
+  depth?: number;
+  unread?: boolean;
+  news?: boolean;
 }
 
 export interface TerminalClosed {
@@ -1277,10 +1355,12 @@ export interface TerminalCreated {
   pid: number;
   shell?: string;
   existing?: boolean;
+  agent?: string;
 }
 
 export interface TerminalListed {
   agent?: string;
+  agent_kind?: string;
   agent_state?: string;
   session_id: string;
   name?: string;
@@ -1339,6 +1419,7 @@ export interface TerminalRecord {
 
 export interface TerminalStreamed {
   agent?: string;
+  agent_kind?: string;
   agent_state?: string;
   session_id: string;
   name?: string;
@@ -1429,10 +1510,6 @@ export interface WorkbenchAddress {
   url: string;
 }
 
-export interface WorkbenchAgentKinds {
-  agents: Array<WorkbenchListedAgent>;
-}
-
 export interface WorkbenchClientSetups {
   clients: Array<ConnectStatus>;
 }
@@ -1451,13 +1528,6 @@ export interface WorkbenchCurrentSettings {
 
 export interface WorkbenchFolder {
   dir: string;
-}
-
-export interface WorkbenchListedAgent {
-  name: string;
-  title: string;
-  installed: boolean;
-  command: string;
 }
 
 export interface WorkflowStep {

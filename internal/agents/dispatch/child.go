@@ -1,0 +1,201 @@
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deskrig/deskrig/internal/agents/hooks"
+	"github.com/deskrig/deskrig/internal/agents/launch"
+	"github.com/deskrig/deskrig/internal/agents/roster"
+	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/terminal"
+)
+
+// orphanLimit is how long an idle child outlasts its parent.
+const orphanLimit = 10 * time.Minute
+
+// Child is an agent to start for a task.
+type Child struct {
+	Profile launch.Profile
+	Without launch.Without
+
+	// Launcher is the path of deskrig, whose agent command starts a client.
+	Launcher string
+
+	// Spec says where it runs and for whom. Project is the one that it works in.
+	Spec    terminal.Spec
+	Project string
+}
+
+// Handoff is what a launcher is told of the task that it was started for.
+type Handoff struct {
+	Prompt  string         `json:"prompt,omitempty"`
+	Without launch.Without `json:"without"`
+}
+
+// Send queues a task for a running agent.
+func (d *Dispatcher) Send(task tasks.Task, to *roster.Agent) (tasks.Task, error) {
+	task.To = to.ID
+	task.Agent = to.Name
+	task.Terminal = to.Details().Session
+	task, err := d.Queue.Add(task)
+	if err != nil {
+		return task, err
+	}
+	return d.Queue.Release(task.ID, task.Duplex, true)
+}
+
+// CheckRoom returns an error if no further child may be started.
+func (d *Dispatcher) CheckRoom() error {
+	var names []string
+	for _, agent := range d.Roster.List() {
+		if agent.Parent != "" {
+			names = append(names, agent.Name)
+		}
+	}
+	if len(names) < d.Config.Last().Agent.MaxChildren {
+		return nil
+	}
+	return fault.New(fault.Busy, "Agents have started %d others already (%.200s), which is max_children under [agent] in config.toml. "+
+		"Give the prompt to one of them with agent, or end one with session_close.", len(names), strings.Join(names, ", "))
+}
+
+// Start starts a child, and gives it a task.
+func (d *Dispatcher) Start(task tasks.Task, child Child) (tasks.Task, error) {
+	d.starting.Lock()
+	defer d.starting.Unlock()
+	if err := d.CheckRoom(); err != nil {
+		return task, err
+	}
+	identity := roster.Identity{Name: child.Profile.Name, Kind: child.Profile.Kind, Parent: task.Sender, Depth: task.Depth}
+	agent := d.Roster.Reserve(identity, roster.Origin{Dir: child.Spec.Dir, Project: child.Project, Kind: child.Profile.Kind})
+	if !d.reserve(agent.ID) {
+		agent.End()
+		return task, fault.New(fault.Unavailable, "The daemon is stopping. Try again.")
+	}
+	taker := takerOf(agent.ID, agent)
+	task, err := d.Send(task, agent)
+	if err == nil {
+		_, err = d.Queue.Take(task.ID, taker)
+	}
+	var work func(context.Context) outcome
+	if err == nil && child.Profile.Kind == "" {
+		work = func(ctx context.Context) outcome { return d.runProfile(ctx, task, agent, child) }
+	} else if err == nil {
+		work, err = d.startClient(task, agent, child)
+	}
+	if err != nil {
+		failed, _ := d.Queue.Complete(task.ID, taker, err.Error(), false) // the caller gets the error itself
+		d.Queue.Fetched(failed)
+		agent.End()
+		d.release(agent.ID)
+		return task, err
+	}
+	go d.carryOut(task, taker, work)
+	return task, nil
+}
+
+// startClient runs under d.starting, so that the launcher's first call finds its record.
+func (d *Dispatcher) startClient(task tasks.Task, agent *roster.Agent, child Child) (func(context.Context) outcome, error) {
+	spec := child.Spec
+	spec.Kind = terminal.Program
+	spec.Words = []string{child.Launcher, "agent", child.Profile.Name}
+	s, _, err := d.Sessions.Create(d.Life, spec)
+	if err != nil {
+		return nil, err
+	}
+	agent.Bind(s.PID(), s.ID)
+	d.Tracker.Report(d.Life, agent, nil, hooks.Report{Kind: agent.Kind, Event: hooks.Started})
+	handoff := Handoff{Without: child.Without}
+	first := promptOf(task, agent)
+	if child.Without != (launch.Without{}) {
+		first.closing += " Some of your own tools are switched off: use Deskrig's in their place."
+	}
+	deliver := func(c *conversation, ctx context.Context) error {
+		c.prompt = first
+		return c.paste(ctx)
+	}
+	if launch.FitsCommandLine(first.String()) {
+		handoff.Prompt = first.String()
+		begun := d.Tracker.Expect(agent, task.ID)
+		deliver = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
+	}
+	if d.handoffs == nil {
+		d.handoffs = map[string]Handoff{}
+	}
+	d.handoffs[s.ID] = handoff
+	converse := d.conversation(task, agent, deliver)
+	return func(ctx context.Context) outcome {
+		// A client that never began would go on to the prompt when its question is answered.
+		defer func() {
+			if ctx.Err() != nil && d.Life.Err() == nil && agent.Details().Conversation == "" {
+				s.Stop(terminal.Grace)
+			}
+		}()
+		defer d.TakeHandoff(s.ID)
+		return converse(ctx)
+	}, nil
+}
+
+// TakeHandoff returns, once, what the launcher of a session was started for.
+func (d *Dispatcher) TakeHandoff(session string) Handoff {
+	d.starting.Lock()
+	defer d.starting.Unlock()
+	handoff := d.handoffs[session]
+	delete(d.handoffs, session)
+	return handoff
+}
+
+// runProfile runs a program without hooks to its end, as one turn.
+func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *roster.Agent, child Child) outcome {
+	defer agent.End()
+	ctx, cancel := d.limited(ctx, task)
+	defer cancel()
+	text := promptOf(task, agent).String()
+	spec := child.Spec
+	args, hasPrompt := child.Profile.CommandArgs(text)
+	spec.Kind = terminal.OneShot
+	spec.Words = slices.Concat([]string{child.Profile.Program(spec.Env)}, args)
+	if !hasPrompt {
+		spec.Stdin = strings.NewReader(text)
+	}
+	d.Tracker.Report(ctx, agent, spec.Env, hooks.Report{Event: hooks.Prompted, Text: text})
+	turn := d.Tracker.Current(agent)
+	s, _, err := d.Sessions.Create(ctx, spec)
+	if err != nil {
+		return outcome{reply: child.Profile.Name + " did not start. " + err.Error()}
+	}
+	s.Keep()
+	agent.Bind(s.PID(), s.ID)
+	delivery := tasks.Delivery{Terminal: s.ID, Turn: turn.ID}
+	d.Queue.Deliver(task.ID, delivery)
+	ended := awaitCommand(ctx, s)
+	if ctx.Err() != nil {
+		ended = outcome{reply: agent.Name + " has not answered: " + context.Cause(ctx).Error() + "."}
+	}
+	d.Tracker.Report(d.Life, agent, nil, hooks.Report{Event: hooks.Stopped})
+	if event.Closed(turn.Done) {
+		delivery.Changed = turn.Changed
+		d.Queue.Deliver(task.ID, delivery)
+	}
+	return ended
+}
+
+// retireOrphans ends the idle children of agents that have gone, unless a person has
+// taken one over or is looking at it.
+func (d *Dispatcher) retireOrphans() {
+	busy := d.takers()
+	for _, each := range d.Tracker.InTerminals() {
+		if !strings.HasPrefix(each.Agent.Parent, roster.IDPrefix) || !each.Ready || busy[each.Agent.ID] || d.Roster.Find(each.Agent.Parent) != nil {
+			continue
+		}
+		info := each.Session.Info()
+		if info.Viewers == 0 && info.Driver != terminal.Person && time.Since(each.Since) > orphanLimit {
+			each.Session.Stop(terminal.Grace)
+		}
+	}
+}

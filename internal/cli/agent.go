@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deskrig/deskrig/internal/agents/connect"
+	"github.com/deskrig/deskrig/internal/agents/launch"
+	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/doctor"
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/tools/agents"
+)
+
+func agentCommand(a *app) *cobra.Command {
+	var options launch.Launch
+	cmd := &cobra.Command{
+		Use:   "agent KIND [-- ARG…]",
+		Short: "Start an agent that is connected to Deskrig and shows its state",
+		Long: "Start an agent that is connected to Deskrig. KIND is " + strings.Join(launch.Names(), ", ") + " or a profile from\n" +
+			"config.toml. Its state shows on the page and in `deskrig ls`. The agent's own settings are not changed.",
+		Example:   "  deskrig agent claude\n  deskrig agent codex --prompt \"Why is the build red?\"\n  deskrig agent claude -- --model haiku",
+		Args:      cobra.MinimumNArgs(1),
+		ValidArgs: launch.Names(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, broken := config.Open(a.home).Get()
+			profile, err := launch.FindProfile(cfg, args[0])
+			if err != nil {
+				return cmp.Or(broken, err)
+			}
+			options.Args = args[1:]
+			return a.startAgent(cmd.Context(), profile, options)
+		},
+	}
+	cmd.Flags().StringVar(&options.Prompt, "prompt", "", "begin with this prompt")
+	cmd.Flags().BoolVar(&options.Resume, "resume", false, "continue this folder's latest conversation")
+	cmd.Flags().StringVar(&options.Conversation, "conversation", "", "continue the conversation with this `ID`")
+	return cmd
+}
+
+func (a *app) startAgent(ctx context.Context, profile launch.Profile, options launch.Launch) error {
+	env, err := profile.Environ(a.home, a.claim.Env)
+	if err != nil {
+		return err
+	}
+	path, err := env.LookPath(a.claim.Dir, profile.Program(env))
+	if err != nil {
+		return err
+	}
+	program := launch.Unwrap(env, path)
+	// Without a daemon the agent works all the same.
+	in := agents.LaunchInput{Name: profile.Name, Kind: profile.Kind, Conversation: options.Conversation}
+	handoff, _ := agents.Launched.Call(ctx, a.tools(), in)
+	if profile.Kind == "" {
+		return startCommand(program, profile, options, env)
+	}
+	options.Env = env
+	options.Args = slices.Concat(profile.Args, options.Args)
+	options.Prompt = cmp.Or(handoff.Prompt, options.Prompt)
+	options.Without = handoff.Without
+	plan, err := a.planClient(profile.Kind, options)
+	if err != nil {
+		return err
+	}
+	return become(append(program, plan.Args...), plan.Env, "")
+}
+
+// planClient adds only what the user's own settings lack: Deskrig's entry, and its hooks.
+func (a *app) planClient(name string, options launch.Launch) (launch.Plan, error) {
+	kind, unknownKind := launch.Lookup(name)
+	client, unknownClient := connect.Lookup(name)
+	self, err := connect.Program(options.Env)
+	if err := cmp.Or(unknownKind, unknownClient, err); err != nil {
+		return launch.Plan{}, err
+	}
+	place := connect.Here(options.Env, a.claim.Dir)
+	finding, _ := client.CheckHooks(place, self)
+	options.Hooked = finding.Status == doctor.OK
+	options.Runner = place.Runner(self)
+	options.Folder = a.home.Path("agents")
+	// The user's own entry has limits, which must keep applying.
+	if !client.Connected(place) {
+		fields, _ := json.Marshal(client.Entry(place, connect.Options{Program: self}).Fields) // they are plain values
+		if err := json.Unmarshal(fields, &options.Server); err != nil {
+			return launch.Plan{}, err
+		}
+	}
+	return kind.Prepare(options)
+}
+
+// startCommand runs a profile's own program, with the prompt where the profile wants it.
+func startCommand(program []string, profile launch.Profile, options launch.Launch, env spawn.Env) error {
+	args, hasPrompt := profile.CommandArgs(options.Prompt)
+	switch {
+	case options.Resume || options.Conversation != "":
+		return fault.New(fault.InvalidArgument, "The profile %s is a plain command. Give its own options for resuming after --.", profile.Name)
+	case hasPrompt && options.Prompt == "":
+		return fault.New(fault.InvalidArgument, "The profile %s needs a prompt. Give one with --prompt.", profile.Name)
+	}
+	words := slices.Concat(program, args, options.Args)
+	if hasPrompt {
+		return become(words, env, "")
+	}
+	return become(words, env, options.Prompt)
+}

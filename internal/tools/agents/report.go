@@ -1,0 +1,101 @@
+package agents
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/deskrig/deskrig/internal/agents/dispatch"
+	"github.com/deskrig/deskrig/internal/agents/hooks"
+	"github.com/deskrig/deskrig/internal/agents/roster"
+	"github.com/deskrig/deskrig/internal/agents/workspace"
+	"github.com/deskrig/deskrig/internal/base/project"
+	"github.com/deskrig/deskrig/internal/tool"
+)
+
+// Heard is the result of agent_report.
+type Heard struct {
+	// Context is for the hook to put before the model.
+	Context string `json:"context,omitempty"`
+}
+
+func (t *Toolset) report() tool.Tool {
+	return tool.Define(tool.Spec[hooks.Report, Heard]{
+		Name:        Report,
+		Description: "Note an event of the agent whose hook the caller is.",
+		Run: func(ctx context.Context, c *tool.Caller, in *hooks.Report) (*Heard, error) {
+			// The kernel names the caller, so no agent can report for another.
+			agent := t.Roster.Hooked(hookOrigin(c, in))
+			if agent == nil {
+				return nil, nil
+			}
+			before := agent.Details().Conversation
+			t.Tracker.Report(ctx, agent, c.Env, *in)
+			heard := &Heard{}
+			if in.Listens {
+				heard.Context = strings.Join(takeNotices(t.Queue, agent), " ")
+			}
+			if in.Event == hooks.Ended && agent.SharesProcess() {
+				agent.End()
+			}
+			if in.Event == hooks.Prompted && in.Conversation != before {
+				t.remember(agent, in.Conversation)
+			}
+			return heard, nil
+		},
+	})
+}
+
+// hookOrigin takes the folder from the report, since some clients run hooks in their own.
+func hookOrigin(c *tool.Caller, report *hooks.Report) roster.Origin {
+	from := originOf(c)
+	from.Kind = report.Kind
+	from.Conversation = report.Conversation
+	if info, err := os.Stat(report.Dir); report.Dir != c.Dir && filepath.IsAbs(report.Dir) && err == nil && info.IsDir() {
+		from.Dir = report.Dir
+		from.Project = project.Of(report.Dir)
+	}
+	return from
+}
+
+// remember lets the page offer to resume a terminal's conversation.
+func (t *Toolset) remember(agent *roster.Agent, conversation string) {
+	s := t.Tracker.Standing(agent).Session
+	if s == nil || agent.Parent != "" || !hooks.ValidConversation(conversation) {
+		return
+	}
+	_ = t.Layout.Remember(workspace.Conversation{ // without it, the client's own --resume still works
+		Session: s.ID, Project: s.Project, Agent: agent.Kind, ID: conversation, Name: s.Name(), Time: time.Now(),
+	})
+}
+
+// LaunchInput is the arguments of agent_launched.
+type LaunchInput struct {
+	Name         string `json:"name" required:"true" desc:"The kind or profile"`
+	Kind         string `json:"kind"`
+	Conversation string `json:"conversation"`
+}
+
+func (t *Toolset) launched() tool.Tool {
+	return tool.Define(tool.Spec[LaunchInput, dispatch.Handoff]{
+		Name:        Launched,
+		Description: "Say that the calling process is about to become an agent, and learn how to start it.",
+		Run: func(ctx context.Context, c *tool.Caller, in *LaunchInput) (*dispatch.Handoff, error) {
+			handoff := t.Dispatcher.TakeHandoff(c.Session)
+			from := originOf(c)
+			from.Kind = in.Kind
+			agent := t.Roster.Launched(in.Name, from)
+			if in.Kind != "" {
+				t.Tracker.Report(ctx, agent, c.Env, hooks.Report{Kind: in.Kind, Event: hooks.Started})
+				t.remember(agent, in.Conversation)
+			}
+			// Only a person's own start may add to an agent's tools.
+			if c.Agent == nil && agent.Parent == "" && t.CompanionOn() {
+				agent.Update(func(details *roster.Details) { details.Companion = true })
+			}
+			return &handoff, nil
+		},
+	})
+}
