@@ -99,6 +99,15 @@ func TestAPlainAgentsOwnToolsAreOnRecordAndItDelegates(t *testing.T) {
 			if want := []string{"hook " + cue, "hook new.txt", "hook " + damage, "stdio " + review, "stdio ours.txt"}; !slices.Equal(got, want) {
 				t.Errorf("the log has %q, want %q", got, want)
 			}
+
+			wantChanges(r, kind+": ours.txt", kind+": new.txt", kind+": .env notes.txt")
+			for _, change := range changes(r) {
+				if change.Turn != entries[0].Turn || change.Prompt != cue {
+					t.Errorf("%+v is not under the prompt", change)
+				}
+			}
+			r.MustCLI("undo", "--by", kind)
+			wantFiles(r, map[string]string{"notes.txt": "keep\n", ".env": "KEY=1\n", "new.txt": "", "ours.txt": ""})
 		})
 	}
 }
@@ -139,7 +148,7 @@ func TestARealAgentWorksForAnother(t *testing.T) {
 			}
 			first := model.Script("first", scripted.Write(r.Path("new.txt"), "hello"), scripted.Say(long))
 			started := settled(lead, lead.Call("agent_run", e2e.Args{"kind": kind, "prompt": "--help " + first})).WantBody(long)
-			session := started.Str("session_id")
+			session := started.WantField("changed", 1).Str("session_id")
 			t.Cleanup(func() {
 				if t.Failed() {
 					t.Log(screenOf(r, session))

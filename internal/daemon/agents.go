@@ -13,7 +13,7 @@ import (
 
 // startAgents follows the agents through their hooks, and lets them use each other.
 func startAgents(b basics, c core, p pages, standalone bool) *dispatch.Dispatcher {
-	ledger := agents.Ledger{Audit: c.audit, Log: b.log}
+	ledger := agents.Ledger{Life: b.ctx, Audit: c.audit, History: c.history, Log: b.log}
 	tracker := track.New(b.ctx, track.Options{Roster: c.agents, Sessions: c.sessions, Ledger: ledger.Begin, Watched: p.workbench.Watched})
 	b.run(tracker.Run)
 	dispatcher := &dispatch.Dispatcher{

@@ -40,9 +40,11 @@ func (h *History) attribute(t *tree, entries []Entry) (left []Entry, err error) 
 func (s *Span) expired() bool { return !s.detached.IsZero() && time.Since(s.detached) > lingering }
 
 func (h *History) divide(entries []Entry) []*share {
+	idle := func(s *Span) bool { return s.act.UnderWay != nil && !s.act.UnderWay() }
+	spans := slices.DeleteFunc(slices.Clone(h.spans), idle)
 	var shares []*share
 	for _, e := range entries {
-		found := h.blameFor(e.Path)
+		found := blameFor(spans, e.Path)
 		at := slices.IndexFunc(shares, func(s *share) bool { return s.likely == found.likely && slices.Equal(s.spans, found.spans) })
 		if at < 0 {
 			at = len(shares)
@@ -54,9 +56,9 @@ func (h *History) divide(entries []Entry) []*share {
 }
 
 // blameFor prefers the acts that name a path, and then those whose calls are running.
-func (h *History) blameFor(path string) blame {
-	candidates := narrow(h.spans, func(s *Span) bool { return s.covers(path) })
-	if len(candidates) == 0 || !candidates[0].covers(path) {
+func blameFor(spans []*Span, path string) blame {
+	candidates := narrow(spans, func(s *Span) bool { return s.mayChange(path) })
+	if len(candidates) == 0 || !candidates[0].mayChange(path) {
 		return blame{}
 	}
 	if len(candidates) > 1 {
@@ -77,6 +79,10 @@ func narrow(spans []*Span, passes func(*Span) bool) []*Span {
 		return spans
 	}
 	return slices.DeleteFunc(slices.Clone(spans), func(s *Span) bool { return !passes(s) })
+}
+
+func (s *Span) mayChange(path string) bool {
+	return s.covers(path) && (!s.act.OnlyPaths || s.namesPath(path))
 }
 
 func (s *Span) covers(path string) bool {

@@ -25,6 +25,13 @@ type Act struct {
 	// whose a change is when calls overlap.
 	Paths []string
 	Text  string
+
+	// OnlyPaths says that it changes nothing else, as an agent's edit tool does.
+	OnlyPaths bool
+
+	// UnderWay, unless it is nil, reports whether it can be changing files just now. It
+	// must not use the history.
+	UnderWay func() bool
 }
 
 // Outcome is what an act has changed so far.

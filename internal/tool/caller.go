@@ -145,7 +145,9 @@ func (c *Caller) Cause(what string) history.Cause {
 	if c.Agent != nil {
 		cause.Author.Kind = c.Agent.Kind
 		cause.Author.ID = c.Agent.ID
-		cause.Turn = c.Agent.Details().Turn
+		details := c.Agent.Details()
+		cause.Turn = details.Turn
+		cause.Prompt = details.Prompt
 	}
 	return cause
 }

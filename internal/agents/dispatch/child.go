@@ -121,7 +121,7 @@ func (d *Dispatcher) startClient(task tasks.Task, agent *roster.Agent, child Chi
 	}
 	if launch.FitsCommandLine(first.String()) {
 		handoff.Prompt = first.String()
-		begun := d.Tracker.Expect(agent, task.ID)
+		begun := d.Tracker.Expect(agent, task.ID, task.Text)
 		deliver = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
 	}
 	if d.handoffs == nil {
@@ -163,7 +163,7 @@ func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *ros
 	if !hasPrompt {
 		spec.Stdin = strings.NewReader(text)
 	}
-	d.Tracker.Report(ctx, agent, spec.Env, hooks.Report{Event: hooks.Prompted, Text: text})
+	d.Tracker.Report(ctx, agent, spec.Env, hooks.Report{Event: hooks.Prompted, Text: task.Text})
 	turn := d.Tracker.Current(agent)
 	s, _, err := d.Sessions.Create(ctx, spec)
 	if err != nil {

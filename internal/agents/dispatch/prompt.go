@@ -63,7 +63,9 @@ func withoutMentions(text, kind, dir string) string {
 
 func endsNoWord(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-func isASCII(text string) bool { return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) }
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
 
 func (p prompt) body() string { return "\n\n" + p.text + "\n\n(" + p.closing + ")" }
 

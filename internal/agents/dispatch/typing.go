@@ -45,7 +45,7 @@ func (c *conversation) paste(ctx context.Context) error {
 		return err
 	}
 	// From here a cancel waits, or half a prompt would stay in the box.
-	begun := c.Tracker.Expect(c.agent, c.task.ID)
+	begun := c.Tracker.Expect(c.agent, c.task.ID, c.task.Text)
 	c.keepExactCopy()
 	before := c.screen()
 	if err := c.press(pasted(c.prompt.body())); err != nil {

@@ -18,35 +18,38 @@ type arguments struct {
 	NotebookPath string
 	DirPath      string
 
+	RunInBackground, IsBackground bool
+
 	// A patch is in one of these, or in Command.
 	PatchText, Input string
 
 	Replacements []struct{ FilePath string }
 }
 
-// actOf returns what one of a client's own tools runs or changes. The tools of
+// readAct notes what one of a client's own tools runs or changes. The tools of
 // MCP servers have a prefix in every client, so Deskrig's are not counted again.
-func actOf(tool string, given jsontext.Value) (command string, paths []string) {
+func (r *Report) readAct(given jsontext.Value) {
 	// What has another type than expected is left out, and the rest is still read.
 	var args arguments
 	read := func() { _ = json.Unmarshal(given, &args, lenient, jsonv1.ReportErrorsWithLegacySemantics(true)) }
-	switch tool {
+	switch r.Tool {
 	case "Bash", "PowerShell", "Monitor", "Shell", "bash", "run_shell_command", "run_in_terminal":
 		read()
-		return shorten(args.Command), nil
+		r.Command = shorten(args.Command)
+		r.Background = args.RunInBackground || args.IsBackground || r.Tool == "Monitor"
 	case "apply_patch":
 		read()
-		return "", patchedPaths(cmp.Or(args.Command, args.PatchText, args.Input))
+		r.Paths = patchedPaths(cmp.Or(args.Command, args.PatchText, args.Input))
 	case "Write", "Edit", "MultiEdit", "NotebookEdit", "Delete", "write", "edit", "write_file", "replace",
-		"create_file", "create_directory", "insert_edit_into_file", "replace_string_in_file", "multi_replace_string_in_file", "edit_notebook_file":
+		"create_file", "create_directory", "insert_edit_into_file", "replace_string_in_file",
+		"multi_replace_string_in_file", "edit_notebook_file":
 		read()
-		paths = []string{cmp.Or(args.FilePath, args.NotebookPath, args.Path, args.DirPath)}
+		paths := []string{cmp.Or(args.FilePath, args.NotebookPath, args.Path, args.DirPath)}
 		for _, each := range args.Replacements {
 			paths = append(paths, each.FilePath)
 		}
-		return "", slices.Compact(slices.DeleteFunc(paths, func(path string) bool { return path == "" }))
+		r.Paths = slices.Compact(slices.DeleteFunc(paths, func(path string) bool { return path == "" }))
 	}
-	return "", nil
 }
 
 // patchedPaths reads the headings of a patch in Codex's format. The lines of a

@@ -63,6 +63,8 @@ type Report struct {
 	Failed   bool     `json:"failed,omitempty"`
 	ExitCode *int     `json:"exit_code,omitempty"`
 
+	Background bool `json:"background,omitempty" desc:"The command runs on after the tool has ended"`
+
 	Subagent bool `json:"subagent,omitempty" desc:"One of its own helpers did it"`
 	Listens  bool `json:"listens,omitempty" desc:"The hook's answer reaches the model"`
 
@@ -131,7 +133,7 @@ func Read(kind string, from io.Reader) (Report, error) {
 	case Stopped, Errored:
 		report.Text = shorten(cmp.Or(in.Reply, in.GeminiReply))
 	case ToolStarted, ToolEnded:
-		report.Command, report.Paths = actOf(in.Tool, in.Arguments)
+		report.readAct(in.Arguments)
 		report.Call = cmp.Or(in.Call, digest(in.Tool, report.Command, report.Paths))
 		report.Failed, report.ExitCode = outcomeOf(in.Result)
 		report.Failed = report.Failed || strings.HasSuffix(in.Hook, "Failure")

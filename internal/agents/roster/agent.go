@@ -4,6 +4,7 @@
 package roster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -60,8 +61,10 @@ type Details struct {
 
 	State State `json:"state,omitempty"`
 
-	// Turn is the id of the work on its latest prompt, while that goes on.
-	Turn string `json:"turn,omitempty"`
+	// Turn is the id of the work on its latest prompt, while that goes on, and
+	// Prompt is the start of that prompt, without secrets.
+	Turn   string `json:"turn,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
 
 	// Companion says that a person started it while the companion was on.
 	Companion bool `json:"companion,omitempty"`
@@ -130,6 +133,13 @@ func (a *Agent) Process() tree.Process {
 	a.roster.mu.Lock()
 	defer a.roster.mu.Unlock()
 	return a.ties.Process
+}
+
+// Program returns the process that starts the agent's commands.
+func (a *Agent) Program() tree.Process {
+	a.roster.mu.Lock()
+	defer a.roster.mu.Unlock()
+	return cmp.Or(a.ties.Program, a.ties.Process)
 }
 
 // SharesProcess reports whether the agent can end while its process goes on.

@@ -22,6 +22,9 @@ type status struct {
 	asking        bool
 	tool, command string
 
+	// changes says that the tool can change files.
+	changes bool
+
 	// answering says that a key may have answered the approval. The screen then tells.
 	answering bool
 
@@ -48,6 +51,7 @@ func (s status) after(report *hooks.Report) status {
 		if !s.asking {
 			s = s.answered(s.inTurn || !report.Subagent)
 			s.tool, s.command = report.Tool, report.Command
+			s.changes = report.Changes()
 		}
 	case hooks.ToolEnded:
 		if (s.asking && (s.tool == "" || s.tool == report.Tool)) || (!s.asking && s.inTurn) {
@@ -81,6 +85,7 @@ func (s status) asked(report *hooks.Report) status {
 	}
 	if report.Tool != "" && report.Tool != s.tool {
 		s.tool, s.command = report.Tool, ""
+		s.changes = false
 	}
 	s.asking = true
 	s.answering = false

@@ -58,7 +58,7 @@ type entry struct {
 	// for the disk, so keys do not take it.
 	order      sync.Mutex
 	turn       *Turn
-	calls      []call
+	calls      []*call
 	transcript *hooks.Transcript
 
 	// The tracker's mu guards these. leaving is when the agent said that it ends.
@@ -97,8 +97,8 @@ func (t *Tracker) entryOf(agent *roster.Agent) *entry {
 		e.session, _ = t.sessions.Find("", details.Session)
 	}
 	if details.Turn != "" {
-		e.turn = &Turn{ID: details.Turn, Done: make(chan struct{})}
-		e.turn.end = t.ledger(t.life, Act{Agent: agent, Turn: e.turn})
+		e.turn = &Turn{ID: details.Turn, Began: agent.Since, Prompt: details.Prompt, Done: make(chan struct{})}
+		e.turn.end = t.ledger(t.life, Act{Agent: agent, Turn: e.turn, Report: &hooks.Report{Kind: agent.Kind, Event: hooks.Prompted}})
 		e.transcript = hooks.Follow(hooks.Report{Kind: agent.Kind, Transcript: details.Transcript})
 	}
 	t.entries[agent] = e
@@ -134,13 +134,13 @@ func (t *Tracker) report(ctx context.Context, e *entry, act Act) {
 }
 
 func (e *entry) describe(details *roster.Details, report *hooks.Report) {
-	details.Turn = ""
+	details.Turn, details.Prompt = "", ""
 	if e.turn != nil {
-		details.Turn = e.turn.ID
+		details.Turn, details.Prompt = e.turn.ID, e.turn.Prompt
 	}
 	details.Commands = 0
 	for _, open := range e.calls {
-		if open.command {
+		if open.command != "" {
 			details.Commands++
 		}
 	}

@@ -1,22 +1,27 @@
 package track
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/deskrig/deskrig/internal/agents/hooks"
 	"github.com/deskrig/deskrig/internal/agents/roster"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
-// maxOpenCalls bounds the calls whose after-hook is awaited. For a refused one it never comes.
-const maxOpenCalls = 64
+// excerptLength is how much of a prompt or command history keeps, in bytes.
+const excerptLength = 1000
 
 // Turn is an agent's work on one prompt.
 type Turn struct {
-	ID     string
+	ID    string
+	Began time.Time
+
+	// Prompt is an Excerpt.
 	Prompt string
 
 	// Result is set once Done is closed.
@@ -47,26 +52,39 @@ type Act struct {
 
 	// Turn is nil for a helper that works on after its turn.
 	Turn *Turn
+
+	// UnderWay reports whether a tool may be changing files just now. It is nil for a prompt.
+	UnderWay func() bool
 }
 
 // Ledger records an act as it begins.
 type Ledger func(context.Context, Act) Finish
 
-// Finish records an act's end, and returns how many files it changed. The report
-// is nil if no hook told of the end.
-type Finish func(*hooks.Report) (changed int)
+// Finish records an act's end, and returns how many files it changed.
+type Finish func(Ending) (changed int)
 
-// call is a tool whose after-hook is awaited.
-type call struct {
-	id      string
-	command bool
-	finish  Finish
+// Ending is how an act ended.
+type Ending struct {
+	// Report is nil if no hook told of the end.
+	Report *hooks.Report
+
+	// RunsOn says that its command has not ended with it.
+	RunsOn bool
+}
+
+// Excerpt returns the start of a text, without the secrets that it or an environment shows.
+func Excerpt(text string, env spawn.Env) string {
+	masked := secret.Text(secret.NewMasker(env).Mask(text[:min(len(text), 4*excerptLength)]))
+	return strings.ToValidUTF8(masked[:min(len(masked), excerptLength)], "")
 }
 
 // expectation is somebody's wait for a prompt that holds a marker.
 type expectation struct {
 	marker string
 	turn   chan *Turn
+
+	// text is the prompt as its sender wrote it.
+	text string
 }
 
 // record keeps the turns and calls of a report. It runs under e.order, before the
@@ -78,7 +96,7 @@ func (t *Tracker) record(ctx context.Context, e *entry, act Act, before, after s
 		t.recordPrompt(ctx, e, act, before)
 	case hooks.ToolStarted:
 		if e.turn == nil && after.inTurn { // its prompt came while no daemon ran, or a hook prolonged it
-			t.beginTurn(ctx, e, Act{Agent: act.Agent, Env: act.Env, Report: &hooks.Report{Kind: report.Kind, Event: hooks.Prompted}})
+			t.beginTurn(ctx, e, Act{Agent: act.Agent, Env: act.Env, Report: &hooks.Report{Kind: report.Kind, Event: hooks.Prompted}}, "")
 		}
 		if e.transcript == nil && !report.Subagent {
 			e.transcript = hooks.Follow(*report)
@@ -86,8 +104,12 @@ func (t *Tracker) record(ctx context.Context, e *entry, act Act, before, after s
 		t.beginCall(ctx, e, act)
 	case hooks.ToolEnded:
 		if i := e.findCall(report.Call); i >= 0 {
-			e.calls[i].finish(report)
-			e.calls = slices.Delete(e.calls, i, i+1)
+			e.endCall(i, report)
+		}
+	case hooks.AskedApproval:
+		// A question about another tool, such as Deskrig's, has no call here.
+		if !before.asking && (report.Tool == "" || report.Tool == before.tool) && before.changes {
+			e.doubtLatest()
 		}
 	case hooks.WentIdle:
 		if !after.inTurn {
@@ -100,6 +122,7 @@ func (t *Tracker) record(ctx context.Context, e *entry, act Act, before, after s
 
 func (t *Tracker) recordPrompt(ctx context.Context, e *entry, act Act, before status) {
 	report := act.Report
+	want := t.takeExpectation(e, report.Text)
 	// Outside our terminals an Esc can go unseen, so there only the client's id shows
 	// that a prompt has joined the turn.
 	working := e.turn != nil && (before.state == roster.Working || before.asking)
@@ -110,66 +133,58 @@ func (t *Tracker) recordPrompt(ctx context.Context, e *entry, act Act, before st
 		e.turn.clientID, e.turn.latest = report.Turn, report.Text
 		e.transcript = hooks.Follow(*report)
 		act.Turn = e.turn
-		t.ledger(ctx, act)(report)
+		t.ledger(ctx, act)(Ending{Report: report})
 	default:
 		e.endTurn(&hooks.Report{Event: hooks.Interrupted})
-		t.beginTurn(ctx, e, act)
+		t.beginTurn(ctx, e, act, cmp.Or(want.text, report.Text))
 		e.transcript = hooks.Follow(*report)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	// An imitation of a client's hooks may leave the prompt out.
-	if want := e.expected; want != nil && (report.Text == "" || strings.Contains(report.Text, want.marker)) {
+	if want.turn != nil {
 		want.turn <- e.turn
-		e.expected = nil
 	}
 }
 
-func (t *Tracker) beginTurn(ctx context.Context, e *entry, act Act) {
+// takeExpectation is zero if nobody waits for this prompt.
+func (t *Tracker) takeExpectation(e *entry, prompt string) (want expectation) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// An imitation of a client's hooks may leave the prompt out.
+	if e.expected != nil && (prompt == "" || strings.Contains(prompt, e.expected.marker)) {
+		want = *e.expected
+		e.expected = nil
+	}
+	return want
+}
+
+func (t *Tracker) beginTurn(ctx context.Context, e *entry, act Act, prompt string) {
 	report := act.Report
 	act.Turn = &Turn{
-		ID: "turn_" + strings.ToLower(rand.Text()[:10]), Prompt: report.Text, Done: make(chan struct{}),
-		clientID: report.Turn, latest: report.Text,
+		ID: "turn_" + strings.ToLower(rand.Text()[:10]), Began: time.Now(), Prompt: Excerpt(prompt, act.Env),
+		Done: make(chan struct{}), clientID: report.Turn, latest: report.Text,
 	}
 	act.Turn.end = t.ledger(ctx, act)
 	e.turn = act.Turn
 }
 
-func (t *Tracker) beginCall(ctx context.Context, e *entry, act Act) {
-	report := act.Report
-	if !report.Changes() || e.findCall(report.Call) >= 0 {
-		return
-	}
-	if len(e.calls) == maxOpenCalls {
-		e.calls[0].finish(nil)
-		e.calls = e.calls[1:]
-	}
-	act.Turn = e.turn
-	e.calls = append(e.calls, call{id: report.Call, command: report.Command != "", finish: t.ledger(ctx, act)})
-}
-
-func (e *entry) findCall(id string) int {
-	return slices.IndexFunc(e.calls, func(c call) bool { return c.id == id })
-}
-
 func (e *entry) endTurn(report *hooks.Report) {
 	for _, open := range e.calls {
-		open.finish(nil)
+		open.end(nil)
 	}
 	turn := e.turn
 	e.calls, e.turn, e.transcript = nil, nil, nil
 	if turn != nil {
-		turn.Result = Result{Ending: report.Event, Text: report.Text, Changed: turn.end(report)}
+		turn.Result = Result{Ending: report.Event, Text: report.Text, Changed: turn.end(Ending{Report: report})}
 		close(turn.Done)
 	}
 }
 
 // Expect returns a channel that gets the turn of the agent's next prompt to hold marker.
-func (t *Tracker) Expect(agent *roster.Agent, marker string) <-chan *Turn {
+// The turn goes on record under text.
+func (t *Tracker) Expect(agent *roster.Agent, marker, text string) <-chan *Turn {
 	e := t.entryOf(agent)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	e.expected = &expectation{marker: marker, turn: make(chan *Turn, 1)}
+	e.expected = &expectation{marker: marker, text: text, turn: make(chan *Turn, 1)}
 	return e.expected.turn
 }
 

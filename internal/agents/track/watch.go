@@ -4,7 +4,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/terminal"
-	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 const (
@@ -71,7 +69,9 @@ func (t *Tracker) snapshot() (entries []*entry, active bool) {
 }
 
 // active runs under the tracker's mu.
-func (e *entry) active() bool { return e.status.inTurn || e.status.asking || time.Since(e.leaving) < leaveTime }
+func (e *entry) active() bool {
+	return e.status.inTurn || e.status.asking || time.Since(e.leaving) < leaveTime
+}
 
 // checkExit forgets an agent that has gone. In a terminal, that is once its command has ended.
 func (t *Tracker) checkExit(e *entry) {
@@ -139,17 +139,4 @@ func (e *entry) approved(now status, walk bool) bool {
 	}
 	screen, _ := e.session.Screen()
 	return now.answering && !regexp.MustCompile(`(?m)^\W*1\. (Yes|Allow)`).MatchString(screen)
-}
-
-// runs reports whether a child of the agent has a command among its words. Clients
-// quote it in their own ways, so its longest plain stretch is looked for.
-func runs(agent *roster.Agent, command string) bool {
-	stretches := regexp.MustCompile(`[\w ./=-]+`).FindAllString(command, -1)
-	if stretches == nil {
-		return false
-	}
-	plain := strings.TrimSpace(slices.MaxFunc(stretches, func(a, b string) int { return len(a) - len(b) }))
-	return len(plain) > 2 && slices.ContainsFunc(tree.Children(agent.Process().PID), func(pid int) bool {
-		return strings.Contains(strings.Join(tree.Words(pid), " "), plain)
-	})
 }
