@@ -113,7 +113,7 @@ func TestAnEditToolOwnsOnlyItsFile(t *testing.T) {
 	if latest := changes(r)[0]; latest.What != "Write" || !strings.HasPrefix(latest.Prompt, "Use ") || strings.Contains(latest.Prompt, token) {
 		t.Errorf("history has %+v", latest)
 	}
-	if logged := audit(r, "--tool", "Write"); len(logged) != 1 || !slices.Equal(logged[0].Paths, []string{r.Path("src/its.txt")}) {
+	if logged := audit(r, "--tool", "Write"); len(logged) != 1 || !slices.Equal(logged[0].Paths, []string{"src/its.txt"}) {
 		t.Errorf("the log has %+v", logged)
 	}
 }
@@ -125,7 +125,7 @@ func TestAHookNeverStandsInTheWay(t *testing.T) {
 		t.Errorf("without a daemon, it answered %q", answer)
 	}
 
-	settings := r.Write(filepath.Join(r.Home, ".gemini", "settings.json"), "{}")
+	settings := filepath.Join(r.Home, ".gemini", "extensions", "deskrig", "hooks", "hooks.json")
 	r.MustCLI("connect", "gemini")
 	var installed struct {
 		Hooks map[string][]struct{ Hooks []struct{ Command string } }

@@ -21,7 +21,7 @@ export interface Tools {
     output: AgentsListing;
   };
   agent_report: {
-    input: { kind: "claude" | "codex" | "gemini" | "opencode" | "cursor" | "vscode"; event: "answered" | "asked_approval" | "asked_input" | "ended" | "errored" | "interrupted" | "prompted" | "started" | "stopped" | "tool_ended" | "tool_started" | "went_idle"; conversation?: string; transcript?: string; turn?: string; dir?: string; text?: string; tool?: string; call?: string; command?: string; paths?: Array<string>; failed?: boolean; exit_code?: number; subagent?: boolean; listens?: boolean } & { host?: string };
+    input: { kind: "claude" | "codex" | "gemini" | "opencode" | "cursor" | "vscode"; event: "answered" | "asked_approval" | "asked_input" | "ended" | "errored" | "interrupted" | "prompted" | "started" | "stopped" | "tool_ended" | "tool_started" | "went_idle"; conversation?: string; transcript?: string; turn?: string; dir?: string; text?: string; tool?: string; call?: string; command?: string; paths?: Array<string>; failed?: boolean; exit_code?: number; background?: boolean; subagent?: boolean; listens?: boolean } & { host?: string };
     output: AgentsHeard;
   };
   agent_run: {
