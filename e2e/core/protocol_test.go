@@ -48,7 +48,7 @@ func TestDefaultListIsSmallAndAnnotated(t *testing.T) {
 	t.Parallel()
 	listed, err := e2e.NewAgent(t).Session.ListTools(t.Context(), nil)
 	e2e.Must(t, err)
-	if encoded, _ := json.Marshal(listed); len(encoded) > 20_000 {
+	if encoded, _ := json.Marshal(listed); len(encoded) > 22_000 {
 		t.Errorf("the default list is %d bytes", len(encoded))
 	}
 	var names []string
@@ -58,7 +58,8 @@ func TestDefaultListIsSmallAndAnnotated(t *testing.T) {
 			t.Errorf("%s has the annotations %+v", tool.Name, tool.Annotations)
 		}
 	}
-	want := strings.Fields(`check_port clipboard_write dir_create dir_list env_get execute_command file_delete file_edit file_move
+	want := strings.Fields(`agent_list agent_run agent_wait
+		check_port clipboard_write dir_create dir_list env_get execute_command file_delete file_edit file_move
 		file_read file_search file_write log_query notify process_list process_start process_stop session_close session_create
 		session_execute session_interrupt session_list session_read_output session_resize session_send_input system_info undo workflow_run`)
 	if slices.Sort(names); !slices.Equal(names, want) {

@@ -46,7 +46,7 @@ const remoteList = live(
 );
 export const refreshSessions = (dir: string) => (remotePlace(dir) ? remoteList : sessionList).refresh();
 
-export const agentKinds = live(async () => (await call("agent_list")).agents, { every: 60_000 });
+export const agentKinds = live(async () => (await call("agent_kinds")).agents, { every: 60_000 });
 
 /** The terminals. A service's session belongs to the Services view. */
 export const sessions = computed(() =>
