@@ -15,6 +15,7 @@ func TestTheWorkbenchHasTheSamePanel(t *testing.T) {
 	t.Parallel()
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
+	page.Click(`[data-view="tasks"]`)
 	page.Click(`[data-view="companion"]`)
 	page.Want(".companion-status", "No agent")
 	page.Click(".task-box textarea")

@@ -24,6 +24,7 @@ while read -r line; do [ "$line" = crash ] && exit 3; done
 `
 
 func TestAHookChangesTheAgentsState(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	programs := filepath.Dir(rig.Write(filepath.Join(rig.Home, "bin", "claude"), standIn))
 	rig.Env = rig.Env.With("PATH", programs+":"+rig.Env.Get("PATH"))
@@ -76,6 +77,8 @@ func TestAHookChangesTheAgentsState(t *testing.T) {
 }
 
 func TestWithNoPageOpenTheDesktopIsTold(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it needs no browser")
 	xrig.Need(t, "dunst", "dunstctl")
 	desktop := xrig.Bare(t)
 	desktop.StartBus()
@@ -92,6 +95,8 @@ func TestWithNoPageOpenTheDesktopIsTold(t *testing.T) {
 }
 
 func TestCodexKeepsTheUsersServersAndTheirOwnEntry(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it needs no browser")
 	rig := e2e.NewRig(t)
 	scripted.NewModel(t, "", nil).Install(rig)
 	config := filepath.Join(rig.Home, ".codex", "config.toml")
@@ -121,6 +126,8 @@ func enterUntil(t *testing.T, page *browser.Page, taken func() bool) {
 }
 
 func TestRealAgentsStartConnectedAndReport(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it is slow, and about the agents")
 	for name, c := range map[string]struct {
 		title, prompt, config string
 		asks                  bool
@@ -131,6 +138,7 @@ func TestRealAgentsStartConnectedAndReport(t *testing.T) {
 		"opencode": {"OpenCode", "Ask anything", ".config/opencode/opencode.json", false},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			rig := e2e.NewRig(t)
 			model := scripted.NewModel(t, "execute_command", e2e.Args{"command": `echo "plum-$((6 * 7))"`})
 			model.Install(rig)

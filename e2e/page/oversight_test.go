@@ -3,6 +3,7 @@
 package page_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +15,17 @@ import (
 	"github.com/deskrig/deskrig/e2e/page/browser"
 )
 
-func show(page *browser.Page, view string) { page.Click("nav [data-view=" + view + "]") }
+// show opens a view: by its entry in the sidebar, or by the one that it shares.
+func show(page *browser.Page, view string) {
+	main := cmp.Or(map[string]string{"companion": "tasks", "usage": "activity", "clients": "settings"}[view], view)
+	if page.Eval(`() => document.querySelector(".topbar") !== null`) == "true" {
+		page.Click(".topbar > button")
+	}
+	page.Click(".sidebar [data-view=" + main + "]")
+	if main != view {
+		page.Click(".siblings [data-view=" + view + "]")
+	}
+}
 
 // inBackground makes a call that waits for the person, and returns a way to wait for it.
 func inBackground(agent *e2e.Agent, name string, args e2e.Args) func() *e2e.Result {
@@ -32,6 +43,7 @@ func inBackground(agent *e2e.Agent, name string, args e2e.Args) func() *e2e.Resu
 }
 
 func TestApprovingAndDenying(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t, "--client", "writer")
 	agent.Config("[policy]\nask_commands = [\"touch\"]\n")
 	page := browser.Open(agent.Rig)
@@ -60,6 +72,7 @@ func TestApprovingAndDenying(t *testing.T) {
 }
 
 func TestUndoFromTheTimeline(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	agent.Write("kept.txt", "before\n")
 	page := browser.Open(agent.Rig)
@@ -82,6 +95,7 @@ func TestUndoFromTheTimeline(t *testing.T) {
 }
 
 func TestAStackGoesUpAndDown(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	rig.Write("deskrig.toml", "[services.worker]\ncommand = 'echo \"ready $((6 * 7))\"; sleep 600'\nready_log = 'ready 42'\n")
 	page := browser.Open(rig)
@@ -99,6 +113,7 @@ func TestAStackGoesUpAndDown(t *testing.T) {
 }
 
 func TestSettingsKeepTheFilesComments(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	const mine = "# Mine.\n[policy]\nmode = \"%\" # for now\n"
 	agent.Config(strings.ReplaceAll(mine, "%", "standard"))
@@ -118,6 +133,7 @@ func TestSettingsKeepTheFilesComments(t *testing.T) {
 }
 
 func TestATokenIsShownOnceAndRevoked(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
 	show(page, "clients")

@@ -15,6 +15,7 @@ import (
 )
 
 func TestAnUnpairedVisitorSeesNothing(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	session(agent, "private-work")
 	address := browser.Address(agent.Rig)
@@ -28,22 +29,24 @@ func TestAnUnpairedVisitorSeesNothing(t *testing.T) {
 	visitor.Want(".gate", "That address has been used")
 	visitor.Screenshot("gate")
 	visitor.Eval(`() => localStorage.setItem("deskrig.ticket", "a guess")`)
-	e2e.Must(t, visitor.Tab.Reload())
+	visitor.Reload()
 	visitor.Want(".gate", "opens only from a one-time address")
 	if html := visitor.Eval(`() => document.documentElement.outerHTML + JSON.stringify(localStorage)`); strings.Contains(html, "private-work") || strings.Contains(html, agent.Dir) {
 		t.Fatalf("the visitor got %s", html)
 	}
 
-	e2e.Must(t, visitor.Tab.Navigate(browser.Address(agent.Rig)))
+	visitor.Go(browser.Address(agent.Rig))
 	visitor.Want(".pane", "private-work")
 	show(owner, "settings")
-	owner.Press(".row", "Unpair all")
+	owner.Press(".section", "Unpair all")
 	owner.Press("dialog", "Unpair all")
 	visitor.Want(".gate", "Pair this browser")
 	visitor.WantNo("body", "private-work")
 }
 
 func TestAnAgentCannotPairOrChangeSettings(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it needs no browser")
 	agent := e2e.NewAgent(t)
 	for _, command := range []string{"deskrig open --print", `deskrig call settings_set --json '{"mode":"trusted"}'`} {
 		if got := agent.Call("execute_command", e2e.Args{"command": command}); !got.IsError && got.Int("exit_code") == 0 || strings.Contains(got.Body, "pair=") {
@@ -53,6 +56,7 @@ func TestAnAgentCannotPairOrChangeSettings(t *testing.T) {
 }
 
 func TestThePageRecoversWhenTheDaemonRestarts(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
 	newTerminal(page)
@@ -76,6 +80,7 @@ func TestThePageRecoversWhenTheDaemonRestarts(t *testing.T) {
 }
 
 func TestWhoeverTakesThePortNextGetsNothingOfUse(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
 	address := rig.Status().HTTP
@@ -100,6 +105,6 @@ func TestWhoeverTakesThePortNextGetsNothingOfUse(t *testing.T) {
 	rig.MustCLI("daemon", "start")
 	page.Want(".shell[data-link=online]", "")
 	page.Eval(`(stored) => Object.assign(localStorage, JSON.parse(stored)) && 0`, stored)
-	e2e.Must(t, page.Tab.Reload())
+	page.Reload()
 	page.Want(".gate", "Pair this browser")
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/page/browser"
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	emulator "github.com/deskrig/deskrig/internal/terminal/screen"
 )
@@ -79,6 +80,7 @@ func randomScript(random *rand.Rand) []step {
 
 func TestTheDaemonsScreenReflowsAsXtermDoes(t *testing.T) {
 	t.Parallel()
+	browser.ChromiumOnly(t, "it needs no browser")
 	random := rand.New(rand.NewPCG(21, 6))
 	var scripts, replays [][]step
 	var screens []*emulator.Screen

@@ -10,6 +10,7 @@ import (
 )
 
 func TestATaskGoesToTheAgentAndItsReplyStaysHarmless(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t, "--tools", "companion")
 	page := browser.Open(agent.Rig)
 	show(page, "tasks")

@@ -1,6 +1,5 @@
 //go:build linux
 
-// Package page_test uses the workbench page as a person does, in Chromium.
 package page_test
 
 import (
@@ -34,6 +33,7 @@ func session(agent *e2e.Agent, name string) string {
 }
 
 func TestAnAgentsCommandAppearsLiveAndThePersonJoinsIn(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t, "--client", "builder")
 	page := browser.Open(agent.Rig)
 	id := session(agent, "build")
@@ -50,6 +50,7 @@ func TestAnAgentsCommandAppearsLiveAndThePersonJoinsIn(t *testing.T) {
 }
 
 func TestALongSingleCommandAppearsInItsOwnTab(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	agent.Call("execute_command", e2e.Args{"command": `echo "built $((40 + 2))"; sleep 600`, "wait": 1}).WantField("status", "running")
@@ -60,6 +61,7 @@ func TestALongSingleCommandAppearsInItsOwnTab(t *testing.T) {
 }
 
 func TestAnotherMachinesTerminalsCanBeUsed(t *testing.T) {
+	t.Parallel()
 	agent, far := e2e.NewAgent(t), e2e.NewRig(t)
 	agent.Config(fmt.Sprintf("[hosts.build]\nexec = ['env', 'HOME=%s']\ndir = '%s'\n", far.Home, far.Dir))
 	agent.Call("session_create", e2e.Args{"host": "build", "name": "far"}).WantOK()
@@ -70,12 +72,11 @@ func TestAnotherMachinesTerminalsCanBeUsed(t *testing.T) {
 	run(page, `echo "home is $HOME"`)
 	page.Want(focused+" .xterm-rows", "home is "+far.Home)
 	page.Shortcut(input.KeyW)
-	// It asks first if it last heard that the command was running.
-	page.Until(`() => document.querySelector("dialog [type=submit]")?.click() ?? document.querySelectorAll(".pane").length === 1`)
 	page.Want(focused, "far")
 }
 
 func TestTypingChineseIntoVim(t *testing.T) {
+	t.Parallel()
 	e2e.Need(t, "vim")
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
@@ -101,6 +102,7 @@ func TestTypingChineseIntoVim(t *testing.T) {
 }
 
 func TestReloadRestoresLayoutScreenAndScrollback(t *testing.T) {
+	t.Parallel()
 	rig := e2e.NewRig(t)
 	page := browser.Open(rig)
 	newTerminal(page)
@@ -129,6 +131,7 @@ func TestReloadRestoresLayoutScreenAndScrollback(t *testing.T) {
 }
 
 func TestThePersonsTerminalFollowsItsPane(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	newTerminal(page)
@@ -150,6 +153,7 @@ func TestThePersonsTerminalFollowsItsPane(t *testing.T) {
 }
 
 func TestAWatchedFullScreenProgramKeepsItsSize(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	page.Resize(900, 400)
@@ -160,9 +164,9 @@ func TestAWatchedFullScreenProgramKeepsItsSize(t *testing.T) {
 }
 
 func TestNamesAndOutputStayText(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
-	e2e.Must(t, proto.BrowserGrantPermissions{Permissions: []proto.BrowserPermissionType{proto.BrowserPermissionTypeClipboardReadWrite, proto.BrowserPermissionTypeClipboardSanitizedWrite}}.Call(page.Tab.Browser()))
 	page.Eval(`() => navigator.clipboard.writeText("mine")`)
 	const name = `<img src=x onerror=alert(1)>`
 	agent.Call("session_execute", e2e.Args{
@@ -181,6 +185,7 @@ func TestNamesAndOutputStayText(t *testing.T) {
 }
 
 func TestAQueryIsAnsweredOnceWhileThePageWatches(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	newTerminal(page)
@@ -191,6 +196,8 @@ func TestAQueryIsAnsweredOnceWhileThePageWatches(t *testing.T) {
 }
 
 func TestAFrozenPageDoesNotSlowASession(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it takes its debugger")
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	id := session(agent, "flood")
@@ -208,6 +215,8 @@ func withDebugger(t *testing.T, page *browser.Page) proto.Client {
 }
 
 func TestTheThirtySeventhTerminalGoesToANewTab(t *testing.T) {
+	t.Parallel()
+	browser.ChromiumOnly(t, "it is slow, and about the layout's arithmetic")
 	agent := e2e.NewAgent(t)
 	page := browser.Open(agent.Rig)
 	for i := range 37 {

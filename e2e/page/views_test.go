@@ -13,15 +13,27 @@ import (
 
 // views names each view, with what shows that it has loaded and is not empty.
 var views = [][2]string{
-	{"terminals", ".pane:nth-of-type(3) .xterm-rows span"}, {"approvals", ".question button:enabled"}, {"tasks", ".markdown"}, {"services", ".service"},
-	{"activity", ".happening"}, {"usage", ".charts"}, {"clients", ".section:last-child .row"}, {"settings", ".section:nth-of-type(2)"},
+	{"terminals", ".pane:nth-of-type(3) .xterm-rows span"}, {"approvals", ".question button:enabled"}, {"tasks", ".markdown"},
+	{"companion", ".markdown"}, {"services", ".service"}, {"activity", ".happening"}, {"usage", ".charts"},
+	{"settings", "[data-device]"}, {"clients", ".section:last-child .row"},
 }
+
+// faults names what overflows, a table's cell that is out of its row, and on a phone the controls that are small.
+const faults = `() => {
+	const all = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());
+	const box = (e) => e.getBoundingClientRect();
+	const wide = all("body, .page, .tabbar, .charts").filter((e) => e.scrollWidth > e.clientWidth);
+	const astray = all(".charts :is(td, th)").filter((e) => box(e).top !== box(e.parentElement).top);
+	const small = innerWidth > 760 ? [] : all("button, select, input, a.port").filter((e) => Math.min(box(e).width, box(e).height) < 39.5);
+	return [...wide, ...astray, ...small].map((e) => e.outerHTML.slice(0, 100)).join("\n");
+}`
 
 // With DESKRIG_SCREENSHOTS set to a folder, this also pictures every view.
 func TestEveryViewFitsInBothLanguagesAndThemes(t *testing.T) {
+	t.Parallel()
 	agent := e2e.NewAgent(t, "--client", "claude", "--tools", "default,companion")
 	page := browser.Open(agent.Rig)
-	for i, empty := range []string{".choices small", ".empty", ".empty", ".empty", ".card", ".empty", ".note"} {
+	for i, empty := range []string{".choices small", ".empty", ".empty", ".hint", ".empty", ".card", ".empty"} {
 		show(page, views[i][0])
 		page.Want(empty, "")
 		page.Screenshot("empty-" + views[i][0])
@@ -36,25 +48,25 @@ func TestEveryViewFitsInBothLanguagesAndThemes(t *testing.T) {
 	for _, look := range []struct {
 		language, theme, settings string
 		width                     int
-	}{{"en", "dark", "Settings", 1440}, {"en", "light", "Settings", 1440}, {"zh", "dark", "设置", 1440}, {"zh", "light", "设置", 1440}, {"en", "light", "Settings", 420}} {
+	}{
+		{"en", "dark", "Settings", 1440}, {"zh", "light", "设置", 1440},
+		{"en", "light", "Settings", 390}, {"zh", "dark", "设置", 390},
+	} {
 		page.Resize(look.width, 900)
 		page.Eval(`(...values) => ["language", "theme"].forEach((name, i) => localStorage.setItem("deskrig.1." + name, JSON.stringify(values[i])))`, look.language, look.theme)
 		page.Reload()
 		for i, view := range views {
-			if look.width < 760 {
-				page.Press(".topbar", "Menu")
-			}
 			show(page, view[0])
 			page.Want(view[1], "")
 			page.Screenshot(fmt.Sprintf("%s-%s-%d-%s", look.language, look.theme, look.width, view[0]))
-			if wide := page.Eval(`() => [...document.querySelectorAll("body, .page, .tabbar")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.className).join()`); wide != "" {
-				t.Errorf("in %+v, %s overflows its %s", look, view[0], wide)
+			if found := page.Eval(faults); found != "" {
+				t.Errorf("in %+v, %s has these faults:\n%s", look, view[0], found)
 			}
 			if i == 0 {
 				page.Click(".floating-question header button")
 			}
 		}
-		page.Want("h1", look.settings)
+		page.Want(".siblings", look.settings)
 	}
 }
 

@@ -3,9 +3,11 @@ package cli
 import (
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
+	"github.com/deskrig/deskrig/internal/tools/workbench"
 
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -18,8 +20,17 @@ func tokenCommand(a *app) *cobra.Command {
 		Short: "Remove a token and end its connections",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := admin.RevokeToken.Call(cmd.Context(), a.tools(), admin.TokenName{Name: args[0]})
-			return err
+			if _, err := admin.RevokeToken.Call(cmd.Context(), a.tools(), admin.TokenName{Name: args[0]}); err != nil {
+				return err
+			}
+			uses, _ := workbench.TokenUses.Call(cmd.Context(), a.tools(), tool.None{}) // an older daemon cannot tell
+			for _, s := range uses.Running[args[0]] {
+				fmt.Fprintf(os.Stderr, "It started %s, which is still running: %q\n", s.ID, cmp.Or(s.Command, s.Shell))
+			}
+			if len(uses.Running[args[0]]) > 0 {
+				fmt.Fprintln(os.Stderr, "End those on the page, or with `deskrig call session_close`.")
+			}
+			return nil
 		},
 	})
 }

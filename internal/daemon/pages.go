@@ -11,6 +11,7 @@ import (
 	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/tool"
 	overlaytools "github.com/deskrig/deskrig/internal/tools/overlay"
+	"github.com/deskrig/deskrig/internal/tools/system"
 	"github.com/deskrig/deskrig/internal/tools/workbench"
 )
 
@@ -28,20 +29,26 @@ func newPages(b basics, c core) pages {
 		server.Watch("tasks", c.queue.Changed)
 		return server
 	}
-	return pages{
+	p := pages{
 		workbench: open(b.home.Path("workbench", "browsers.json")),
 		overlay:   open(b.home.Path("overlay", "key.json")),
 		layout:    workspace.NewStore(b.home.Path("workbench", "layout.json")),
 	}
+	c.pipeline.Add(tool.Workbench("system"), system.Notify(p.tell))
+	return p
 }
 
 func (p pages) watched() bool { return p.workbench.Watched() || p.overlay.Watched() }
+
+func (p pages) tell(from string, message notify.Message, onDesktop bool) bool {
+	return p.workbench.Tell(page.Notice{From: from, Title: message.Title, Message: message.Body, OnDesktop: onDesktop})
+}
 
 func serveWorkbench(b basics, c core, ports *ports, p pages, services *proc.Registry) {
 	server, layout := p.workbench, p.layout
 	b.onStop(server.Close)
 	for _, pattern := range []string{"GET /{$}", "GET /assets/", "/page/"} {
-		ports.web.Handle(pattern, server)
+		ports.web.HandlePublic(pattern, server)
 	}
 	server.Watch("sessions", c.sessions.Changed)
 	server.Watch("workspaces", layout.Changed)
@@ -49,12 +56,16 @@ func serveWorkbench(b basics, c core, ports *ports, p pages, services *proc.Regi
 	server.Watch("services", services.Changed)
 	server.Watch("agents", c.agents.Changed)
 	server.Watch("clients", b.clients.Changed)
+	server.Watch("browsers", server.Pairing.Changed)
 
 	listen := func() (string, error) {
 		err := ports.open()
 		return ports.web.Address(), err
 	}
-	c.pipeline.Add(tool.Internal(), workbench.PageTools(server.Pairing, listen, layout)...)
+	pairing := &workbench.Page{Pairing: server.Pairing, Config: b.config, Layout: layout, Listen: listen}
+	c.pipeline.Add(tool.Internal(), pairing.Tools()...)
+	c.pipeline.Add(tool.Internal(), workbench.SessionProcesses(c.sessions), workbench.TokenUsesTool(ports.web.LastUses, c.sessions))
+	c.pipeline.Add(tool.Internal(), workbench.StackFolders())
 	c.pipeline.Add(tool.Internal(), workbench.WorkspaceTools(layout)...)
 	c.pipeline.Add(tool.Internal(), workbench.SettingsTools(b.config)...)
 	c.pipeline.Add(tool.Internal(), workbench.SetupTool())

@@ -40,6 +40,10 @@ func newPorts(b basics, c core) *ports {
 	c.pipeline.Add(tool.Internal(), admin.TokenTools(tokens, c.router)...)
 
 	web := &loopback.Server{Log: b.log, Authenticate: func(secret string) *tool.Claim { return tokens.Authenticate(secret, tool.ViaHTTP) }}
+	web.PublicOrigin = func() string {
+		cfg, _ := b.config.Get() // a broken file leaves the last good settings
+		return cfg.HTTP.PublicOrigin()
+	}
 	b.busyWhile(func() bool { return web.Address() != "" })
 
 	overHTTP := &mcp.HTTP{Service: c.router}

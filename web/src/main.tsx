@@ -4,6 +4,7 @@ import { pair } from "./daemon/pairing";
 import { connect } from "./daemon/socket";
 import { Shell } from "./shell/shell";
 import { currentView } from "./shell/view";
+import { guardGestures } from "./ui/gestures";
 import { chosenDir } from "./views/terminals/workspaces";
 
 async function enter(): Promise<void> {
@@ -13,6 +14,7 @@ async function enter(): Promise<void> {
   await connect();
 }
 
+guardGestures();
 render(<Shell />, document.body);
 void enter();
 

@@ -16,16 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
-)
-
-// One token may make this many requests a second, and this many at once.
-const (
-	requestRate  = 1000
-	requestBurst = 2000
 )
 
 // Server is the HTTP port. Routes are mounted before it starts.
@@ -34,8 +26,12 @@ type Server struct {
 	Authenticate func(secret string) *tool.Claim
 	Log          *slog.Logger
 
-	mux      http.ServeMux
-	limiters sync.Map // claim id to *rate.Limiter
+	// PublicOrigin returns the origin of the person's own proxy to this port, or "".
+	PublicOrigin func() string
+
+	// mux has every route, and public those that the proxy may reach too.
+	mux, public http.ServeMux
+	holders     sync.Map // claim id to *holder
 
 	mu      sync.Mutex
 	server  *http.Server
@@ -64,6 +60,7 @@ func (s *Server) HandleToken(pattern string, handle func(http.ResponseWriter, *h
 			Fail(w, http.StatusTooManyRequests, fault.New(fault.Busy, "This token is over %d requests a second. Slow down.", requestRate))
 			return
 		}
+		defer s.holderOf(claim).begin()()
 		ctx, cancel := context.WithCancel(tool.WithPeer(r.Context(), r.RemoteAddr))
 		defer cancel()
 		go func() {
@@ -84,15 +81,6 @@ func (s *Server) Bearer(r *http.Request) *tool.Claim {
 		return nil
 	}
 	return s.Authenticate(strings.TrimSpace(secret))
-}
-
-// Allow counts one request against a token's rate.
-func (s *Server) Allow(claim *tool.Claim) bool {
-	limiter, ok := s.limiters.Load(claim.ID)
-	if !ok {
-		limiter, _ = s.limiters.LoadOrStore(claim.ID, rate.NewLimiter(requestRate, requestBurst))
-	}
-	return limiter.(*rate.Limiter).Allow()
 }
 
 // Start listens on a port, unless the server is listening already. Requests'
@@ -164,19 +152,30 @@ func (s *Server) guard(port int) http.Handler {
 	hosts := []string{"127.0.0.1" + suffix, "localhost" + suffix}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		isLocalHost := slices.Contains(hosts, strings.ToLower(r.Host))
 		origin, sent := r.Header["Origin"]
+		isLocalOrigin := !sent || slices.ContainsFunc(hosts, func(host string) bool { return origin[0] == "http://"+host })
 		switch {
-		case !slices.Contains(hosts, strings.ToLower(r.Host)):
-			Fail(w, http.StatusForbidden, fault.New(fault.PolicyDenied, "That Host is not served. Use http://%s.", hosts[0]))
-		case sent && !slices.ContainsFunc(hosts, func(host string) bool { return origin[0] == "http://"+host }):
-			Fail(w, http.StatusForbidden, fault.New(fault.PolicyDenied, "Requests from other web pages are refused."))
+		case isForwarded(r) || (!isLocalHost && namesHostOf(s.PublicOrigin(), r)):
+			s.serveProxied(w, r, isLocalHost)
+		case !isLocalHost:
+			refuse(w, "That Host is not served. Use http://%s.", hosts[0])
+		case !isLocalOrigin && origin[0] == s.PublicOrigin():
+			refuse(w, "The proxy makes requests look like this machine's own. Have it set the header X-Forwarded-For.")
+		case !isLocalOrigin:
+			refuse(w, "Requests from other web pages are refused.")
 		case r.ContentLength > tool.MaxRequest:
-			Fail(w, http.StatusRequestEntityTooLarge, fault.New(fault.TooLarge, "The request is over %d MiB. Send less at once.", tool.MaxRequest>>20))
+			Fail(w, http.StatusRequestEntityTooLarge,
+				fault.New(fault.TooLarge, "The request is over %d MiB. Send less at once.", tool.MaxRequest>>20))
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, tool.MaxRequest)
 			s.mux.ServeHTTP(w, r)
 		}
 	})
+}
+
+func refuse(w http.ResponseWriter, format string, args ...any) {
+	Fail(w, http.StatusForbidden, fault.New(fault.PolicyDenied, format, args...))
 }
 
 // ReadBody returns a request's whole body.

@@ -4,6 +4,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net"
@@ -11,7 +12,6 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/ports"
@@ -39,14 +39,14 @@ type Server struct {
 
 	mu     sync.Mutex
 	topics map[string]func() <-chan struct{}
+	paired map[*page]bool
 	pages  sync.WaitGroup
-	paired atomic.Int32
 }
 
 // New returns a server. It reads nothing until a request arrives.
 func New(options Options) *Server {
 	life, end := context.WithCancel(context.Background())
-	return &Server{Options: options, life: life, end: end, topics: map[string]func() <-chan struct{}{}}
+	return &Server{Options: options, life: life, end: end, topics: map[string]func() <-chan struct{}{}, paired: map[*page]bool{}}
 }
 
 // Watch tells pages that a topic has changed whenever changed's channel
@@ -58,7 +58,35 @@ func (s *Server) Watch(topic string, changed func() <-chan struct{}) {
 }
 
 // Watched reports whether a paired page is connected.
-func (s *Server) Watched() bool { return s.paired.Load() > 0 }
+func (s *Server) Watched() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.paired) > 0
+}
+
+// Notice is something that a caller has to tell the person.
+type Notice struct {
+	From    string `json:"from"`
+	Title   string `json:"title,omitempty"`
+	Message string `json:"message"`
+
+	// OnDesktop says that this machine's desktop shows it too.
+	OnDesktop bool `json:"on_desktop,omitempty"`
+}
+
+// Tell passes a notice to every connected page, and reports whether any took it.
+func (s *Server) Tell(notice Notice) (taken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for p := range s.paired {
+		select {
+		case p.notices <- notice:
+			taken = true
+		default: // it has stopped reading
+		}
+	}
+	return taken
+}
 
 // Close disconnects every page and waits for its calls.
 func (s *Server) Close() {
@@ -79,24 +107,29 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	proxy := loopback.ProxiedFrom(r)
 	host, port, _ := net.SplitHostPort(r.Host)
 	switch {
 	// Browsers try that name at [::1] first, where any user may listen.
-	case strings.EqualFold(host, "localhost"):
+	case proxy == "" && strings.EqualFold(host, "localhost"):
 		http.Redirect(w, r, "http://127.0.0.1:"+port+"/", http.StatusTemporaryRedirect)
 	case !strings.HasPrefix(r.URL.Path, "/page/"):
 		serveAsset(w, r)
 	// Another port of this machine is another site, such as a dev server.
-	case r.Header.Get("Origin") != "http://"+r.Host:
+	case r.Header.Get("Origin") != cmp.Or(proxy, "http://"+r.Host):
 		loopback.Fail(w, http.StatusForbidden, fault.New(fault.PolicyDenied, "Only the workbench page may use this address. Run `deskrig open`."))
 	case r.URL.Path == "/page/pair":
 		s.pair(w, r)
 	case r.URL.Path == "/page/prove":
-		loopback.JSON(w, http.StatusOK, map[string]any{"run": s.Pairing.run(), "proofs": s.Pairing.proofs(r.Host, r.URL.Query().Get("nonce"))})
+		proofs := s.Pairing.proofs(proxy, hostOf(r), r.URL.Query().Get("nonce"))
+		loopback.JSON(w, http.StatusOK, map[string]any{"run": s.Pairing.run(), "proofs": proofs})
 	default:
 		s.connect(w, r)
 	}
 }
+
+// hostOf names where the browser believes the daemon to be.
+func hostOf(r *http.Request) string { return cmp.Or(loopback.ProxiedFrom(r), r.Host) }
 
 func (s *Server) pair(w http.ResponseWriter, r *http.Request) {
 	var request struct {
@@ -108,7 +141,8 @@ func (s *Server) pair(w http.ResponseWriter, r *http.Request) {
 	}
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	self, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	ticket, err := s.Pairing.redeem(request.Code, ports.OtherUser(peer, self.AddrPort()))
+	from := visitor{proxy: loopback.ProxiedFrom(r), userAgent: r.UserAgent(), stranger: ports.OtherUser(peer, self.AddrPort())}
+	ticket, err := s.Pairing.redeem(request.Code, from)
 	if err != nil {
 		loopback.Fail(w, http.StatusUnauthorized, err)
 		return

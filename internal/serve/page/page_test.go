@@ -67,7 +67,7 @@ func (s site) must(err error) {
 }
 
 func (s site) ticket() string {
-	ticket, err := s.Pairing.redeem(s.Pairing.Invite(nil), false)
+	ticket, err := s.Pairing.redeem(s.Pairing.Invite(nil), visitor{})
 	s.must(err)
 	return ticket
 }
@@ -110,12 +110,12 @@ func TestACodePairsOnceAndOnlyItsKeyOutlivesTheDaemon(t *testing.T) {
 	path := scratch(t)
 	s := newSite(t, path)
 	code := s.Pairing.Invite(spawn.Env{"API_KEY=plum"})
-	ticket, err := s.Pairing.redeem(code, false)
+	ticket, err := s.Pairing.redeem(code, visitor{})
 	s.must(err)
-	if _, err := s.Pairing.redeem(code, false); err == nil {
+	if _, err := s.Pairing.redeem(code, visitor{}); err == nil {
 		t.Error("a code paired twice")
 	}
-	k, _, _ := s.Pairing.admit(ticket)
+	k := s.Pairing.admit(ticket, "").key
 	if stored, _ := os.ReadFile(path); bytes.Contains(stored, []byte(k.String())) || bytes.Contains(stored, []byte("plum")) {
 		t.Errorf("a secret was stored: %s", stored)
 	}
@@ -137,7 +137,7 @@ func TestCodesAndKeysExpire(t *testing.T) {
 	s := newSite(t, scratch(t))
 	code := s.Pairing.Invite(nil)
 	s.Pairing.codes[0].Expires = time.Now()
-	if _, err := s.Pairing.redeem(code, false); err == nil {
+	if _, err := s.Pairing.redeem(code, visitor{}); err == nil {
 		t.Error("an old code paired")
 	}
 	ticket := s.ticket()
@@ -151,9 +151,10 @@ func TestCodesAndKeysExpire(t *testing.T) {
 func TestAnotherUserCanUseOnlyAPrintedCode(t *testing.T) {
 	pairing := NewPairing(scratch(t))
 	code := pairing.Invite(nil)
-	_, strangers := pairing.redeem(code, true)
-	_, owners := pairing.redeem(code, false)
-	if _, printed := pairing.redeem(pairing.InviteAnyone(nil), true); strangers == nil || owners != nil || printed != nil {
+	_, strangers := pairing.redeem(code, visitor{stranger: true})
+	_, owners := pairing.redeem(code, visitor{})
+	_, printed := pairing.redeem(pairing.InviteAnyone(nil, ""), visitor{stranger: true})
+	if strangers == nil || owners != nil || printed != nil {
 		t.Errorf("a stranger got %v, then the owner %v; with a printed code, %v", strangers, owners, printed)
 	}
 }
@@ -211,4 +212,37 @@ func TestThePageIsServedToClientsWithoutGzip(t *testing.T) {
 	if !strings.Contains(response.Body.String(), "— Deskrig</title>") || !strings.Contains(response.Header().Get("Content-Security-Policy"), "default-src 'none'") {
 		t.Fatalf("got %v %s", response.Header(), response.Body)
 	}
+}
+
+func TestACodeAndItsKeyHoldOnlyWhereTheyWereMeantTo(t *testing.T) {
+	const proxy = "https://desk.test"
+	pairing := NewPairing(scratch(t))
+	for _, sides := range [][2]string{{"", proxy}, {proxy, ""}, {proxy, "https://other.test"}} {
+		own, other := sides[0], sides[1]
+		code := pairing.InviteAnyone(nil, own)
+		if _, err := pairing.redeem(code, visitor{proxy: other}); err == nil {
+			t.Errorf("a code for %q paired at %q", own, other)
+		}
+		ticket, err := pairing.redeem(code, visitor{proxy: own})
+		if err != nil || pairing.admit(ticket, other) != nil || pairing.admit(ticket, own) == nil {
+			t.Errorf("a ticket for %q (%v) is not good just there", own, err)
+		}
+	}
+}
+
+func TestOneBrowserIsShutOutAndTheOtherStays(t *testing.T) {
+	s := newSite(t, scratch(t))
+	lost, kept := s.ticket(), s.ticket()
+	lostPage, keptPage := s.dial(lost), s.dial(kept)
+	s.until(lostPage, "ready")
+	s.until(keptPage, "ready")
+	browsers, err := s.Pairing.Browsers()
+	s.must(err)
+	s.must(s.Pairing.RevokeOne(browsers[0].ID))
+	s.wantUnpaired(lostPage)
+	s.wantUnpaired(s.dial(lost))
+	if !s.Tell(Notice{Message: "still here"}) {
+		t.Fatal("no page took the notice")
+	}
+	s.until(keptPage, "still here")
 }

@@ -8,11 +8,11 @@ import (
 	"maps"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
 
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/serve/loopback"
@@ -30,6 +30,10 @@ const (
 	// maxCalls bounds a page's calls and streams that are under way.
 	maxCalls   = 256
 	maxFolders = 512
+	maxNotices = 16
+
+	// pingGap is well below the 60 s after which nginx closes a silent connection.
+	pingGap = 25 * time.Second
 
 	// changeGap merges a burst of changes into one message.
 	changeGap = 25 * time.Millisecond
@@ -53,6 +57,7 @@ type request struct {
 type message struct {
 	Ready    *welcome        `json:"ready,omitempty"`
 	Changed  string          `json:"changed,omitempty"`
+	Notice   *Notice         `json:"notice,omitempty"`
 	ID       uint32          `json:"id,omitempty"`
 	Progress string          `json:"progress,omitempty"`
 	Head     json.RawMessage `json:"head,omitempty"`
@@ -64,6 +69,9 @@ type message struct {
 type welcome struct {
 	Key  string `json:"key"`
 	Host string `json:"host"`
+
+	// Browser is its id among the paired ones.
+	Browser string `json:"browser"`
 }
 
 // page is one paired page's connection.
@@ -78,8 +86,8 @@ type page struct {
 	work    sync.WaitGroup
 	callers map[string]tool.Conn // by folder
 
-	// unpaired covers the time that a closing handshake takes.
-	unpaired atomic.Bool
+	revoked <-chan struct{}
+	notices chan Notice
 
 	mu    sync.Mutex
 	calls map[uint32]*stream
@@ -97,7 +105,8 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 		loopback.Fail(w, http.StatusServiceUnavailable, fault.New(fault.Unavailable, "Deskrig is stopping. Run `deskrig open` to start it again."))
 		return
 	}
-	conn, err := websocket.Accept(w, r, nil)
+	// ServeHTTP has checked the Origin, which behind a proxy need not match the Host.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return
 	}
@@ -105,36 +114,85 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 	life, end := context.WithCancel(s.life)
 	defer end()
 
-	revoked := s.Pairing.revoked.Changed()
 	ticket, err := readTicket(life, conn)
 	if err != nil {
 		return
 	}
-	key, env, ok := s.Pairing.admit(ticket)
-	if !ok {
+	admitted := s.Pairing.admit(ticket, loopback.ProxiedFrom(r))
+	if admitted == nil {
 		_ = conn.Close(statusUnpaired, "unpaired")
 		return
 	}
+	defer s.Pairing.leave(admitted)
 	defer s.Attend()()
-	s.paired.Add(1)
-	defer s.paired.Add(-1)
-	p := &page{conn: conn, tools: s.Tools, env: env, life: life, callers: map[string]tool.Conn{}, calls: map[uint32]*stream{}}
-	p.work.Go(func() {
-		select {
-		case <-revoked:
-			p.unpaired.Store(true)
-			_ = conn.Close(statusUnpaired, "unpaired")
-		case <-life.Done():
-		}
-	})
+	p := &page{
+		conn: conn, tools: s.Tools, env: admitted.Env, life: life, revoked: admitted.revoked,
+		callers: map[string]tool.Conn{}, calls: map[uint32]*stream{}, notices: make(chan Notice, maxNotices),
+	}
+	defer s.join(p)()
+	p.work.Go(p.closeWhenRevoked)
+	p.work.Go(p.passNotices)
+	if admitted.Proxy != "" {
+		p.work.Go(p.keepAlive)
+	}
 	for topic, changed := range topics {
 		first := changed()
 		p.work.Go(func() { p.announce(topic, first, changed) })
 	}
-	p.send(message{Ready: &welcome{key.String(), r.Host}})
+	p.send(message{Ready: &welcome{Key: admitted.key.String(), Host: hostOf(r), Browser: admitted.id()}})
 	p.serve()
 	end()
 	p.work.Wait()
+}
+
+func (s *Server) join(p *page) (leave func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.paired[p] = true
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.paired, p)
+	}
+}
+
+func (p *page) closeWhenRevoked() {
+	select {
+	case <-p.revoked:
+		_ = p.conn.Close(statusUnpaired, "unpaired")
+	case <-p.life.Done():
+	}
+}
+
+func (p *page) passNotices() {
+	for {
+		select {
+		case notice := <-p.notices:
+			p.send(message{Notice: &notice})
+		case <-p.life.Done():
+			return
+		}
+	}
+}
+
+// keepAlive also finds out that a phone has gone to sleep, or out of reach.
+func (p *page) keepAlive() {
+	pings := time.NewTicker(pingGap)
+	defer pings.Stop()
+	for {
+		select {
+		case <-pings.C:
+		case <-p.life.Done():
+			return
+		}
+		ctx, cancel := context.WithTimeout(p.life, pingGap)
+		err := p.conn.Ping(ctx)
+		cancel()
+		if err != nil {
+			_ = p.conn.CloseNow()
+			return
+		}
+	}
 }
 
 // readTicket reads the first message. A browser cannot set a WebSocket's headers,
@@ -169,7 +227,8 @@ func (p *page) serve() {
 		if err != nil {
 			return
 		}
-		if p.unpaired.Load() {
+		// The closing handshake takes a while.
+		if event.Closed(p.revoked) {
 			continue
 		}
 		var req request

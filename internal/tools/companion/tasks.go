@@ -158,15 +158,17 @@ func (t *Toolset) list() tool.Tool {
 		Description: "List the latest tasks and all that have not ended, the newest first, and tell whether an agent listens.",
 		ReadOnly:    true,
 		Run: func(_ context.Context, _ *tool.Caller, in *ListInput) (*Listing, error) {
-			listing := &Listing{Presence: t.Queue.Presence(), Tasks: []tasks.Task{}}
-			for _, task := range slices.Backward(t.Queue.List()) {
-				if len(listing.Tasks) < cmp.Or(in.Count, 50) || !task.State.Ended() {
-					listing.Tasks = append(listing.Tasks, task)
-				} else {
-					listing.Omitted++
-				}
+			all := t.Queue.List()
+			// A long task is among the latest when it ends, however early it came.
+			ended := slices.DeleteFunc(slices.Clone(all), func(task tasks.Task) bool { return !task.State.Ended() })
+			slices.SortStableFunc(ended, func(a, b tasks.Task) int { return a.Finished.Compare(b.Finished) })
+			omitted := map[string]bool{}
+			for _, task := range ended[:max(len(ended)-cmp.Or(in.Count, 50), 0)] {
+				omitted[task.ID] = true
 			}
-			return listing, nil
+			all = slices.DeleteFunc(all, func(task tasks.Task) bool { return omitted[task.ID] })
+			slices.Reverse(all)
+			return &Listing{Presence: t.Queue.Presence(), Tasks: all, Omitted: len(omitted)}, nil
 		},
 	})
 }

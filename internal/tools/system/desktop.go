@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -18,16 +19,25 @@ type notifyInput struct {
 	Title   string `json:"title"`
 }
 
-func notifyTool() tool.Tool {
+// Tell shows a message on the open pages, and reports whether there is one.
+type Tell func(from string, message notify.Message, onDesktop bool) bool
+
+// Notify returns the tool of that name.
+func Notify(tell Tell) tool.Tool {
 	return tool.Define(tool.Spec[notifyInput, tool.None]{
 		Name:        "notify",
-		Description: "Show the person a desktop notification, such as when a long job ends.",
+		Description: "Notify the person on their desktop or page, such as when a long job ends.",
 		Effects:     tool.Always[notifyInput](tool.Effects{Change: true}),
 		Run: func(ctx context.Context, c *tool.Caller, in *notifyInput) (*tool.None, error) {
 			if strings.TrimSpace(in.Message) == "" {
 				return nil, fault.New(fault.InvalidArgument, "The message is empty. Say what the person should know.")
 			}
-			return nil, notify.Send(ctx, c.Environ(), notify.Message{Title: cmp.Or(in.Title, "Deskrig"), Body: in.Message})
+			err := notify.Send(ctx, c.Environ(), notify.Message{Title: cmp.Or(in.Title, "Deskrig"), Body: in.Message})
+			brief := notify.Message{Title: fmt.Sprintf("%.200s", in.Title), Body: fmt.Sprintf("%.2000s", in.Message)}
+			if tell(c.Who(), brief, err == nil) {
+				return nil, nil
+			}
+			return nil, err
 		},
 	})
 }

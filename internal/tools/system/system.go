@@ -7,7 +7,7 @@ import (
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
-// Tools returns the system toolset. OnlyReads tells a caller that may run nothing.
+// Tools returns the system toolset but for Notify. OnlyReads tells a caller that may run nothing.
 func Tools(health func() admin.Health, onlyReads func(*tool.Caller) bool) []tool.Tool {
-	return []tool.Tool{systemInfo(health, onlyReads), envGet(), notifyTool(), clipboardWrite(), clipboardRead()}
+	return []tool.Tool{systemInfo(health, onlyReads), envGet(), clipboardWrite(), clipboardRead()}
 }

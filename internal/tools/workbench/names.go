@@ -6,5 +6,6 @@ import (
 
 // The tools that Go code calls.
 const (
-	OpenPage tool.Name[OpenInput, Address] = "page_open"
+	OpenPage  tool.Name[OpenInput, Address]       = "page_open"
+	TokenUses tool.Name[tool.None, Uses]          = "token_uses"
 )

@@ -1,8 +1,8 @@
-import { signal } from "@preact/signals";
 import { ArrowUp, Mic, Phone, PhoneOff } from "lucide";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "../daemon/socket";
 import { Button, composing, Icon } from "../ui/parts";
+import { drafted } from "../ui/prefs";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
 import { talk, toggleCall, voice } from "./voice";
@@ -16,9 +16,10 @@ const t = words({
 });
 
 /** It outlives the box, so that closing that loses nothing. */
-export const draft = signal("");
+export const draft = drafted("companion");
 
-export function Composer({ talkKey, onSent }: { talkKey?: string; onSent?: () => void }) {
+/** Its tasks, typed or spoken, are for the project in dir. */
+export function Composer({ dir, talkKey, onSent }: { dir?: string; talkKey?: string; onSent?: () => void }) {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => box.current?.focus(), []);
 
@@ -27,7 +28,7 @@ export function Composer({ talkKey, onSent }: { talkKey?: string; onSent?: () =>
     if (!text.trim()) return;
     draft.value = "";
     try {
-      await call("task_send", { text: text.trim() });
+      await call("task_send", { text: text.trim() }, { dir });
     } catch (cause) {
       draft.value = text + draft.value;
       throw cause;
@@ -55,17 +56,17 @@ export function Composer({ talkKey, onSent }: { talkKey?: string; onSent?: () =>
           onKeyDown={onKeyDown}
         />
       </label>
-      <Button look="icon" icon={inCall ? PhoneOff : Phone} label={t(inCall ? "hangUp" : "call")} onClick={toggleCall} />
-      <TalkButton talkKey={talkKey} />
+      <Button look="icon" icon={inCall ? PhoneOff : Phone} label={t(inCall ? "hangUp" : "call")} onClick={() => toggleCall(dir)} />
+      <TalkButton dir={dir} talkKey={talkKey} />
       <Button look="icon" icon={ArrowUp} label={t("send")} disabled={!draft.value.trim()} onClick={send} />
     </div>
   );
 }
 
-function TalkButton({ talkKey = "" }) {
+function TalkButton({ dir, talkKey = "" }: { dir?: string; talkKey?: string }) {
   const held = useRef(false);
   function hold(down: boolean): void {
-    if (held.current !== down) talk(down ? "press" : "release");
+    if (held.current !== down) talk(down ? "press" : "release", dir);
     held.current = down;
   }
   useEffect(() => () => hold(false), []);

@@ -121,7 +121,7 @@ export function Figure({ mood }: { mood: Mood }) {
     return [<path class="arm edge" d={arm} />, <path class="arm" d={arm} />];
   });
   return (
-    <svg class="figure" data-mood={mood} viewBox="0 0 160 160" aria-hidden="true">
+    <svg class="companion-figure" data-mood={mood} viewBox="0 0 160 160" aria-hidden="true">
       <defs>
         <radialGradient id="figure-coat" cx=".35" cy=".2" r=".95">
           <stop offset="0" class="coat-light" />

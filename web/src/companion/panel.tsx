@@ -1,8 +1,8 @@
 // What the figure has to say: one line of progress, and the latest reply.
 import "./panel.css";
 import { Copy, Mic, RotateCw, Square, VolumeX, X } from "lucide";
-import { call, link } from "../daemon/socket";
-import type { Task } from "../daemon/tasks";
+import { link } from "../daemon/socket";
+import { progressOf, replyOf, resend, type Task } from "../daemon/tasks";
 import { Markdown } from "../ui/markdown";
 import { Button, Icon, Problem } from "../ui/parts";
 import { words } from "../ui/words";
@@ -17,14 +17,11 @@ const t = words({
   ],
   kept: ["Kept until an agent listens", "已保存，等待智能体接手"],
   queued: ["Waiting for the agent", "等待智能体接手"],
-  started: ["{agent} is on it", "{agent} 正在处理"],
-  anAgent: ["An agent", "智能体"],
   more: ["+{n} more", "另有 {n} 项"],
   listening: ["I’m listening…", "我在听…"],
   done: ["Done.", "已完成。"],
   failed: ["It did not work.", "未能完成。"],
   cancelled: ["Cancelled.", "已取消。"],
-  interrupted: ["The agent has gone.", "智能体已断开。"],
   stop: ["Stop", "停止"],
   again: ["Send again", "重新发送"],
   copy: ["Copy", "复制"],
@@ -32,9 +29,6 @@ const t = words({
   microphone: ["The microphone is open", "麦克风已打开"],
   muted: ["Muted", "已静音"],
 });
-
-/** A longer text is cut, and copied whole. */
-const maxShown = 8000;
 
 /** The mood in words, and whether the microphone is open. */
 export function Status() {
@@ -73,10 +67,10 @@ export function Report({ reply, all }: { reply: boolean; all: boolean }) {
         </Problem>
       )}
       {setup && <p class="muted clip">{setup}</p>}
-      {answer && <Reply task={answer} />}
+      {answer && <Reply key={answer.task_id} task={answer} />}
       {listening && <p class={partial ? "heard" : "heard muted"}>{partial?.slice(-200) || t("listening")}</p>}
       {speaking && saying && !answer && !task && !listening && <p class="reply">{saying}</p>}
-      {task && <Progress task={task} />}
+      {task && <Progress key={task.task_id} task={task} />}
       {(all || task?.state === "queued") && link.value === "online" && !agentOnline.value && task?.state !== "working" && (
         <p class="hint">{t("noAgent")}</p>
       )}
@@ -85,11 +79,7 @@ export function Report({ reply, all }: { reply: boolean; all: boolean }) {
 }
 
 function Progress({ task }: { task: Task }) {
-  const step = task.steps?.findLast(({ step }) => step !== "ack" && step !== "queued" && step !== "started");
-  const line =
-    task.state === "working"
-      ? (step?.message ?? t("started", { agent: task.agent || t("anAgent") }))
-      : t(agentOnline.value ? "queued" : "kept");
+  const line = (task.state === "working" && progressOf(task).at(-1)) || t(agentOnline.value ? "queued" : "kept");
   const others = openTasks.value.length - 1;
   return (
     <section class="progress">
@@ -104,18 +94,18 @@ function Progress({ task }: { task: Task }) {
 }
 
 function Reply({ task }: { task: Task }) {
-  const text = task.reply || t.or(task.state);
+  const text = replyOf(task) || t.or(task.state);
   return (
     <section class="answer" data-state={task.state}>
       <header>
         <p class="asked clip spacer">{task.text.slice(0, 200)}</p>
-        {task.state !== "done" && (
-          <Button look="icon" icon={RotateCw} label={t("again")} onClick={() => call("task_resend", { task_id: task.task_id })} />
+        {task.state !== "done" && <Button look="icon" icon={RotateCw} label={t("again")} onClick={() => resend(task)} />}
+        {task.reply && task.state !== "interrupted" && (
+          <Button look="icon" icon={Copy} label={t("copy")} onClick={() => navigator.clipboard.writeText(text)} />
         )}
-        {task.reply && <Button look="icon" icon={Copy} label={t("copy")} onClick={() => navigator.clipboard.writeText(text)} />}
       </header>
       <div class="reply">
-        <Markdown text={text.length > maxShown ? `${text.slice(0, maxShown)}…` : text} />
+        <Markdown text={text} />
       </div>
     </section>
   );

@@ -1,11 +1,12 @@
 // What the companion has to tell, worked out from the tasks, the voice and the questions.
 import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { live } from "../daemon/live";
 import { call, link } from "../daemon/socket";
-import { isOpen, listTasks, type Task } from "../daemon/tasks";
+import { followTasks, isOpen, type Task } from "../daemon/tasks";
+import { composing } from "../ui/parts";
 import { words } from "../ui/words";
 import { questions } from "../views/approvals";
+import { draft } from "./composer";
 import { talk, voice } from "./voice";
 
 export const moodName = words({
@@ -43,17 +44,10 @@ function notice(tasks: Task[]): void {
   known = new Map(tasks.map((task) => [task.task_id, task.state]));
 }
 
-const listing = live(
-  async () => {
-    const { agent_online, tasks } = await listTasks({ count: 20 });
-    notice(tasks);
-    return { agent_online, open: tasks.filter(isOpen) };
-  },
-  { topics: ["tasks"], gap: 50 },
-);
+const listing = followTasks(() => ({ count: 20 }), notice);
 
 export const agentOnline = computed(() => link.value === "online" && Boolean(listing.data.value?.agent_online));
-export const openTasks = computed(() => (link.value === "online" && listing.data.value?.open) || []);
+export const openTasks = computed(() => (link.value === "online" && listing.data.value?.tasks.filter(isOpen)) || []);
 export const current = computed(() => openTasks.value.find((task) => task.state === "working") ?? openTasks.value[0]);
 export const asked = computed(() => (link.value === "online" && questions.data.value) || []);
 
@@ -80,6 +74,9 @@ export async function stop(): Promise<boolean> {
   else return false;
   return true;
 }
+
+/** Whether a key asks to stop. With something typed it was not meant for the task, and a held key stops one thing only. */
+export const asksToStop = (event: KeyboardEvent) => event.key === "Escape" && !event.repeat && !composing(event) && !draft.value;
 
 /** Takes a good reply as read after the time that reading takes. A failure stays. */
 export function useReadingTime(paused: boolean): void {

@@ -1,14 +1,17 @@
 // The companion as a view of the workbench page.
 import { MessageCircle, Volume2, VolumeX } from "lucide";
 import { useEffect } from "preact/hooks";
+import { proxied } from "../daemon/pairing";
 import type { View } from "../shell/view";
-import { Button, composing, Page } from "../ui/parts";
+import { baseName } from "../ui/format";
+import { Button, Page } from "../ui/parts";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
+import { taskDir } from "../views/terminals/workspaces";
 import { Composer } from "./composer";
 import { Figure } from "./figure";
 import { Report, Status } from "./panel";
-import { mood, stop, useReadingTime } from "./state";
+import { asksToStop, mood, stop, useReadingTime } from "./state";
 import { showVoice, toggleMute, voice } from "./voice";
 
 const t = words({
@@ -17,6 +20,8 @@ const t = words({
     "Talk or type to your agents. To keep this on your desktop, run deskrig companion.",
     "用语音或文字向智能体交代任务。运行 deskrig companion 可让它常驻桌面。",
   ],
+  place: ["Workspace: {name}", "工作区：{name}"],
+  elsewhere: ["The microphone and speaker are the computer's, not this device's.", "使用的是电脑的麦克风和扬声器，而非此设备的。"],
   mute: ["Mute", "静音"],
   unmute: ["Unmute", "取消静音"],
 });
@@ -39,6 +44,7 @@ function showVoiceWhileVisible(): () => void {
 function Body() {
   useEffect(showVoiceWhileVisible, []);
   useReadingTime(false);
+  const dir = taskDir.value;
   const { muted } = voice.value;
   return (
     <Page
@@ -46,20 +52,22 @@ function Body() {
       lead={t("lead")}
       actions={<Button icon={muted ? VolumeX : Volume2} label={t(muted ? "unmute" : "mute")} onClick={toggleMute} />}
     >
-      <section
-        class="companion-view"
-        aria-label={t("title")}
-        onKeyDown={(event) => event.key === "Escape" && !composing(event) && attempt(stop)}
-      >
+      <section class="companion-view" aria-label={t("title")} onKeyDown={(event) => asksToStop(event) && attempt(stop)}>
         <Figure mood={mood.value} />
         <Status />
         <div class="companion-panel">
           <Report reply all />
-          <Composer />
+          <Composer dir={dir} />
         </div>
+        {dir && (
+          <p class="muted" title={dir}>
+            {t("place", { name: baseName(dir) })}
+          </p>
+        )}
+        {proxied && <p class="muted">{t("elsewhere")}</p>}
       </section>
     </Page>
   );
 }
 
-export const companion: View = { id: "companion", icon: MessageCircle, title: () => t("title"), Body };
+export const companion: View = { id: "companion", under: "tasks", icon: MessageCircle, title: () => t("title"), Body };

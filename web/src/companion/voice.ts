@@ -26,7 +26,7 @@ export function showVoice(): () => void {
     if (link.value !== "online") return;
     const decoder = new TextDecoder();
     let rest = "";
-    const stream = openStream("voice_watch", { shown: true }, "", receive, () => {});
+    const stream = openStream("voice_watch", { shown: true }, "", { bytes: receive });
 
     function receive(data: Uint8Array): void {
       stream.drawn(data.length);
@@ -57,9 +57,9 @@ export function dismissProblem(): void {
 }
 
 /** A refusal that the daemon also reports as the voice's problem is shown only as that. */
-async function openMicrophone<Name extends "voice_talk" | "voice_call_start">(tool: Name, args?: Input<Name>): Promise<void> {
+async function openMicrophone<Name extends "voice_talk" | "voice_call_start">(tool: Name, args: Input<Name>, dir?: string): Promise<void> {
   try {
-    await call(tool, args);
+    await call(tool, args, { dir });
   } catch (cause) {
     dismissed.value = undefined;
     voice.value = await call("voice_status");
@@ -70,9 +70,9 @@ async function openMicrophone<Name extends "voice_talk" | "voice_call_start">(to
 let said: Promise<void> = Promise.resolve();
 
 /** The daemon runs calls side by side, and a release must not overtake its press. */
-export function talk(action: "press" | "release" | "cancel"): void {
+export function talk(action: "press" | "release" | "cancel", dir?: string): void {
   const run = {
-    press: () => openMicrophone("voice_talk", { action }),
+    press: () => openMicrophone("voice_talk", { action }, dir),
     release: () => call("voice_talk", { action }),
     // The person did not mean to talk, so why they cannot is no news.
     cancel: () => call("voice_talk", { action }).then(dismissProblem),
@@ -80,5 +80,6 @@ export function talk(action: "press" | "release" | "cancel"): void {
   said = said.then(() => attempt(run));
 }
 
-export const toggleCall = () => (voice.value.microphone === "call" ? call("voice_call_stop") : openMicrophone("voice_call_start"));
+export const toggleCall = (dir?: string) =>
+  voice.value.microphone === "call" ? call("voice_call_stop") : openMicrophone("voice_call_start", {}, dir);
 export const toggleMute = () => call("voice_mute", { muted: !voice.value.muted });

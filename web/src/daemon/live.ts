@@ -10,18 +10,19 @@ export interface Live<T> {
   refresh(): Promise<void>;
 }
 
-export interface Freshness {
+export interface Freshness<T> {
   /** The daemon's topics that announce a change. */
   topics?: string[];
   /** Reads the signals that the request is made from. */
   inputs?: () => unknown;
   /** The least time between two loads, in ms. */
   gap?: number;
-  /** How often to load what changes unannounced, in ms. */
+  /** How often to load what changes unannounced, in ms; and if not always, for which data. */
   every?: number;
+  during?: (data: T) => boolean;
 }
 
-export function live<T>(load: () => Promise<T>, { topics = [], inputs, gap = 0, every }: Freshness = {}): Live<T> {
+export function live<T>(load: () => Promise<T>, { topics = [], inputs, gap = 0, every, during }: Freshness<T> = {}): Live<T> {
   let stop: (() => void) | undefined;
   const error = signal<Fault>();
   const data = signal<T | undefined>(undefined, {
@@ -52,13 +53,18 @@ export function live<T>(load: () => Promise<T>, { topics = [], inputs, gap = 0, 
     return queued;
   }
 
+  function poll(): void {
+    const known = data.peek();
+    if (!document.hidden && (!during || known === undefined || during(known))) void refresh();
+  }
+
   function follow(): () => void {
     return effect(() => {
       if (link.value !== "online") return;
       for (const topic of topics) void version(topic).value;
       inputs?.();
       void untracked(refresh);
-      const timer = every && setInterval(() => document.hidden || void refresh(), every);
+      const timer = every && setInterval(poll, every);
       return () => clearInterval(timer);
     });
   }

@@ -1,6 +1,6 @@
 // Whoever takes the port after the daemon can read this origin's storage. So that
 // holds only a ticket, which dies with the daemon, and the key stays in memory.
-// internal/serve/workbench/key.go is the other half.
+// internal/serve/page/key.go is the other half.
 import { signal } from "@preact/signals";
 
 const storageName = "deskrig.ticket";
@@ -10,9 +10,16 @@ const proofTime = 30_000;
 export interface Welcome {
   key: string;
   host: string;
+  browser: string;
 }
 
 let known: Welcome | undefined;
+
+/** Whether the page has come through the person's proxy, and so is probably on another device. */
+export const proxied = location.protocol === "https:";
+
+/** This browser's id among the paired ones. */
+export const ownId = signal("");
 
 /** True once a pairing address has been refused. */
 export const addressSpent = signal(false);
@@ -40,6 +47,7 @@ export async function nextTicket(): Promise<string | null> {
 
 export function admitted(ticket: string, welcome: Welcome): void {
   known = welcome;
+  ownId.value = welcome.browser;
   localStorage.setItem(storageName, ticket);
 }
 

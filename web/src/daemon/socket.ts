@@ -1,7 +1,7 @@
 // The page's one connection to the daemon. Everything it does is a tool call.
 import { type Signal, signal } from "@preact/signals";
 import { words } from "../ui/words";
-import { admitted, nextTicket, onPairedElsewhere, refused, type Welcome } from "./pairing";
+import { admitted, nextTicket, onPairedElsewhere, proxied, refused, type Welcome } from "./pairing";
 import type { Notes, Tools } from "./tools.gen";
 
 const t = words({
@@ -37,7 +37,18 @@ export interface CallOptions {
   onProgress?: (message: string) => void;
 }
 
+/** What an agent has to tell the person, with the notify tool. */
+export interface Notice {
+  from: string;
+  title?: string;
+  message: string;
+  on_desktop?: boolean;
+}
+
+export const lastNotice = signal<Notice>();
+
 interface Message {
+  notice?: Notice;
   ready?: Welcome;
   changed?: string;
   id?: number;
@@ -90,7 +101,7 @@ function retryLater(): void {
 }
 
 function dial(ticket: string): void {
-  const opened = new WebSocket(`ws://${location.host}/page/socket`);
+  const opened = new WebSocket(`${proxied ? "wss" : "ws"}://${location.host}/page/socket`);
   socket = opened;
   opened.binaryType = "arraybuffer";
   opened.onopen = () => opened.send(ticket);
@@ -127,6 +138,7 @@ function receive(data: string | ArrayBuffer, ticket: string): void {
     failures = 0;
     link.value = "online";
   }
+  if (message.notice) lastNotice.value = message.notice;
   if (message.changed) version(message.changed).value++;
   if (message.id) {
     const listener = listeners.get(message.id);
@@ -170,10 +182,13 @@ export function openStream<Name extends keyof Tools>(
   tool: Name,
   args: Input<Name>,
   dir: string,
-  bytes: (data: Uint8Array) => void,
-  ended: (fault?: Fault) => void,
+  { opened, bytes, ended }: { opened?(result: Output<Name>): void; bytes(data: Uint8Array): void; ended?(fault?: Fault): void },
 ): Stream {
-  const id = start(tool, args, dir, { bytes, message: (message) => message.ended && ended(faultOf(message)), dropped() {} });
+  function message(news: Message): void {
+    if (news.head?.ok) opened?.({ ...news.head, body: "" } as Output<Name>);
+    if (news.ended) ended?.(faultOf(news));
+  }
+  const id = start(tool, args, dir, { bytes, message, dropped() {} });
   const send = (data: string | Uint8Array<ArrayBuffer>) => listeners.has(id) && socket?.send(data);
   return {
     send(data) {

@@ -1,9 +1,40 @@
-import { call, type Input } from "./socket";
+import { words } from "../ui/words";
+import { live } from "./live";
+import { call, type Input, type Output } from "./socket";
 import type { TasksTask } from "./tools.gen";
+
+const t = words({
+  started: ["{agent} is on it", "{agent} 正在处理"],
+  anAgent: ["An agent", "智能体"],
+  interrupted: [
+    "{agent} went away before it had finished. Send the task again if you still want it.",
+    "{agent} 在完成前已断开。如仍需要，请重新发送。",
+  ],
+});
 
 export type Task = TasksTask;
 
 export const isOpen = ({ state }: Task) => state === "preparing" || state === "queued" || state === "working";
 
-/** The tasks, newest first, and whether an agent is there to take one. */
-export const listTasks = (args: Input<"task_list"> = {}) => call("task_list", args);
+/** Follows the tasks, newest first, and whether an agent is there to take one. `each` sees every listing. */
+export function followTasks(args: () => Input<"task_list">, each?: (tasks: Task[]) => void) {
+  async function load(): Promise<Output<"task_list">> {
+    const listing = await call("task_list", args());
+    each?.(listing.tasks);
+    return listing;
+  }
+  // Nothing announces that an agent which is between two waits has not come back.
+  return live(load, { topics: ["tasks"], inputs: args, gap: 50, every: 2000, during: (last) => last.agent_online && !last.agent_waiting });
+}
+
+/** What a working task's agent has reported. Deskrig's own steps are about the wait for an agent, which is over. */
+export function progressOf({ steps = [], agent }: Task): string[] {
+  const reported = steps.filter(({ step }) => !["ack", "queued", "started"].includes(step)).map(({ message }) => message);
+  return [t("started", { agent: agent || t("anAgent") }), ...reported];
+}
+
+/** The agent's reply, or why there is none. */
+export const replyOf = ({ state, reply, agent }: Task) =>
+  state === "interrupted" ? t("interrupted", { agent: agent || t("anAgent") }) : reply;
+
+export const resend = ({ task_id, project }: Task) => call("task_resend", { task_id }, { dir: project });

@@ -288,12 +288,16 @@ export interface Tools {
     input: object & { host?: string };
     output: OverlayAddress;
   };
+  page_browsers: {
+    input: object & { host?: string };
+    output: WorkbenchPairedBrowsers;
+  };
   page_open: {
-    input: { print?: boolean } & { host?: string };
+    input: { print?: boolean; phone?: boolean } & { host?: string };
     output: WorkbenchAddress;
   };
   page_unpair: {
-    input: object & { host?: string };
+    input: { id?: string } & { host?: string };
     output: object;
   };
   policy_check: {
@@ -356,6 +360,10 @@ export interface Tools {
     input: { session_id?: string; all?: boolean; hosts?: Array<string> } & { host?: string };
     output: TerminalListing;
   };
+  session_processes: {
+    input: { session_id: string } & { host?: string };
+    output: WorkbenchProcessNames;
+  };
   session_read_output: {
     input: { session_id: string; offset?: number; limit?: number; wait?: number; until?: string; screen?: boolean } & { host?: string };
     output: TerminalOutcome;
@@ -381,7 +389,7 @@ export interface Tools {
     output: WorkbenchCurrentSettings;
   };
   settings_set: {
-    input: { mode?: "read_only" | "standard" | "strict" | "trusted"; sandbox?: boolean; roots?: Array<string>; allow_commands?: Array<string>; ask_commands?: Array<string>; deny_commands?: Array<string>; require_consent?: boolean } & { host?: string };
+    input: { mode?: "read_only" | "standard" | "strict" | "trusted"; sandbox?: boolean; roots?: Array<string>; allow_commands?: Array<string>; ask_commands?: Array<string>; deny_commands?: Array<string>; require_consent?: boolean; shown?: Array<string> } & { host?: string };
     output: object;
   };
   speech_done: {
@@ -391,6 +399,10 @@ export interface Tools {
   speech_stop: {
     input: object;
     output: object;
+  };
+  stack_folders: {
+    input: object & { host?: string };
+    output: WorkbenchStackFolders;
   };
   stt_listen: {
     input: { timeout_ms?: number; language?: string };
@@ -439,6 +451,10 @@ export interface Tools {
   token_revoke: {
     input: { name: string } & { host?: string };
     output: object;
+  };
+  token_uses: {
+    input: object & { host?: string };
+    output: WorkbenchUses;
   };
   tts_stop: {
     input: object;
@@ -1358,6 +1374,29 @@ export interface TerminalCreated {
   agent?: string;
 }
 
+export interface TerminalInfo {
+  agent?: string;
+  agent_kind?: string;
+  agent_state?: string;
+  session_id: string;
+  name?: string;
+  kind: "command" | "program" | "service" | "shell";
+  status: "done" | "exited" | "idle" | "lost" | "running" | "timed_out" | "waiting_input";
+  exit_code?: number;
+  cwd: string;
+  pid: number;
+  shell?: string;
+  command?: string;
+  client?: string;
+  project?: string;
+  cols?: number;
+  rows?: number;
+  created?: string;
+  viewers?: number;
+  driver?: string;
+  driven_at?: string;
+}
+
 export interface TerminalListed {
   agent?: string;
   agent_kind?: string;
@@ -1508,6 +1547,16 @@ export interface WireDevice {
 
 export interface WorkbenchAddress {
   url: string;
+  qr?: Array<string>;
+}
+
+export interface WorkbenchBrowser {
+  id: string;
+  user_agent?: string;
+  proxy?: string;
+  paired?: string;
+  opened: string;
+  connected: boolean;
 }
 
 export interface WorkbenchClientSetups {
@@ -1524,10 +1573,33 @@ export interface WorkbenchCurrentSettings {
   require_consent?: boolean;
   path: string;
   problem?: string;
+  client_modes: Record<string, string>;
 }
 
 export interface WorkbenchFolder {
   dir: string;
+}
+
+export interface WorkbenchPairedBrowsers {
+  browsers: Array<WorkbenchBrowser>;
+}
+
+export interface WorkbenchProcessNames {
+  names: Array<string>;
+}
+
+export interface WorkbenchStackFolder {
+  dir: string;
+  changed: string;
+}
+
+export interface WorkbenchStackFolders {
+  folders: Array<WorkbenchStackFolder>;
+}
+
+export interface WorkbenchUses {
+  last: Record<string, string>;
+  running: Record<string, Array<TerminalInfo>>;
 }
 
 export interface WorkflowStep {

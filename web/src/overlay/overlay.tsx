@@ -2,9 +2,9 @@ import "./overlay.css";
 import { signal, useSignalEffect } from "@preact/signals";
 import { Check, X } from "lucide";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Composer, draft } from "../companion/composer";
+import { Composer } from "../companion/composer";
 import { Report, Status } from "../companion/panel";
-import { asked, current, mood, stop, turn, unread, useReadingTime } from "../companion/state";
+import { asked, asksToStop, current, mood, stop, turn, unread, useReadingTime } from "../companion/state";
 import { problem, talk, voice } from "../companion/voice";
 import { link } from "../daemon/socket";
 import { Button, composing, Icon } from "../ui/parts";
@@ -52,10 +52,9 @@ function onTalkKey(event: KeyEvent): void {
   if (tapped) open(opened.value === "box" && document.hasFocus() ? undefined : "box");
 }
 
-/** With something typed, Esc only closes the box: it was not meant for the task. */
 function onEscape(event: KeyboardEvent): void {
   if (event.key !== "Escape" || composing(event)) return;
-  if (opened.value === "box" && !draft.value) void attempt(stop);
+  if (opened.value === "box" && asksToStop(event)) void attempt(stop);
   open(undefined);
 }
 
@@ -202,7 +201,7 @@ function Question() {
   return first ? (
     <div class="consent" onPointerDown={() => armed || setEarlyClicks(earlyClicks + 1)}>
       <div inert={!armed}>
-        <Card question={first} />
+        <Card question={first} compact />
       </div>
       {rest.length > 0 && <p class="toast">{t("more", { n: rest.length })}</p>}
     </div>

@@ -1,5 +1,7 @@
 // Tells the person what waits for them: in the title, a toast or a notification.
 import { computed, effect, untracked } from "@preact/signals";
+import { proxied } from "../daemon/pairing";
+import { lastNotice } from "../daemon/socket";
 import { toast } from "../ui/toast";
 import { words } from "../ui/words";
 import { currentView, type Need } from "./view";
@@ -21,15 +23,36 @@ export function jump(): void {
   else toast({ tone: "good", text: t("nobody") });
 }
 
+/** Shows the browser's own notification, if the page is in the background and may. */
+function notify(title: string, body: string, tag: string, go?: () => void): Notification | undefined {
+  if (document.hasFocus() || !("Notification" in window) || Notification.permission !== "granted") return;
+  try {
+    const notification = new Notification(title, { body, tag, icon: "/assets/icon.svg" });
+    notification.onclick = () => {
+      focus();
+      go?.();
+    };
+    return notification;
+  } catch {
+    // Phones' browsers leave notifications to service workers.
+  }
+}
+
 function announce(need: Need): Notification | undefined {
   if (!need.shown) toast({ tone: need.tone, text: need.text, action: { label: t("show"), run: need.go } });
-  if (document.hasFocus() || !("Notification" in window) || Notification.permission !== "granted") return;
-  const notification = new Notification("Deskrig", { body: need.text, tag: need.id, icon: "/assets/icon.svg" });
-  notification.onclick = () => {
-    focus();
-    need.go();
-  };
-  return notification;
+  return notify("Deskrig", need.text, need.id, need.go);
+}
+
+/** Shows what agents tell the person, until the returned function is called. */
+export function watchNotices(): () => void {
+  return effect(() => {
+    const notice = lastNotice.value;
+    if (!notice) return;
+    const title = [notice.from, notice.title].filter(Boolean).join(" · ");
+    toast({ tone: "attention", text: `${title}: ${notice.message}`, lasting: true });
+    if (proxied || !notice.on_desktop) notify(title, notice.message, `${title} ${notice.message}`);
+    lastNotice.value = undefined;
+  });
 }
 
 /** Follows the needs until the returned function is called. */
@@ -44,11 +67,9 @@ export function watchNeeds(): () => void {
       notification?.close();
       told.delete(id);
     }
-    for (const need of all)
-      if (!told.has(need.id))
-        told.set(
-          need.id,
-          untracked(() => announce(need)),
-        );
+    for (const need of all.filter(({ id }) => !told.has(id))) {
+      const notification = untracked(() => announce(need));
+      told.set(need.id, notification);
+    }
   });
 }

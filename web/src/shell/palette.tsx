@@ -6,8 +6,8 @@ import { dark, theme } from "../ui/prefs";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
 import { jump } from "./attention";
-import { type Command, currentView, shortcut } from "./view";
-import { views } from "./views";
+import { type Command, currentView, shortcut, type View } from "./view";
+import { mainViews, views } from "./views";
 
 export const t = words({
   search: ["Search and commands", "搜索与命令"],
@@ -21,10 +21,12 @@ export const paletteKey = "KeyK";
 export const jumpKey = "KeyJ";
 const maxListed = 60;
 
+const keyOf = (view: View) => (view.under ? undefined : `Digit${mainViews.indexOf(view) + 1}`);
+
 const commands = (): Command[] => [
   { label: t("jump"), icon: BellRing, key: jumpKey, run: jump },
   ...views.flatMap((view) => view.commands?.() ?? []),
-  ...views.map((view, i) => ({ label: view.title(), icon: view.icon, key: `Digit${i + 1}`, run: () => (currentView.value = view.id) })),
+  ...views.map((view) => ({ label: view.title(), icon: view.icon, key: keyOf(view), run: () => (currentView.value = view.id) })),
   { label: t("theme"), icon: SunMoon, run: () => (theme.value = dark.value ? "light" : "dark") },
 ];
 

@@ -1,22 +1,22 @@
 import "./shell.css";
-import { signal } from "@preact/signals";
-import { BellRing, CircleAlert, Menu, Search, Unplug } from "lucide";
-import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
-import { addressSpent } from "../daemon/pairing";
+import { BellRing, CircleAlert, Menu, Search, Unplug, X } from "lucide";
+import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { addressSpent, proxied } from "../daemon/pairing";
 import { link } from "../daemon/socket";
 import { closeLayer, Layer } from "../ui/layer";
 import { Badge, Button, Copyable, Empty, Icon } from "../ui/parts";
 import { narrow } from "../ui/prefs";
 import { Toasts } from "../ui/toast";
 import { words } from "../ui/words";
-import { jump, needs, openView, watchNeeds } from "./attention";
+import { jump, needs, openView, watchNeeds, watchNotices } from "./attention";
 import { jumpKey, onShortcut, openPalette, paletteKey, t as paletteWords } from "./palette";
 import { currentView, shortcut, type View } from "./view";
-import { views } from "./views";
+import { mainViews, views } from "./views";
 
 const t = words({
   menu: ["Menu", "菜单"],
   closeMenu: ["Close the menu", "关闭菜单"],
+  unreachable: ["Deskrig cannot be reached. Reconnecting…", "无法连接到 Deskrig，正在重新连接…"],
   needsOne: ["1 needs you", "1 项等你处理"],
   needsMany: ["{n} need you", "{n} 项等你处理"],
   offline: ["Deskrig is not running. Reconnecting… To start it, run", "Deskrig 未在运行，正在重新连接…如需启动，请运行"],
@@ -33,8 +33,6 @@ const t = words({
   ],
 });
 
-const drawerOpen = signal(false);
-
 export function Shell() {
   if (link.value === "starting") return null;
   return link.value === "unpaired" ? <Gate /> : <Workbench />;
@@ -49,13 +47,14 @@ function Gate() {
       <img src="/assets/icon.svg" alt="" width={48} height={48} />
       <h2>{t("pair")}</h2>
       <p>{t(addressSpent.value ? "spent" : "pairText")}</p>
-      <Copyable text={addressSpent.value ? "deskrig open --print" : "deskrig open"} />
+      <Copyable text={proxied ? "deskrig open --phone" : addressSpent.value ? "deskrig open --print" : "deskrig open"} />
     </main>
   );
 }
 
 function Workbench() {
   useLayoutEffect(watchNeeds, []);
+  useLayoutEffect(watchNotices, []);
   useLayoutEffect(() => {
     addEventListener("keydown", onShortcut, true);
     return () => {
@@ -66,26 +65,22 @@ function Workbench() {
   const view = openView.value;
   return (
     <div class="shell" data-link={link.value}>
-      {(!narrow.value || drawerOpen.value) && <Sidebar />}
-      {narrow.value && drawerOpen.value && (
-        <button type="button" class="scrim" aria-label={t("closeMenu")} onClick={() => (drawerOpen.value = false)} />
-      )}
+      {!narrow.value && <Sidebar />}
       <main>
-        {narrow.value && (
-          <header class="topbar">
-            <Button look="icon" icon={Menu} label={t("menu")} onClick={() => (drawerOpen.value = true)} />
-            <strong class="spacer">Deskrig</strong>
-            <NeedsYou />
-          </header>
-        )}
+        {narrow.value && <Topbar />}
         {link.value === "offline" && (
           <div class="offline" role="alert">
             <Icon of={Unplug} />
-            <p>
-              {t("offline")} <code>deskrig open</code>
-            </p>
+            {proxied ? (
+              <p>{t("unreachable")}</p>
+            ) : (
+              <p>
+                {t("offline")} <code>deskrig open</code>
+              </p>
+            )}
           </div>
         )}
+        {view && <Siblings of={view} />}
         {view && <Contained key={view.id} Body={view.Body} />}
       </main>
       {views.map(({ id, Float }) => Float && <Float key={id} />)}
@@ -117,17 +112,51 @@ function NeedsYou() {
   );
 }
 
-function Sidebar() {
+/** On a narrow screen the sidebar is a modal dialog, which holds the focus and closes on Escape. */
+function Topbar() {
+  const drawer = useRef<HTMLDialogElement>(null);
+  // It closes before the button acts, which may then move the focus or open a dialog of its own.
+  function closeOnChoice({ target }: MouseEvent) {
+    if (target === drawer.current || (target as Element).closest("button")) drawer.current?.close();
+  }
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents: the clicks are those of the buttons inside, which keys make too
-    <aside class="sidebar" onClick={() => (drawerOpen.value = false)}>
+    <header class="topbar">
+      <Button look="icon" icon={Menu} label={t("menu")} onClick={() => drawer.current?.showModal()} />
+      <strong class="spacer">Deskrig</strong>
+      <NeedsYou />
+      <dialog class="drawer" ref={drawer} aria-label={t("menu")} onClickCapture={closeOnChoice}>
+        <Sidebar onClose={() => drawer.current?.close()} />
+      </dialog>
+    </header>
+  );
+}
+
+/** The views that share an entry of the sidebar. */
+function Siblings({ of }: { of: View }) {
+  const main = of.under ?? of.id;
+  const siblings = views.filter(({ id, under }) => (under ?? id) === main);
+  return siblings.length < 2 ? null : (
+    <nav class="siblings">
+      {siblings.map((view) => (
+        <button type="button" key={view.id} data-view={view.id} aria-current={view === of} onClick={() => (currentView.value = view.id)}>
+          {view.title()}
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+function Sidebar({ onClose }: { onClose?: () => void }) {
+  return (
+    <aside class="sidebar">
       <header>
         <img src="/assets/icon.svg" alt="" width={22} height={22} />
         <strong class="spacer">Deskrig</strong>
         <Button look="icon" icon={Search} label={paletteWords("search")} hint={shortcut(paletteKey)} onClick={openPalette} />
+        {onClose && <Button look="icon" icon={X} label={t("closeMenu")} onClick={onClose} />}
       </header>
       <nav>
-        {views.map((view, i) => {
+        {mainViews.map((view, i) => {
           const badge = view.badge?.();
           return (
             <button
@@ -136,7 +165,7 @@ function Sidebar() {
               key={view.id}
               data-view={view.id}
               title={shortcut(`Digit${i + 1}`)}
-              aria-current={view === openView.value}
+              aria-current={view.id === (openView.value?.under ?? openView.value?.id)}
               onClick={() => (currentView.value = view.id)}
             >
               <Icon of={view.icon} />

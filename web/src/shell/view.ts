@@ -3,9 +3,11 @@ import type { FunctionComponent } from "preact";
 import type { Tone } from "../ui/parts";
 import { mac, remembered } from "../ui/prefs";
 
-/** One entry of the sidebar, with all that it adds to the page. */
+/** One view, with all that it adds to the page. */
 export interface View {
   id: string;
+  /** The view whose entry in the sidebar it shares. */
+  under?: string;
   icon: IconNode;
   title(): string;
   Body: FunctionComponent;

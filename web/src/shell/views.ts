@@ -9,5 +9,7 @@ import { terminals } from "../views/terminals";
 import { usage } from "../views/usage";
 import type { View } from "./view";
 
-/** Every view, in the sidebar's order. */
-export const views: View[] = [terminals, approvals, tasks, services, activity, usage, clients, companion, settings];
+export const views: View[] = [terminals, approvals, tasks, companion, services, activity, usage, settings, clients];
+
+/** The views that have an entry in the sidebar. */
+export const mainViews = views.filter((view) => !view.under);

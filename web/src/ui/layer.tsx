@@ -1,7 +1,7 @@
 // Dialogs and menus. One is open at a time, as a native modal dialog, which
 // traps the focus, closes on Escape and gives the focus back.
 import "./layer.css";
-import { signal } from "@preact/signals";
+import { signal, useSignal } from "@preact/signals";
 import type { IconNode } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -9,13 +9,15 @@ import { Button, Icon, Problem } from "./parts";
 import { attempt } from "./toast";
 import { words } from "./words";
 
-const t = words({ cancel: ["Cancel", "取消"] });
+const t = words({ cancel: ["Cancel", "取消"], done: ["Done", "完成"] });
 
 interface Shown {
   kind: "dialog" | "menu" | "palette";
   label: string;
   body: ComponentChildren;
   anchor?: HTMLElement;
+  /** It holds typed text or a secret, so a click beside it does not close it. */
+  precious?: boolean;
 }
 
 const shown = signal<(Shown & { key: number }) | undefined>(undefined);
@@ -28,7 +30,7 @@ export function openLayer(layer: Shown): void {
 }
 
 export function closeLayer(): void {
-  document.querySelector("dialog")?.close();
+  document.querySelector<HTMLDialogElement>("dialog[data-layer]")?.close();
   shown.value = undefined;
 }
 
@@ -37,7 +39,7 @@ export function Layer() {
   return layer ? <Modal {...layer} key={layer.key} /> : null;
 }
 
-function Modal({ kind, label, body, anchor }: Shown) {
+function Modal({ kind, label, body, anchor, precious }: Shown) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
@@ -53,9 +55,10 @@ function Modal({ kind, label, body, anchor }: Shown) {
     <dialog
       ref={dialog}
       class={kind}
+      data-layer
       aria-label={label}
       onCancel={closeLayer}
-      onMouseDown={(event) => event.target === dialog.current && closeLayer()}
+      onMouseDown={(event) => event.target === dialog.current && !precious && closeLayer()}
       onKeyDown={kind === "menu" ? stepThrough : undefined}
     >
       <div>{body}</div>
@@ -110,6 +113,8 @@ interface Question {
   /** The label of the button that does it. */
   verb: string;
   danger?: boolean;
+  /** What the person should see before they answer. */
+  details?: ComponentChildren;
   fields?: ComponentChildren;
   /** If it throws, the dialog stays open and says why. */
   run: (field: (name: string) => string) => unknown;
@@ -117,38 +122,54 @@ interface Question {
 
 /** Asks for a confirmation, or for the values of some Fields. */
 export function ask(question: Question): void {
-  openLayer({ kind: "dialog", label: question.title, body: <Form {...question} /> });
+  openLayer({ kind: "dialog", label: question.title, precious: Boolean(question.fields), body: <Form {...question} /> });
 }
 
-function Form({ title, text, verb, danger, fields, run }: Question) {
+/** Shows something that is to be taken elsewhere, such as a secret. */
+export function present(title: string, text: string, content: ComponentChildren): void {
+  const body = (
+    <form>
+      <h2>{title}</h2>
+      <p>{text}</p>
+      {content}
+      <footer>
+        <Button look="primary" label={t("done")} onClick={closeLayer} />
+      </footer>
+    </form>
+  );
+  openLayer({ kind: "dialog", label: title, precious: true, body });
+}
+
+function Form({ title, text, verb, danger, details, fields, run }: Question) {
   const [problem, setProblem] = useState("");
-  const [busy, setBusy] = useState(false);
+  const busy = useSignal(false);
   async function submit(form: HTMLFormElement) {
     const values = new FormData(form);
     const mine = opened;
-    setBusy(true);
+    busy.value = true;
     try {
       await run((name) => String(values.get(name) ?? "").trim());
       if (opened === mine) closeLayer();
     } catch (cause) {
       setProblem(cause instanceof Error ? cause.message : String(cause));
     }
-    setBusy(false);
+    busy.value = false;
   }
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        if (!busy) void submit(event.currentTarget);
+        if (!busy.value) void submit(event.currentTarget);
       }}
     >
       <h2>{title}</h2>
       {text && <p>{text}</p>}
+      {details}
       {fields}
       {problem && <Problem message={problem} />}
       <footer>
         <Button label={t("cancel")} onClick={closeLayer} />
-        <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy} autofocus={!fields}>
+        <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy.value} autofocus={!fields}>
           {verb}
         </button>
       </footer>

@@ -1,33 +1,52 @@
 import "./markdown.css";
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 
-/** Past this many characters text is shown as it is, since parsing can be quadratic. */
-const maxParsed = 20_000;
+/** Parsing a paragraph can be quadratic. So it is parsed in pieces, and left as it is once a reply has had its time, in ms. */
+const pieces = /[\s\S]{1,4000}(?:\n|$)|[\s\S]{1,4000}\s|[\s\S]{1,4000}/g;
+const parsingTime = 1000;
+
+class BoundedLexer extends Lexer {
+  private deadline?: number;
+
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    this.deadline ??= performance.now() + parsingTime;
+    for (const piece of text.match(pieces) ?? []) {
+      if (performance.now() < this.deadline) super.inlineTokens(piece, tokens);
+      else tokens.push({ type: "text", raw: piece, text: piece });
+    }
+    return tokens;
+  }
+}
 
 /** Shows an agent's Markdown. It is built as elements: HTML in it stays text, and images are not loaded. */
 export function Markdown({ text }: { text: string }) {
   const content = useMemo(() => {
     try {
-      if (text.length <= maxParsed) return all(Lexer.lex(text, { gfm: true, breaks: true }));
+      return all(new BoundedLexer({ gfm: true, breaks: true }).lex(text));
     } catch {
       // Nesting that is too deep to parse.
+      return <pre class="code">{text}</pre>;
     }
-    return <pre class="code">{text}</pre>;
   }, [text]);
   return <div class="markdown">{content}</div>;
 }
 
 const all = (tokens: Token[]): ComponentChildren => tokens.map((token) => one(token as MarkedToken));
 
-function link(href: string, label: ComponentChildren): ComponentChildren {
-  if (!/^https?:\/\//i.test(href)) return label;
-  return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
-      {label}
-    </a>
-  );
+/** Only a web address can be followed. Any other target, such as a file's path, is shown beside its label. */
+function link(target: string, labelText: string, label: ComponentChildren): ComponentChildren {
+  if (/^https?:\/\//i.test(target)) {
+    return (
+      <a href={target} title={target} target="_blank" rel="noopener noreferrer">
+        {label}
+      </a>
+    );
+  }
+  const isSaid = labelText.includes(target.replace(/^mailto:/, ""));
+  return isSaid ? label : [label, " (", <code>{target}</code>, ")"];
 }
 
 function one(token: MarkedToken): ComponentChildren {
@@ -54,11 +73,13 @@ function one(token: MarkedToken): ComponentChildren {
     case "escape":
       return token.text;
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.text);
     case "link":
-      return link(token.href, all(token.tokens));
+      // An address that stands for itself has no entities.
+      if (token.text === token.href) return link(token.href, token.text, token.text);
+      return link(decodeHTMLStrict(token.href), token.text, all(token.tokens));
     case "image":
-      return link(token.href, token.text || token.href);
+      return link(decodeHTMLStrict(token.href), token.text || token.href, decodeHTMLStrict(token.text || token.href));
     case "list_item":
       return <li>{all(token.tokens)}</li>;
     case "list":

@@ -1,5 +1,6 @@
 // The small pieces that every view is made of. Their styles are in parts.css.
 import "./parts.css";
+import { useSignal } from "@preact/signals";
 import { Check, CircleAlert, Copy, type IconNode } from "lucide";
 import { type ComponentChildren, h } from "preact";
 import { useState } from "preact/hooks";
@@ -34,12 +35,12 @@ interface ButtonProps {
 }
 
 export function Button({ label, icon, look = "plain", hint, disabled, onClick }: ButtonProps) {
-  const [busy, setBusy] = useState(false);
+  const busy = useSignal(false);
   async function press(button: HTMLElement) {
-    if (busy) return;
-    setBusy(true);
+    if (busy.value) return;
+    busy.value = true;
     await attempt(() => onClick(button));
-    setBusy(false);
+    busy.value = false;
   }
   const tooltip = look === "icon" ? [label, hint].filter(Boolean).join("  ") : hint;
   return (
@@ -48,7 +49,7 @@ export function Button({ label, icon, look = "plain", hint, disabled, onClick }:
       class={`button ${look}`}
       aria-label={label}
       title={tooltip}
-      aria-busy={busy}
+      aria-busy={busy.value}
       disabled={disabled}
       onClick={(event) => press(event.currentTarget)}
     >

@@ -8,16 +8,20 @@ const t = words({ dismiss: ["Dismiss", "关闭"] });
 interface Toast {
   tone: Tone;
   text: string;
+  /** It stays until it is dismissed. */
+  lasting?: boolean;
   action?: { label: string; run: () => unknown };
 }
 
-const maxShown = 3;
+const maxShown = 4;
 const toasts = signal<Toast[]>([]);
 const dismiss = (gone: Toast) => (toasts.value = toasts.peek().filter((other) => other !== gone));
 
 export function toast(shown: Toast): void {
-  toasts.value = [...toasts.peek().filter((other) => other.text !== shown.text), shown].slice(-maxShown);
-  setTimeout(() => dismiss(shown), shown.tone === "bad" ? 15_000 : 6000);
+  const others = toasts.peek().filter((other) => other.text !== shown.text);
+  const spare = others.length < maxShown ? undefined : (others.find((other) => !other.lasting) ?? others[0]);
+  toasts.value = [...others.filter((other) => other !== spare), shown];
+  if (!shown.lasting) setTimeout(() => dismiss(shown), shown.tone === "bad" ? 15_000 : 6000);
 }
 
 /** Runs what a person asked for, and tells them if it failed. */

@@ -1,4 +1,3 @@
-import type { AuditEntry } from "../daemon/tools.gen";
 import "./activity.css";
 import { signal } from "@preact/signals";
 import { Activity, ChevronRight, Undo2 } from "lucide";
@@ -6,11 +5,14 @@ import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { live } from "../daemon/live";
 import { call, type Input } from "../daemon/socket";
+import type { AuditEntry } from "../daemon/tools.gen";
 import type { View } from "../shell/view";
-import { clock, day, duration, visible } from "../ui/format";
+import { clock, day, duration } from "../ui/format";
 import { Badge, Button, Empty, Icon, Loaded, Page, Select, type Tone } from "../ui/parts";
+import { useSteady } from "../ui/steady";
 import { toast } from "../ui/toast";
 import { words } from "../ui/words";
+import { Arguments, outcomeWords, subject } from "./calls";
 
 const t = words({
   title: ["Activity", "活动"],
@@ -34,11 +36,10 @@ const t = words({
   ok: ["Succeeded", "成功"],
   failed: ["Failed", "失败"],
   refused: ["Refused", "被拒"],
-  started: ["No result yet", "尚无结果"],
-  POLICY_DENIED: ["Blocked", "已拦截"],
-  CONSENT_DENIED: ["Denied", "已拒绝"],
-  CONSENT_PENDING: ["Not answered", "未答复"],
-  CONSENT_UNAVAILABLE: ["Nobody to ask", "无人可询问"],
+  asked: [
+    "This call ended while you were being asked, and did nothing. If the agent tried again after your answer, that is a later row.",
+    "此调用在等待你答复期间已结束，未执行任何操作。如果智能体在你答复后重试，会显示为之后的另一条记录。",
+  ],
   exit: ["Exit {code}", "退出码 {code}"],
   approved: ["Approved", "已批准"],
   destructive: ["Destructive", "破坏性"],
@@ -46,16 +47,20 @@ const t = words({
   undone: ["Undone", "已撤销"],
   undid: ["The change has been undone.", "改动已撤销。"],
   more: ["Show older", "显示更早的记录"],
+  olderPage: ["These are older entries. The newest are not shown.", "以下是较早的记录，最新记录未显示。"],
+  newer: ["Show newer", "显示较新的记录"],
   you: ["You", "你"],
 });
 
 type Entry = AuditEntry;
 
 const pageSize = 100;
-const maxShown = 1000;
+const maxUndos = 1000;
 const unfiltered = { text: "", client: "", tool: "", outcome: "", since: "" };
 const filters = signal(unfiltered);
-const limit = signal(pageSize);
+
+/** The last entry of each page that the person has gone past. */
+const passed = signal<string[]>([]);
 
 /** The values that filters offer: all that have been seen, not only those now listed. */
 const known = { client: new Set<string>(), tool: new Set<string>() };
@@ -64,32 +69,25 @@ const query = async (args: Input<"audit_query">) => (await call("audit_query", a
 
 const entries = live(
   async () => {
-    const found = await query({ ...Object.fromEntries(Object.entries(filters.peek()).filter(([, value]) => value)), limit: limit.peek() });
+    const chosen = Object.fromEntries(Object.entries(filters.peek()).filter(([, value]) => value));
+    // One more tells whether there are older ones.
+    const found = await query({ ...chosen, before: passed.peek().at(-1), limit: pageSize + 1 });
     for (const entry of found) for (const name of ["client", "tool"] as const) if (entry[name]) known[name].add(entry[name]);
     return found;
   },
-  { topics: ["audit"], inputs: () => [filters.value, limit.value], gap: 250 },
+  { topics: ["audit"], inputs: () => [filters.value, passed.value], gap: 250 },
 );
 
-const undone = live(
+const changes = live(
   async () => {
-    const { changes } = await call("undo_list", { all: true, count: maxShown });
-    return new Set(changes?.filter(({ state }) => state === "undone").map(({ undo_id }) => undo_id));
+    const listed = await call("undo_list", { all: true, count: maxUndos });
+    return new Map(listed.changes.map((change) => [change.undo_id, change]));
   },
   { topics: ["audit"], gap: 1000 },
 );
 
-/** The argument that tells most about a call. */
-function subject({ arguments: given, project }: Entry): string {
-  const args = given ?? {};
-  const text = args.from
-    ? `${args.from} → ${args.to}`
-    : ["command", "path", "name", "text", "message", "workflow", "session_id"].map((name) => args[name]).find(Boolean);
-  return typeof text === "string" ? visible(text.startsWith(`${project}/`) ? text.slice(project.length + 1) : text) : "";
-}
-
 function verdict({ outcome, exit_code, consent, destructive }: Entry): [Tone, string] | undefined {
-  if (outcome !== "ok") return [outcome === "started" ? "plain" : "bad", t.or(outcome)];
+  if (outcome !== "ok") return [outcome === "started" || outcome === "CONSENT_PENDING" ? "plain" : "bad", outcomeWords.or(outcome)];
   if (exit_code) return ["bad", t("exit", { code: exit_code })];
   if (consent) return ["good", t("approved")];
   return destructive ? ["plain", t("destructive")] : undefined;
@@ -98,31 +96,32 @@ function verdict({ outcome, exit_code, consent, destructive }: Entry): [Tone, st
 function EntryRow({ entry }: { entry: Entry }) {
   const [open, setOpen] = useState(false);
   const [tone, label] = verdict(entry) ?? [];
+  const change = changes.data.value?.get(entry.undo_id ?? "");
   async function undo() {
     await call("undo", { undo_id: entry.undo_id }, { dir: entry.project });
     toast({ tone: "good", text: t("undid") });
-    await undone.refresh();
+    await changes.refresh();
   }
   return (
-    <div class="happening" data-tool={entry.tool}>
+    <div class="happening" data-id={entry.id} data-tool={entry.tool}>
       <header>
         <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
           <Icon of={ChevronRight} size={13} />
           <time>{clock(entry.time)}</time>
-          <span class="clip who">{entry.via === "page" ? t("you") : entry.client || entry.via}</span>
+          <span class="clip who">{entry.via === "page" ? t("you") : entry.agent || entry.client || entry.via}</span>
           <span class="clip what">{entry.tool}</span>
-          <code class="clip spacer">{subject(entry)}</code>
+          <code class="clip spacer">{subject(entry, change?.path)}</code>
           {label && <Badge tone={tone}>{label}</Badge>}
         </button>
         {entry.undo_id &&
-          (undone.data.value?.has(entry.undo_id) ? <Badge>{t("undone")}</Badge> : <Button icon={Undo2} label={t("undo")} onClick={undo} />)}
+          (change?.state === "undone" ? <Badge>{t("undone")}</Badge> : <Button icon={Undo2} label={t("undo")} onClick={undo} />)}
         <span class="took">{entry.duration_ms !== undefined && duration(entry.duration_ms)}</span>
       </header>
       {open && (
         <div class="details">
           <p class="muted">{entry.project}</p>
-          {entry.message && <p>{entry.message}</p>}
-          <pre class="code">{visible(JSON.stringify(entry.arguments ?? {}, null, 2))}</pre>
+          {entry.outcome === "CONSENT_PENDING" ? <p>{t("asked")}</p> : entry.message && <p>{entry.message}</p>}
+          <Arguments of={entry} />
         </div>
       )}
     </div>
@@ -132,10 +131,10 @@ function EntryRow({ entry }: { entry: Entry }) {
 function Filters() {
   void entries.data.value;
   function set(name: keyof typeof unfiltered, value: string) {
-    limit.value = pageSize;
+    passed.value = [];
     filters.value = { ...filters.value, [name]: value };
   }
-  const choice = (name: "client" | "tool" | "outcome" | "since", values: Iterable<string>, text = t.or) => (
+  const choice = (name: "client" | "tool" | "outcome" | "since", values: Iterable<string>, text = (value: string) => t.or(value)) => (
     <Select
       label={t(name)}
       value={filters.value[name]}
@@ -160,7 +159,15 @@ function Filters() {
   );
 }
 
-function Timeline({ all }: { all: Entry[] }) {
+function turnTo(pages: string[], button: HTMLElement): void {
+  passed.value = pages;
+  button.closest(".page")?.scrollTo(0, 0);
+}
+
+function Timeline({ latest }: { latest: Entry[] }) {
+  const { shown, handlers } = useSteady(latest);
+  const all = shown.slice(0, pageSize);
+  const last = shown.length > pageSize ? all.at(-1) : undefined;
   if (all.length === 0 && Object.values(filters.value).some(Boolean)) {
     return (
       <Empty icon={Activity} title={t("noMatch")} text={t("noMatchText")}>
@@ -168,11 +175,11 @@ function Timeline({ all }: { all: Entry[] }) {
       </Empty>
     );
   }
-  if (all.length === 0) return <Empty icon={Activity} title={t("none")} text={t("noneText")} />;
+  if (all.length === 0 && passed.value.length === 0) return <Empty icon={Activity} title={t("none")} text={t("noneText")} />;
   const days = all.map(({ time }) => day(time));
   return (
     <>
-      <div class="card timeline">
+      <div class="card timeline" {...handlers}>
         {all.map((entry, i) => (
           <Fragment key={entry.id}>
             {days[i] !== days[i - 1] && <h2>{days[i]}</h2>}
@@ -180,7 +187,10 @@ function Timeline({ all }: { all: Entry[] }) {
           </Fragment>
         ))}
       </div>
-      {all.length >= limit.value && limit.value < maxShown && <Button label={t("more")} onClick={() => (limit.value += pageSize)} />}
+      <div class="cluster">
+        {last && <Button label={t("more")} onClick={(button) => turnTo([...passed.value, last.id], button)} />}
+        {passed.value.length > 0 && <Button label={t("newer")} onClick={(button) => turnTo(passed.value.slice(0, -1), button)} />}
+      </div>
     </>
   );
 }
@@ -189,7 +199,8 @@ function Body() {
   return (
     <Page title={t("title")} lead={t("lead")}>
       <Filters />
-      <Loaded from={entries}>{(all) => <Timeline all={all} />}</Loaded>
+      {passed.value.length > 0 && <p class="muted">{t("olderPage")}</p>}
+      <Loaded from={entries}>{(all) => <Timeline latest={all} />}</Loaded>
     </Page>
   );
 }

@@ -1,15 +1,16 @@
 import { KeyRound, Plug } from "lucide";
 import type { VNode } from "preact";
 import { live } from "../daemon/live";
-import { call, type Input } from "../daemon/socket";
-import type { AdminClient, ConnectStatus, TokenToken } from "../daemon/tools.gen";
+import { call, type Fault, type Input } from "../daemon/socket";
+import type { ConnectStatus, TerminalInfo, TokenToken } from "../daemon/tools.gen";
 import type { View } from "../shell/view";
-import { moment } from "../ui/format";
-import { ask, closeLayer, Field, openLayer } from "../ui/layer";
+import { clock, moment } from "../ui/format";
+import { ask, Field, present } from "../ui/layer";
 import { Badge, Button, Copyable, Dot, Loaded, Page, Row, Section } from "../ui/parts";
+import { toast } from "../ui/toast";
 import { words } from "../ui/words";
-import { modes, modeWords } from "./settings";
-import { workspace } from "./terminals/workspaces";
+import { modes, modeWords, tokens } from "./modes";
+import { taskDir } from "./terminals/workspaces";
 
 const t = words({
   title: ["Clients", "客户端"],
@@ -38,21 +39,46 @@ const t = words({
   sameMode: ["As in Settings", "与设置一致"],
   created: ["Token for {name}", "{name} 的令牌"],
   once: ["Copy it now: it is not shown again.", "请立即复制，此令牌不会再次显示。"],
-  done: ["Done", "完成"],
   revoke: ["Revoke", "吊销"],
   revokeTitle: ["Revoke {name}?", "吊销 {name}？"],
+  lastCall: ["By token · last call at {time}", "通过令牌 · 最近调用于 {time}"],
+  revokeRunning: [
+    "Its client is disconnected at once. It started these, which are still running:",
+    "使用它的客户端会立即断开。它启动的以下内容仍在运行：",
+  ],
+  endToo: ["End these too", "同时结束它们"],
+  leftRunning: [
+    "{name} is revoked. What it started ({n}) goes on, under Terminals and Services.",
+    "已吊销 {name}。它启动的 {n} 项仍在运行，见“终端”和“服务”。",
+  ],
   revokeText: ["Its client is disconnected at once.", "使用它的客户端会立即断开。"],
 });
 
-type Connection = AdminClient;
+interface Connection {
+  name: string;
+  dir: string;
+  note(): string;
+}
 
 type Setup = ConnectStatus;
 
 type Token = TokenToken;
 
-const connections = live(async () => (await call("client_list")).clients, { topics: ["clients"] });
+/** A client over HTTP keeps no connection between its calls. It counts for this long after one, in ms. */
+const tokenPause = 5 * 60_000;
+
+async function listConnections(): Promise<Connection[]> {
+  const [{ clients }, { tokens }, { last }] = await Promise.all([call("client_list"), call("token_list"), call("token_uses")]);
+  const active = tokens.filter(({ name }) => Date.now() - Date.parse(last[name] ?? "") < tokenPause);
+  return [
+    ...clients.map(({ name, dir, since }) => ({ name, dir, note: () => t("since", { time: moment(since) }) })),
+    ...active.map(({ name, dir }) => ({ name, dir, note: () => t("lastCall", { time: clock(last[name] ?? "") }) })),
+  ];
+}
+
+const connections = live(listConnections, { topics: ["clients", "audit"], gap: 500, every: 2000 });
+const health = live(() => call("daemon_status"));
 const setups = live(async () => (await call("client_setup")).clients.filter((one) => one.installed || one.connected), { every: 5000 });
-const tokens = live(async () => (await call("token_list")).tokens, { topics: ["audit"], gap: 500 });
 
 function addToken(): void {
   ask({
@@ -61,7 +87,7 @@ function addToken(): void {
     fields: (
       <>
         <Field label={t("name")} name="name" />
-        <Field label={t("folder")} name="dir" value={workspace.value?.dir} />
+        <Field label={t("folder")} name="dir" value={taskDir.value} />
         <Field label={t("tools")} name="tools" placeholder="terminal, files, process, system" optional />
         <label class="field">
           {t("mode")}
@@ -83,37 +109,56 @@ function addToken(): void {
 }
 
 function showToken(name: string, secret: string): void {
-  const label = t("created", { name });
-  const body = (
-    <form>
-      <h2>{label}</h2>
-      <p>{t("once")}</p>
-      <Copyable text={secret} />
-      <footer>
-        <Button look="primary" label={t("done")} onClick={closeLayer} />
-      </footer>
-    </form>
-  );
-  openLayer({ kind: "dialog", label, body });
+  present(t("created", { name }), t("once"), <Copyable text={secret} />);
 }
 
-const revoke = (name: string) =>
+/** A service is stopped as such, or it would be restarted. */
+function end({ kind, name, session_id, project: dir }: TerminalInfo): Promise<unknown> {
+  const ended = kind === "service" ? call("process_stop", { name }, { dir }) : call("session_close", { session_id }, { dir });
+  return ended.catch((cause: Fault) => cause.code === "NOT_FOUND" || Promise.reject(cause));
+}
+
+async function revoke(name: string): Promise<void> {
+  const runningNow = async () => (await call("token_uses")).running[name] ?? [];
+  const running = await runningNow();
+  const details = running.length > 0 && (
+    <>
+      <ul class="code listing">
+        {running.map(({ session_id, name, command, shell }) => (
+          <li key={session_id} class="clip">
+            {[name, command].filter(Boolean).join(": ") || shell}
+          </li>
+        ))}
+      </ul>
+      <label class="check">
+        <input type="checkbox" name="end" defaultChecked />
+        {t("endToo")}
+      </label>
+    </>
+  );
   ask({
     title: t("revokeTitle", { name }),
-    text: t("revokeText"),
+    text: t(details ? "revokeRunning" : "revokeText"),
+    details,
     verb: t("revoke"),
     danger: true,
-    run: () => call("token_revoke", { name }),
+    async run(field) {
+      await call("token_revoke", { name });
+      if (field("end")) await Promise.all((await runningNow()).map(end));
+      const left = await runningNow();
+      if (left.length) toast({ tone: "attention", text: t("leftRunning", { name, n: left.length }), lasting: true });
+    },
   });
+}
 
-const connectionRow = ({ name, dir, since }: Connection) => (
+const connectionRow = ({ name, dir, note }: Connection) => (
   <Row title={[<Dot tone="good" />, name || t("unnamed")]} note={dir}>
-    <small class="muted">{t("since", { time: moment(since) })}</small>
+    <small class="muted">{note()}</small>
   </Row>
 );
 
 const setupRow = ({ name, title, path, problem, connected, disabled }: Setup) => (
-  <Row title={title} note={problem ?? path}>
+  <Row key={name} title={title} note={problem ?? path}>
     {connected && !problem ? (
       <Badge tone={disabled ? "plain" : "good"}>{t(disabled ? "switchedOff" : "setUp")}</Badge>
     ) : (
@@ -123,7 +168,7 @@ const setupRow = ({ name, title, path, problem, connected, disabled }: Setup) =>
 );
 
 const tokenRow = ({ name, dir, tools, mode, created }: Token) => (
-  <Row title={[name, mode && <Badge>{modeWords.or(mode)}</Badge>]} note={[dir, tools?.join(", ")].filter(Boolean).join(" · ")}>
+  <Row key={name} title={[name, mode && <Badge>{modeWords.or(mode)}</Badge>]} note={[dir, tools?.join(", ")].filter(Boolean).join(" · ")}>
     <small class="muted">{moment(created)}</small>
     <Button look="danger" label={t("revoke")} onClick={() => revoke(name)} />
   </Row>
@@ -143,7 +188,7 @@ function Body() {
       </Section>
       <Section
         title={t("tokens")}
-        note={t("tokensNote", { url: `${location.origin}/mcp` })}
+        note={t("tokensNote", { url: `http://${health.data.value?.http ?? "127.0.0.1"}/mcp` })}
         actions={<Button icon={KeyRound} label={t("add")} onClick={addToken} />}
       >
         <Loaded from={tokens}>{list(tokenRow, t("noTokens"))}</Loaded>
@@ -152,4 +197,4 @@ function Body() {
   );
 }
 
-export const clients: View = { id: "clients", icon: Plug, title: () => t("title"), Body };
+export const clients: View = { id: "clients", under: "settings", icon: Plug, title: () => t("title"), Body };

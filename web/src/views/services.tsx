@@ -1,13 +1,14 @@
-import type { ProcEntry } from "../daemon/tools.gen";
 import "./services.css";
-import { signal } from "@preact/signals";
-import { Play, ScrollText, Search, Server, Square } from "lucide";
-import { useMemo, useState } from "preact/hooks";
+import { computed, signal } from "@preact/signals";
+import { Play, ScrollText, Search, Server, Square, X } from "lucide";
+import { useState } from "preact/hooks";
 import { live } from "../daemon/live";
+import { proxied } from "../daemon/pairing";
 import { call, Fault, remotePlace } from "../daemon/socket";
+import type { ProcEntry } from "../daemon/tools.gen";
 import type { View } from "../shell/view";
 import { baseName, bytes } from "../ui/format";
-import { Badge, Button, Dot, Empty, Loaded, Page, Problem, Section, type Tone } from "../ui/parts";
+import { Badge, Button, Dot, Empty, Loaded, Page, Problem, Row, Section, type Tone } from "../ui/parts";
 import { words } from "../ui/words";
 import { Finder } from "./terminals/finder";
 import { useScreen } from "./terminals/pane";
@@ -25,6 +26,8 @@ const t = words({
   up: ["Start {name}", "启动 {name}"],
   stopAll: ["Stop all", "全部停止"],
   stop: ["Stop", "停止"],
+  clear: ["Clear", "清除"],
+  dismiss: ["Dismiss", "关闭"],
   logs: ["Logs", "日志"],
   find: ["Find in the log", "在日志中查找"],
   restarts: ["Restarts: {n}", "已重启 {n} 次"],
@@ -41,8 +44,12 @@ const t = words({
 
 type Service = ProcEntry & { project: string };
 
+/** A folder's description of a stack. */
 interface Stack {
+  project: string;
   dir: string;
+  /** When it was last saved. */
+  changed?: string;
   workflows: string[];
   problem?: string;
 }
@@ -54,27 +61,52 @@ port = 3000`;
 const tones: Record<string, Tone> = { ready: "good", starting: "busy", restarting: "busy", stopping: "busy", failed: "bad" };
 const alive = ({ status }: Service) => tones[status] === "good" || tones[status] === "busy";
 
-const listServices = async () => (await call("service_list")).services.map((service) => ({ ...service, project: service.project ?? "" }));
-const counted = live(listServices, { topics: ["services"], gap: 500 });
-const measured = live(listServices, { topics: ["services"], every: 2000 });
+async function listServices(ended: boolean): Promise<Service[]> {
+  const listed = await call("service_list", { ended });
+  return listed.services.map((service) => ({ ...service, project: service.project ?? "" }));
+}
+const counted = live(() => listServices(false), { topics: ["services"], gap: 500 });
+const measured = live(() => listServices(true), { topics: ["services"], every: 2000 });
 
-async function stackOf(dir: string): Promise<Stack> {
+async function stackIn(project: string, dir: string, changed?: string): Promise<Stack> {
   try {
-    return { dir, workflows: (await call("workflow_list", {}, { dir })).workflows };
+    const { workflows } = await call("workflow_list", { cwd: dir }, { dir: project });
+    return { project, dir, changed, workflows };
   } catch (cause) {
-    return { dir, workflows: [], problem: cause instanceof Fault && cause.code !== "NOT_FOUND" ? cause.message : undefined };
+    return {
+      project,
+      dir,
+      changed,
+      workflows: [],
+      problem: cause instanceof Fault && cause.code !== "NOT_FOUND" ? cause.message : undefined,
+    };
   }
 }
+
+async function stacksOf(project: string): Promise<Stack[]> {
+  const { folders } = await call("stack_folders", {}, { dir: project }).catch(() => ({ folders: [] }));
+  const withTop = folders.some(({ dir }) => dir === project) ? folders : [{ dir: project, changed: undefined }, ...folders];
+  const found = await Promise.all(withTop.map(({ dir, changed }) => stackIn(project, dir, changed)));
+  return found.filter(({ workflows, problem }) => workflows.length || problem);
+}
+
+const localDirs = computed(() => JSON.stringify(workspaces.value.map(({ dir }) => dir).filter((dir) => !remotePlace(dir))));
+
+/** One project after another, which keeps the page's calls few. */
+async function listStacks(): Promise<Stack[]> {
+  const found: Stack[] = [];
+  for (const dir of JSON.parse(localDirs.peek()) as string[]) found.push(...(await stacksOf(dir)));
+  return found;
+}
+const stacks = live(listStacks, { inputs: () => localDirs.value, every: 3000 });
 
 const openLog = signal("");
 
 function Body() {
-  const dirs = workspaces.value.map(({ dir }) => dir).filter((dir) => !remotePlace(dir));
-  const stacks = useMemo(() => live(() => Promise.all(dirs.map(stackOf)), { every: 5000 }), [JSON.stringify(dirs)]).data.value;
+  const described = stacks.data.value;
   const list = (all: Service[]) => {
-    if (!stacks) return null;
-    const described = stacks.filter((stack) => stack.workflows.length || stack.problem);
-    const shown = [...new Set([...described.map(({ dir }) => dir), ...all.map(({ project }) => project)])];
+    if (!described) return null;
+    const shown = [...new Set([...described, ...all].map(({ project }) => project))];
     if (shown.length === 0) {
       return (
         <Empty icon={Server} title={t("none")} text={t("noneText")}>
@@ -85,8 +117,9 @@ function Body() {
     return shown.map((dir) => (
       <Project
         key={dir}
-        stack={stacks.find((stack) => stack.dir === dir) ?? { dir, workflows: [] }}
-        running={all.filter(({ project }) => project === dir).sort((a, b) => a.name.localeCompare(b.name))}
+        dir={dir}
+        stacks={described.filter(({ project }) => project === dir)}
+        services={all.filter(({ project }) => project === dir).sort((a, b) => a.name.localeCompare(b.name))}
       />
     ));
   };
@@ -97,48 +130,88 @@ function Body() {
   );
 }
 
-function Project({ stack: { dir, workflows, problem }, running }: { stack: Stack; running: Service[] }) {
-  const [progress, setProgress] = useState("");
-  const [failure, setFailure] = useState("");
+/** Tells one state of a project from the next: whether a description was saved, or a service started or cleared. */
+const stateOf = (dir: string) =>
+  JSON.stringify([
+    stacks.data.value?.filter(({ project }) => project === dir).map(({ changed }) => changed),
+    measured.data.value
+      ?.filter(({ project }) => project === dir)
+      .map(({ session_id }) => session_id)
+      .sort(),
+  ]);
 
-  async function up(name: string) {
-    setFailure("");
-    try {
-      const run = await call("workflow_run", { name }, { dir, onProgress: setProgress });
-      if (run.status === "failed")
-        setFailure([...(run.steps ?? []).flatMap((step) => (step.why ? `${step.name}: ${step.why}` : [])), run.body].join("\n").trim());
-    } catch (cause) {
-      if (cause instanceof Fault) setFailure(`${cause.message}\n${cause.body}`.trim());
-    }
+/** Runs a workflow, and returns what went wrong, if anything did. */
+async function bringUp({ project, dir }: Stack, name: string, onProgress: (line: string) => void): Promise<string> {
+  try {
+    const run = await call("workflow_run", { name, cwd: dir }, { dir: project, onProgress });
+    const causes = run.steps.flatMap((step) => (step.why ? `${step.name}: ${step.why}` : []));
+    return run.status === "failed" ? [...causes, run.body].join("\n").trim() : "";
+  } catch (cause) {
+    return cause instanceof Fault ? `${cause.message}\n${cause.body}`.trim() : String(cause);
+  }
+}
+
+function Project({ dir, stacks: own, services }: { dir: string; stacks: Stack[]; services: Service[] }) {
+  const [progress, setProgress] = useState("");
+  // A failure is shown only for as long as the project stays as it failed.
+  const [failure, setFailure] = useState<{ text: string; state: string }>();
+
+  async function up(stack: Stack, name: string) {
+    setFailure(undefined);
+    const text = await bringUp(stack, name, setProgress);
     setProgress("");
+    await Promise.all([measured.refresh(), stacks.refresh()]);
+    if (text) setFailure({ text, state: stateOf(dir) });
   }
 
+  const isUp = services.some(alive);
+  const starters = (stack: Stack) =>
+    stack.workflows.map((name) => (
+      <Button
+        key={name}
+        look={isUp || own.length > 1 || stack.workflows.length > 1 ? "plain" : "primary"}
+        icon={Play}
+        label={t("up", { name })}
+        onClick={() => up(stack, name)}
+      />
+    ));
   const actions = (
     <div class="cluster">
-      {running.some(alive) && (
-        <Button icon={Square} label={t("stopAll")} onClick={() => call("process_stop", { workflow: "*" }, { dir })} />
-      )}
-      {workflows.map((name) => (
-        <Button
-          key={name}
-          look={running.some(alive) || workflows.length > 1 ? "plain" : "primary"}
-          icon={Play}
-          label={t("up", { name })}
-          onClick={() => up(name)}
-        />
-      ))}
+      {isUp && <Button icon={Square} label={t("stopAll")} onClick={() => call("process_stop", { workflow: "*" }, { dir })} />}
+      {own.filter((stack) => stack.dir === dir).map(starters)}
     </div>
   );
+  const below = own.filter((stack) => stack.dir !== dir && !stack.problem);
   return (
     <Section title={baseName(dir)} note={progress || dir} actions={actions}>
-      {(problem ?? failure) && <Problem message={problem ?? failure} />}
+      {own.map(({ dir, problem }) => problem && <Problem key={dir} message={problem} />)}
+      {failure?.state === stateOf(dir) && (
+        <Problem message={failure.text}>
+          <Button look="icon" icon={X} label={t("dismiss")} onClick={() => setFailure(undefined)} />
+        </Problem>
+      )}
       <div class="card">
-        {running.map((service) => (
+        {below.map((stack) => (
+          <Row key={stack.dir} title={stack.dir.slice(dir.length + 1)}>
+            {starters(stack)}
+          </Row>
+        ))}
+        {services.map((service) => (
           <ServiceRow key={service.name} service={service} />
         ))}
-        {running.length === 0 && <p class="note">{t("down")}</p>}
+        {services.length === 0 && <p class="note">{t("down")}</p>}
       </div>
     </Section>
+  );
+}
+
+/** On another device, localhost is not the machine that the service runs on. */
+function Port({ port }: { port: number }) {
+  if (proxied) return <span class="port">:{port}</span>;
+  return (
+    <a class="port" href={`http://localhost:${port}/`} target="_blank" rel="noopener noreferrer">
+      :{port}
+    </a>
   );
 }
 
@@ -151,7 +224,7 @@ function ServiceRow({ service }: { service: Service }) {
         service.memory_bytes && `CPU ${Math.round(service.cpu_percent ?? 0)}% · ${bytes(service.memory_bytes)}`,
         restarts && t("restarts", { n: restarts }),
       ]
-    : [exit_code !== undefined && t("exit", { code: exit_code })];
+    : [exit_code !== undefined && status !== "stopped" && t("exit", { code: exit_code })];
   return (
     <div class="service" data-name={name}>
       <div class="row">
@@ -164,10 +237,8 @@ function ServiceRow({ service }: { service: Service }) {
             <code>{service.command}</code>
           </p>
         </div>
-        {(service.ports ?? []).map((port) => (
-          <a key={port} class="port" href={`http://localhost:${port}/`} target="_blank" rel="noopener noreferrer">
-            :{port}
-          </a>
+        {service.ports.map((port) => (
+          <Port key={port} port={port} />
         ))}
         <span class="facts">{facts.filter(Boolean).join(" · ")}</span>
         <Button
@@ -177,13 +248,18 @@ function ServiceRow({ service }: { service: Service }) {
           disabled={!session_id}
           onClick={() => (openLog.value = openLog.value === key ? "" : key)}
         />
-        <Button
-          look="quiet"
-          icon={Square}
-          label={t("stop")}
-          disabled={!alive(service)}
-          onClick={() => call("process_stop", { name }, { dir: project })}
-        />
+        {/* A step that is done may have left a process behind. */}
+        {alive(service) || service.memory_bytes ? (
+          <Button
+            key="stop"
+            look="quiet"
+            icon={Square}
+            label={t("stop")}
+            onClick={() => call("process_stop", { name }, { dir: project })}
+          />
+        ) : (
+          <Button key="clear" look="quiet" icon={X} label={t("clear")} onClick={() => call("service_forget", { name }, { dir: project })} />
+        )}
       </div>
       {openLog.value === key && session_id && <Log key={session_id} id={session_id} dir={project} />}
     </div>
@@ -192,16 +268,16 @@ function ServiceRow({ service }: { service: Service }) {
 
 function Log({ id, dir }: { id: string; dir: string }) {
   const { element, screen } = useScreen(id, dir);
-  const [finding, setFinding] = useState(false);
+  const [finding, setFinding] = useState<object>();
   // A stray Ctrl+C in a log must not stop the service.
   if (screen) screen.terminal.options.disableStdin = true;
   return (
     <div class="log">
       <div class="screen" ref={element} />
       {finding && screen ? (
-        <Finder terminal={screen.terminal} onClose={() => setFinding(false)} />
+        <Finder terminal={screen.terminal} request={finding} onClose={() => setFinding(undefined)} />
       ) : (
-        <Button look="icon" icon={Search} label={t("find")} onClick={() => setFinding(true)} />
+        <Button look="icon" icon={Search} label={t("find")} onClick={() => setFinding({})} />
       )}
     </div>
   );

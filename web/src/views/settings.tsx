@@ -9,14 +9,8 @@ import { Badge, Button, Loaded, Page, Problem, Row, Section, Segmented, Select, 
 import { fontSize, language, screenReader, theme } from "../ui/prefs";
 import { attempt } from "../ui/toast";
 import { words } from "../ui/words";
-
-export const modes = ["read_only", "strict", "standard", "trusted"] as const;
-export const modeWords = words({
-  read_only: ["Read only", "只读"],
-  strict: ["Strict", "严格"],
-  standard: ["Standard", "标准"],
-  trusted: ["Trusted", "信任"],
-});
+import { Devices } from "./devices";
+import { modes, modeWords, ownModes } from "./modes";
 
 const t = words({
   title: ["Settings", "设置"],
@@ -53,12 +47,8 @@ const t = words({
   turnOn: ["Turn on", "开启"],
   granted: ["On", "已开启"],
   denied: ["Blocked by the browser", "已被浏览器阻止"],
-  paired: ["Paired browsers", "已配对的浏览器"],
-  unpair: ["Unpair all", "全部取消配对"],
-  unpairText: [
-    "Every browser, this one too, will need a new address from deskrig open.",
-    "所有浏览器（包括当前这个）都需要通过 deskrig open 重新配对。",
-  ],
+  except: ["{rule} But these clients have a mode of their own: {clients}.", "{rule}但以下客户端有自己的模式：{clients}。"],
+  broken: ["No agent can run or change anything until this file is corrected.", "在修正此文件之前，智能体无法运行或改动任何内容。"],
 });
 
 const lists = ["roots", "ask_commands", "deny_commands", "allow_commands"] as const;
@@ -81,6 +71,7 @@ function editList(name: (typeof lists)[number], values: string[]): void {
     ),
     run: (field) =>
       set({
+        shown: values,
         [name]: field("lines")
           .split("\n")
           .map((line) => line.trim())
@@ -90,11 +81,20 @@ function editList(name: (typeof lists)[number], values: string[]): void {
 }
 
 function RulesSection(now: Rules) {
+  // The rules that the daemon last read are not in force.
+  if (now.problem) {
+    return (
+      <Section title={t("rules")} note={t("broken")}>
+        <Problem message={now.problem} />
+      </Section>
+    );
+  }
+  const others = ownModes(now.client_modes).filter(([, mode]) => mode !== now.mode);
+  const clients = others.map(([client, mode]) => `${client} (${modeWords.or(mode)})`).join(", ");
   return (
     <Section title={t("rules")} note={t("savedIn", { path: now.path })}>
-      {now.problem && <Problem message={now.problem} />}
       <div class="card">
-        <Row title={t("mode")} note={t(now.mode)}>
+        <Row title={t("mode")} note={clients ? t("except", { rule: t(now.mode), clients }) : t(now.mode)}>
           <Segmented
             label={t("mode")}
             value={now.mode}
@@ -174,17 +174,9 @@ function Body() {
             <Switch label={t("screenReader")} on={screenReader.value} onChange={(on) => (screenReader.value = on)} />
           </Row>
           <Notifications />
-          <Row title={t("paired")}>
-            <Button
-              look="danger"
-              label={t("unpair")}
-              onClick={() =>
-                ask({ title: t("unpair"), text: t("unpairText"), verb: t("unpair"), danger: true, run: () => call("page_unpair") })
-              }
-            />
-          </Row>
         </div>
       </Section>
+      <Devices />
     </Page>
   );
 }

@@ -62,7 +62,7 @@ function Charts({ tools }: { tools: ToolStats[] }) {
             <tr>
               <th>{t("tool")}</th>
               <th colSpan={2}>{t("calls")}</th>
-              <th class="figure">{t("failures")}</th>
+              <th class="number">{t("failures")}</th>
               <th colSpan={2}>{t("latency")}</th>
             </tr>
           </thead>
@@ -102,8 +102,8 @@ function ToolRow({ tool, calls, failures, p50_ms, p95_ms, most }: ToolStats & { 
           {failures > 0 && <div style={{ width: `${(100 * failures) / calls}%` }} />}
         </div>
       </td>
-      <td class="figure">{count(calls)}</td>
-      <td class="figure" data-failing={failures > 0}>
+      <td class="number">{count(calls)}</td>
+      <td class="number" data-failing={failures > 0}>
         {count(failures)}
       </td>
       <td class="plot">
@@ -111,7 +111,7 @@ function ToolRow({ tool, calls, failures, p50_ms, p95_ms, most }: ToolStats & { 
           <div class="range" style={{ left: `${onAxis(p50_ms)}%`, width: `${onAxis(p95_ms) - onAxis(p50_ms)}%` }} />
         </div>
       </td>
-      <td class="figure">
+      <td class="number">
         {duration(p50_ms)} <span class="muted">– {duration(p95_ms)}</span>
       </td>
     </tr>
@@ -136,4 +136,4 @@ function Body() {
   );
 }
 
-export const usage: View = { id: "usage", icon: ChartBar, title: () => t("title"), Body };
+export const usage: View = { id: "usage", under: "activity", icon: ChartBar, title: () => t("title"), Body };

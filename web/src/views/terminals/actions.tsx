@@ -1,13 +1,17 @@
-import { Bot, History, SquareTerminal } from "lucide";
+import { batch } from "@preact/signals";
+import { Bot, History, PanelTop, Plus, SquareTerminal } from "lucide";
 import { call, remotePlace } from "../../daemon/socket";
 import { shortcut } from "../../shell/view";
 import { baseName, moment } from "../../ui/format";
-import { ask, Field, type MenuItem, openMenu } from "../../ui/layer";
+import { ask, closeLayer, Field, type MenuItem, openMenu } from "../../ui/layer";
 import { dark } from "../../ui/prefs";
+import { attempt } from "../../ui/toast";
+import { TypeAhead } from "./keyboard";
 import { change, move, newTab, swap, type Tab } from "./layout";
+import { usedHere } from "./screen";
 import { agentKinds, agentTitle, ended, nameOf, occupied, refreshSessions, type Session, sessionById, sessions } from "./sessions";
 import { t } from "./words";
-import { type Conversation, commandsTab, editTabs, layout, open, reveal, tab, workspace, zoomed } from "./workspaces";
+import { type Conversation, commandsTab, editTabs, layout, open, passKeys, reveal, tab, workspace, zoomed } from "./workspaces";
 
 /** What to run in a new terminal; with no agent, only a shell. */
 export interface Start {
@@ -25,6 +29,7 @@ async function create(dir: string, stem: string): Promise<string> {
     if (sessions.value.some((other) => other.project === dir && other.name === name && !ended(other))) continue;
     const { session_id, existing } = await call("session_create", { name, env, ...remotePlace(dir) }, { dir });
     if (existing || !session_id) continue;
+    usedHere.add(session_id);
     await refreshSessions(dir);
     return session_id;
   }
@@ -43,28 +48,50 @@ async function launch(dir: string, session_id: string, { agent, resume, conversa
     );
 }
 
+/** Runs `make`, which makes and places a session, and gives that session whatever is typed from now on. */
+async function withKeys(make: () => Promise<Pick<Session, "project" | "session_id"> | undefined>): Promise<void> {
+  const ahead = new TypeAhead();
+  const made = await make().catch((cause) => {
+    ahead.dispose();
+    throw cause;
+  });
+  if (!made) return ahead.dispose();
+  batch(() => {
+    if (TypeAhead.latest === ahead) reveal(made);
+    ahead.passTo(made.session_id);
+  });
+}
+
 /** Starts a terminal in the open tab. */
-export async function start(what: Start = {}): Promise<void> {
-  // A key may come before the first list of workspaces.
-  if (!layout.data.value) await layout.refresh();
-  const [dir, tabId] = [workspace.value?.dir, tab.value?.id === commandsTab ? workspace.value?.tabs[0]?.id : tab.value?.id];
-  if (!dir || !tabId) return addWorkspace();
+export function start(what: Start = {}): Promise<void> {
   // Browsers allow this question only in answer to a click or a key.
   if (what.agent && "Notification" in window) void Notification.requestPermission();
-  const id = await create(dir, what.agent ?? "shell");
-  const saved = editTabs(dir, (tabs) => move(tabs, id, tabId));
-  zoomed.value = false;
-  reveal({ project: dir, session_id: id });
-  await Promise.all([saved, launch(dir, id, what)]);
+  return withKeys(async () => {
+    // A key may come before the first list of workspaces.
+    if (!layout.data.value) await layout.refresh();
+    const [dir, tabId] = [workspace.value?.dir, tab.value?.id === commandsTab ? workspace.value?.tabs[0]?.id : tab.value?.id];
+    if (!dir || !tabId) return void addWorkspace();
+    const id = await create(dir, what.agent ?? "shell");
+    void attempt(() => editTabs(dir, (tabs) => move(tabs, id, tabId)));
+    zoomed.value = false;
+    await launch(dir, id, what);
+    return { project: dir, session_id: id };
+  });
 }
 
 /** Puts a new terminal in the place of one that has ended, under its name. */
-export async function restart(old: Session, what: Start): Promise<void> {
+export function restart(old: Session, what: Start): Promise<void> {
   const dir = old.project;
-  const id = await create(dir, nameOf(old));
-  const saved = editTabs(dir, (tabs) => swap(tabs, id, old.session_id));
-  reveal({ project: dir, session_id: id });
-  await Promise.all([saved, closeNow(old), launch(dir, id, what)]);
+  const replace = async () => {
+    const id = await create(dir, nameOf(old));
+    void attempt(() => editTabs(dir, (tabs) => swap(tabs, id, old.session_id)));
+    await Promise.all([closeNow(old), launch(dir, id, what)]);
+    return { project: dir, session_id: id };
+  };
+  return unlessBusy(old, () => {
+    closeLayer();
+    return withKeys(replace);
+  });
 }
 
 export const resumeOf = (conversation: Conversation): Start => ({ agent: conversation.agent, resume: true, conversation: conversation.id });
@@ -113,18 +140,38 @@ export function openNewMenu(anchor: HTMLElement): void {
   ]);
 }
 
-const closeNow = ({ session_id, project }: Session) =>
-  call("session_close", { session_id }, { dir: project }).then(() => refreshSessions(project));
+/** The sessions that the person has closed, whose going is no news. */
+export const closedHere = new Set<string>();
 
-export function close(session: Session): unknown {
-  if (!occupied(session)) return closeNow(session);
-  return ask({
-    title: t("closeTitle", { name: nameOf(session) }),
-    text: t("closeText"),
-    verb: t("close"),
-    danger: true,
-    run: () => closeNow(session),
-  });
+async function closeNow({ session_id, project }: Session): Promise<void> {
+  closedHere.add(session_id);
+  await call("session_close", { session_id }, { dir: project });
+  await refreshSessions(project);
+}
+
+/** Runs what ends a session, after a question if that would end any program: also a suspended one, or a background job. */
+async function unlessBusy(session: Session, run: () => unknown): Promise<void> {
+  // Another machine's Deskrig may be too old to tell.
+  const found = await call("session_processes", { session_id: session.session_id }, { dir: session.project }).catch(() => undefined);
+  if (found?.names.length === 0) return void (await run());
+  const text = found ? t("closeText", { names: found.names.join(", ") }) : t("closeUnknownText");
+  ask({ title: t("closeTitle", { name: nameOf(session) }), text, verb: t("close"), danger: true, run });
+}
+
+export const close = (session: Session) => unlessBusy(session, () => closeNow(session).then(passKeys));
+
+/** Where a terminal can be moved to. The person goes along, since the keyboard would otherwise be left nowhere. */
+export function moveItems(session: Session): MenuItem[] {
+  function moveTo(tabId: string) {
+    const saved = editTabs(session.project, (tabs) => move(tabs, session.session_id, tabId));
+    reveal(session);
+    return saved;
+  }
+  const others = (workspace.value?.tabs ?? []).filter((other) => other.id !== tab.value?.id && other.id !== commandsTab);
+  return [
+    ...others.map((other) => ({ label: tabTitle(other), icon: PanelTop, run: () => moveTo(other.id) })),
+    { label: t("newTab"), icon: Plus, run: () => moveTo("") },
+  ];
 }
 
 function askName(title: string, value: string, save: (name: string) => unknown): void {
@@ -155,6 +202,7 @@ export function closeTab(dir: string, target: Tab): unknown {
   const run = async () => {
     await Promise.all(target.sessions.flatMap((id) => sessionById.value.get(id) ?? []).map(closeNow));
     await editTabs(dir, (tabs) => tabs.filter(({ id }) => id !== target.id));
+    passKeys();
   };
   if (target.sessions.length === 0) return run();
   return ask({

@@ -1,19 +1,26 @@
 import { Bot, FolderPlus, History, LayoutGrid, Plus, SquareTerminal, X } from "lucide";
+import { useLayoutEffect } from "preact/hooks";
+import { remotePlace } from "../../daemon/socket";
 import { shortcut } from "../../shell/view";
 import { baseName } from "../../ui/format";
 import { Button, Dot, Empty, Icon, Problem } from "../../ui/parts";
 import { attempt } from "../../ui/toast";
 import { addTab, addWorkspace, closeTab, openNewMenu, renameTab, resumable, resumeItems, start, tabTitle } from "./actions";
 import { Grid, openGridMenu } from "./grid";
+import { guardAgainstClosing, keysWanted, TypeAhead } from "./keyboard";
 import { move, type Tab } from "./layout";
 import { takesPanes } from "./pane";
-import { agentKinds, needsPerson, sessionById, sessionList, stateOf } from "./sessions";
+import { agentKinds, needsPerson, remoteList, sessionById, sessionList, stateOf } from "./sessions";
 import { t } from "./words";
-import { commandsTab, editTabs, layout, open, tab, type Workspace, workspace } from "./workspaces";
+import { chosenDir, commandsTab, editTabs, giveKeys, layout, open, tab, type Workspace, workspace } from "./workspaces";
 
 export function Body() {
   const problem = layout.error.value ?? sessionList.error.value;
-  const loaded = layout.data.value && sessionList.data.value;
+  const loaded = Boolean(layout.data.value && sessionList.data.value && (remoteList.data.value || !remotePlace(chosenDir.value)));
+  useLayoutEffect(() => {
+    if (loaded && !TypeAhead.latest && !keysWanted.peek()) giveKeys();
+  }, [loaded]);
+  useLayoutEffect(guardAgainstClosing, []);
   const [shown, shownTab] = [workspace.value, tab.value];
   return (
     <div class="terminals">
@@ -62,7 +69,9 @@ function TabBar({ dir, tabs, active }: Workspace & { active: Tab }) {
                 {waiting && <Dot {...stateOf(waiting)} />}
                 <span class="clip">{tabTitle(one)}</span>
               </button>
-              {tabs.length > 1 && <Button look="icon" icon={X} label={t("closeTab")} onClick={() => closeTab(dir, one)} />}
+              {tabs.length > 1 && (
+                <Button look="icon" icon={X} label={t("closeTab")} hint={shortcut("KeyQ")} onClick={() => closeTab(dir, one)} />
+              )}
             </div>
           );
         })}
@@ -73,6 +82,7 @@ function TabBar({ dir, tabs, active }: Workspace & { active: Tab }) {
         look="quiet"
         icon={LayoutGrid}
         label={t("grid")}
+        hint={shortcut("KeyG")}
         disabled={active.id === commandsTab}
         onClick={(anchor) => openGridMenu(anchor, dir, active)}
       />
@@ -98,7 +108,7 @@ function Launcher({ dir }: { dir: string }) {
           {resumeItems()
             .slice(0, resumable().length)
             .map(({ label, hint = "", run }) => (
-              <Choice icon={History} label={label} note={hint} run={run} />
+              <Choice key={`${label} ${hint}`} icon={History} label={label} note={hint} run={run} />
             ))}
           <Choice icon={SquareTerminal} label={t("newTerminal")} note={`${t("yourShell")} · ${shortcut("KeyN")}`} run={start} />
         </div>

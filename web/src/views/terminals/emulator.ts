@@ -25,9 +25,48 @@ export function newEmulator(): Terminal {
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = "11";
   terminal.loadAddon(new WebLinksAddon((event, url) => wantsLink(event) && openLink(url)));
-  terminal.attachCustomKeyEventHandler((event) => !isClipboardKey(terminal, event));
+  terminal.attachCustomKeyEventHandler(
+    (event) => !isClipboardKey(terminal, event) && !(terminal.options.disableStdin && event.key === "Tab"),
+  );
   ignoreQueries(terminal);
   return terminal;
+}
+
+/** Resizes a terminal, and keeps at its top the line that a person who has scrolled back has there. */
+export function resizeInPlace(terminal: Terminal, { cols, rows }: { cols: number; rows: number }): void {
+  if (cols === terminal.cols && rows === terminal.rows) return;
+  const buffer = terminal.buffer.active;
+  let top = buffer.viewportY;
+  // A row that only continues a line may be gone afterwards.
+  while (top > 0 && buffer.getLine(top)?.isWrapped) top--;
+  const marker = buffer.viewportY < buffer.baseY ? terminal.registerMarker(top - buffer.baseY - buffer.cursorY) : undefined;
+  terminal.resize(cols, rows);
+  if (!marker) return;
+  // xterm.js learns how far it can scroll only with the next frame.
+  requestAnimationFrame(() => {
+    if (!marker.isDisposed) terminal.scrollToLine(marker.line);
+    marker.dispose();
+  });
+}
+
+/** xterm.js 6 scrolls only by wheel. At either end of the scrollback, the swipe is left to the page. */
+export function scrollByTouch(terminal: Terminal): void {
+  const { element } = terminal;
+  let lastY = 0;
+  function onMove(event: TouchEvent): void {
+    const [finger, second] = event.touches;
+    if (!element || !finger || second) return;
+    const { viewportY, baseY } = terminal.buffer.active;
+    const rowHeight = element.clientHeight / terminal.rows;
+    const up = finger.clientY > lastY;
+    if (up ? viewportY === 0 : viewportY === baseY) return;
+    if (event.cancelable) event.preventDefault();
+    const rows = Math.trunc((lastY - finger.clientY) / rowHeight);
+    lastY -= rows * rowHeight;
+    terminal.scrollLines(rows);
+  }
+  element?.addEventListener("touchstart", ({ touches }) => (lastY = touches[0]?.clientY ?? 0), { passive: true });
+  element?.addEventListener("touchmove", onMove, { passive: false });
 }
 
 const wantsLink = (event: MouseEvent) => (mac ? event.metaKey : event.ctrlKey);

@@ -6,8 +6,11 @@ import { Button, composing } from "../../ui/parts";
 import { dark } from "../../ui/prefs";
 import { t } from "./words";
 
-/** Searches a terminal's screen and scrollback, from the newest text back. */
-export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () => void }) {
+/** A Find that only comes back into sight leaves the keyboard to its terminal. */
+const answered = new WeakSet<object>();
+
+/** Searches a terminal's screen and scrollback, from the newest text back. Each new request gives its field the keyboard. */
+export function Finder({ terminal, request, onClose }: { terminal: Terminal; request: object; onClose: () => void }) {
   const search = useMemo(() => new SearchAddon(), [terminal]);
   const input = useRef<HTMLInputElement>(null);
   const [tally, setTally] = useState("");
@@ -17,9 +20,15 @@ export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () 
     search.onDidChangeResults(({ resultIndex, resultCount }) =>
       setTally(resultCount ? `${resultIndex < 0 ? "…" : resultIndex + 1}/${resultCount}` : t("noMatch")),
     );
-    input.current?.focus();
     return () => search.dispose();
   }, [search]);
+
+  useLayoutEffect(() => {
+    if (answered.has(request)) return;
+    answered.add(request);
+    input.current?.focus();
+    input.current?.select();
+  }, [request]);
 
   function find(back: boolean, incremental = false) {
     const text = input.current?.value ?? "";
@@ -47,7 +56,7 @@ export function Finder({ terminal, onClose }: { terminal: Terminal; onClose: () 
   }
 
   return (
-    <search class="finder">
+    <search class="finder" data-repeats>
       <input ref={input} aria-label={t("find")} placeholder={t("find")} onInput={() => find(true, true)} onKeyDown={onKeyDown} />
       <output>{tally}</output>
       <Button look="icon" icon={ChevronUp} label={t("findPrevious")} onClick={() => find(true)} />

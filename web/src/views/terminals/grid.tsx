@@ -41,9 +41,9 @@ export function Grid({ dir, tab }: { dir: string; tab: Tab }) {
       const at = (event: PointerEvent) => shifted((across ? event.clientX - down.clientX : event.clientY - down.clientY) / perShare);
       handle.setPointerCapture(down.pointerId);
       handle.onpointermove = (event) => setDragged(at(event));
-      handle.onpointerup = (event) => {
+      handle.onpointerup = (event) => void save(at(event));
+      handle.onlostpointercapture = () => {
         handle.onpointermove = handle.onpointerup = null;
-        void save(at(event));
         setDragged(undefined);
       };
     }
@@ -63,6 +63,8 @@ export function Grid({ dir, tab }: { dir: string; tab: Tab }) {
         aria-orientation={across ? "vertical" : "horizontal"}
         aria-valuenow={Math.round((100 * before) / (before + after))}
         onPointerDown={drag}
+        // Or the header that slides under the place of the press would begin to be dragged.
+        onMouseDown={(event) => event.preventDefault()}
         onKeyDown={nudge}
         onDblClick={() => save({ [axis]: undefined })}
       />
@@ -70,7 +72,7 @@ export function Grid({ dir, tab }: { dir: string; tab: Tab }) {
   }
 
   function place(i: number) {
-    if (!tiled) return { display: zoomed.value && tab.sessions[i] !== current.value ? "none" : undefined };
+    if (!tiled) return { display: zoomed.value && current.value && tab.sessions[i] !== current.value ? "none" : undefined };
     // In a grid that fits its terminals, the last one takes the spare cells.
     const span = !tab.cols && i === tab.sessions.length - 1 ? spare + 1 : 1;
     return { gridArea: `${Math.floor(i / cols) + 1} / ${(i % cols) + 1} / auto / span ${span}` };

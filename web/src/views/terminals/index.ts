@@ -1,13 +1,16 @@
 import "./terminals.css";
-import { signal, useSignalEffect } from "@preact/signals";
+import { useSignalEffect } from "@preact/signals";
 import {
   ArrowDown,
   ArrowLeft,
   ArrowRight,
   ArrowUp,
   Bot,
+  Ellipsis,
   FolderPlus,
   History,
+  LayoutGrid,
+  LogOut,
   Maximize2,
   PanelTop,
   Pencil,
@@ -17,16 +20,14 @@ import {
 } from "lucide";
 import { type Command, currentView, type Need, type View } from "../../shell/view";
 import { baseName } from "../../ui/format";
-import { addTab, addWorkspace, close, rename, renameTab, resumeItems, start } from "./actions";
+import { narrow, windowFocused } from "../../ui/prefs";
+import { addTab, addWorkspace, close, closeTab, moveItems, rename, renameTab, resumeItems, start } from "./actions";
 import { Body } from "./body";
 import { shapeOf } from "./layout";
-import { type AgentState, agentKinds, nameOf, needsPerson, seen, sessionById, sessionList, sessions, stateOf } from "./sessions";
+import { type AgentState, agentKinds, nameOf, needsPerson, passing, seen, sessionById, sessionList, sessions, stateOf } from "./sessions";
 import { Side } from "./side";
 import { t } from "./words";
-import { current, open, reveal, searching, tab, toggleZoom, workspace, workspaces } from "./workspaces";
-
-const windowFocused = signal(document.hasFocus());
-for (const name of ["focus", "blur"]) addEventListener(name, () => (windowFocused.value = name === "focus"));
+import { current, giveKeys, open, reveal, searching, tab, toggleZoom, workspace, workspaces } from "./workspaces";
 
 const inFront = (id: string) => currentView.value === "terminals" && current.value === id;
 
@@ -57,20 +58,18 @@ const needs = (): Need[] =>
     go: () => reveal(session),
   }));
 
-function paneCommands(): Command[] {
-  const session = sessionById.value.get(current.value ?? "");
-  if (!session || !tab.value || currentView.value !== "terminals") return [];
+const find = (selector: string) => document.querySelector<HTMLElement>(selector);
+
+function moveCommands(): Command[] {
+  if (!tab.value || currentView.value !== "terminals") return [];
   const { sessions: ids } = tab.value;
   const { cols } = shapeOf(tab.value);
   const step = (by: number) => () => {
-    const next = ids[Math.min(ids.indexOf(session.session_id) + by, ids.length - 1)];
-    if (next) reveal({ project: session.project, session_id: next });
+    const next = current.value ? ids[Math.min(ids.indexOf(current.value) + by, ids.length - 1)] : ids[0];
+    if (next) giveKeys(next);
   };
   return [
-    { label: t("find"), icon: Search, key: "KeyF", run: () => (searching.value = session.session_id) },
-    { label: t("zoom"), icon: Maximize2, key: "KeyZ", run: () => toggleZoom(session.session_id) },
-    { label: t("renameTerminal"), icon: Pencil, key: "KeyR", run: () => rename(session) },
-    { label: t("closeTerminal"), icon: X, key: "KeyW", run: () => close(session) },
+    { label: t("leave"), icon: LogOut, key: "KeyL", run: () => find("[role=tab][aria-selected=true]")?.focus() },
     { label: t("focusLeft"), icon: ArrowLeft, key: "ArrowLeft", run: step(-1) },
     { label: t("focusRight"), icon: ArrowRight, key: "ArrowRight", run: step(1) },
     { label: t("focusUp"), icon: ArrowUp, key: "ArrowUp", run: step(-cols) },
@@ -78,15 +77,35 @@ function paneCommands(): Command[] {
   ];
 }
 
+function paneCommands(): Command[] {
+  const session = sessionById.value.get(current.value ?? "");
+  if (!session || currentView.value !== "terminals") return [];
+  const id = session.session_id;
+  const moves = passing(session) ? [] : moveItems(session);
+  return [
+    { label: t("find"), icon: Search, key: "KeyF", run: () => (searching.value = { id }) },
+    { label: t("zoom"), icon: Maximize2, key: "KeyZ", run: () => toggleZoom(id) },
+    { label: t("renameTerminal"), icon: Pencil, key: "KeyR", run: () => rename(session) },
+    { label: t("closeTerminal"), icon: X, key: "KeyW", run: () => close(session) },
+    { label: t("terminalMenu"), icon: Ellipsis, key: "KeyM", run: () => find(".pane[data-current=true] .tools > :last-child")?.click() },
+    ...moves.map(({ label, run }) => ({ label: t("moveToTab", { name: label }), icon: PanelTop, run })),
+  ];
+}
+
 function tabCommands(): Command[] {
   const [shown, active] = [workspace.value, tab.value];
   if (!shown || !active) return [];
   const step = (by: number) => () => open(shown.dir, shown.tabs.at((shown.tabs.indexOf(active) + by) % shown.tabs.length)?.id);
+  const inSight = currentView.value === "terminals";
+  const grid = { label: t("grid"), icon: LayoutGrid, key: "KeyG", run: () => find(".tabbar > .quiet")?.click() };
+  const closing = { label: t("closeTab"), icon: X, key: "KeyQ", run: () => closeTab(shown.dir, active) };
   return [
     { label: t("newTab"), icon: PanelTop, key: "KeyT", run: addTab },
     { label: t("nextTab"), icon: PanelTop, key: "BracketRight", run: step(1) },
     { label: t("previousTab"), icon: PanelTop, key: "BracketLeft", run: step(-1) },
     { label: t("renameTab"), icon: Pencil, run: () => renameTab(shown.dir, active) },
+    ...(inSight && !narrow.value ? [grid] : []),
+    ...(inSight && shown.tabs.length > 1 ? [closing] : []),
   ];
 }
 
@@ -96,6 +115,7 @@ const commands = (): Command[] => [
     .filter(({ installed }) => installed)
     .map(({ name, title }) => ({ label: t("start", { agent: title }), icon: Bot, run: () => start({ agent: name }) })),
   ...paneCommands(),
+  ...moveCommands(),
   ...tabCommands(),
   ...resumeItems().map(({ label, hint, run }) => ({ label, icon: History, note: hint, run })),
   ...sessions.value.map((session) => ({

@@ -1,19 +1,22 @@
 import { useComputed, useSignalEffect } from "@preact/signals";
-import { Bot, Copy, Ellipsis, History, Maximize2, Minimize2, PanelTop, Pencil, Plus, Search, User, X } from "lucide";
+import { Bot, Copy, Ellipsis, History, Maximize2, Minimize2, Pencil, Search, User, X } from "lucide";
 import type { CSSProperties } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { shortcut } from "../../shell/view";
 import { layerOpen, openMenu } from "../../ui/layer";
 import { Badge, Button, Dot, Icon } from "../../ui/parts";
-import { attempt } from "../../ui/toast";
-import { close, rename, restart, resumeOf, tabTitle } from "./actions";
+import { touch } from "../../ui/prefs";
+import { attempt, toast } from "../../ui/toast";
+import { close, closedHere, moveItems, rename, restart, resumeOf } from "./actions";
 import { copySelection } from "./emulator";
 import { Finder } from "./finder";
-import { move, swap } from "./layout";
+import { KeyBar } from "./keybar";
+import { keysWanted, noteVisit, TypeAhead, visited } from "./keyboard";
+import { swap } from "./layout";
 import { type Holder, Screen } from "./screen";
-import { agentTitle, ended, nameOf, needsPerson, occupied, passing, type Session, stateOf } from "./sessions";
+import { agentTitle, ended, nameOf, needsPerson, occupied, passing, type Session, sessionById, stateOf } from "./sessions";
 import { t } from "./words";
-import { commandsTab, current, editTabs, focused, focusRequest, layout, searching, tab, toggleZoom, workspace, zoomed } from "./workspaces";
+import { choose, current, editTabs, layout, searching, toggleZoom, zoomed } from "./workspaces";
 
 const dragType = "application/x-deskrig-session";
 
@@ -31,9 +34,9 @@ export function useScreen(id: string, dir: string) {
   const element = useRef<HTMLDivElement>(null);
   const [screen, setScreen] = useState<Screen>();
   useLayoutEffect(() => {
-    const made = element.current ? new Screen(element.current, id, dir) : undefined;
+    const made = element.current ? Screen.show(element.current, id, dir) : undefined;
     setScreen(made);
-    return () => made?.dispose();
+    return () => made?.leave();
   }, [id, dir]);
   return { element, screen };
 }
@@ -44,6 +47,31 @@ function holderOf(session: Session): Holder {
   return session.client === "page" ? "page" : session.driver ? "person" : "other";
 }
 
+function useKeyboard(session: Session, screen?: Screen): void {
+  const id = session.session_id;
+  const wanted = keysWanted.value === id && !layerOpen();
+  const typedAhead = TypeAhead.waiting.value[id];
+  useLayoutEffect(() => {
+    if (!screen) return;
+    if (wanted) {
+      keysWanted.value = "";
+      screen.terminal.focus();
+    }
+    const typed = TypeAhead.take(id);
+    if (typed) screen.terminal.input(typed);
+  }, [screen, wanted, typedAhead]);
+
+  // The person may be typing, and must learn why their keys now go nowhere.
+  const name = nameOf(session);
+  useLayoutEffect(
+    () => () => {
+      const closedByOthers = !sessionById.peek().has(id) && !closedHere.has(id);
+      if (closedByOthers && [...visited].at(-1) === id) toast({ tone: "attention", text: t("closedByOthers", { name }) });
+    },
+    [name],
+  );
+}
+
 export function Pane({ session, style }: { session: Session; style?: CSSProperties }) {
   const { session_id: id, project, cols = 0, rows = 0 } = session;
   const { element, screen } = useScreen(id, project);
@@ -51,10 +79,7 @@ export function Pane({ session, style }: { session: Session; style?: CSSProperti
   const holder = holderOf(session);
 
   useLayoutEffect(() => screen?.follow({ cols, rows }, holder), [screen, cols, rows, holder]);
-  useLayoutEffect(() => void (isCurrent.value && !layerOpen() && screen?.terminal.focus()), [screen, focusRequest.value]);
-  // When the pane that had the keyboard closes, the next one takes it.
-  const mayTakeKeys = isCurrent.value && !layerOpen();
-  useEffect(() => void (mayTakeKeys && document.activeElement === document.body && screen?.terminal.focus()), [screen, mayTakeKeys]);
+  useKeyboard(session, screen);
   useSignalEffect(() => void (isCurrent.value && element.current?.parentElement?.scrollIntoView({ block: "nearest" })));
 
   return (
@@ -66,14 +91,18 @@ export function Pane({ session, style }: { session: Session; style?: CSSProperti
       data-current={isCurrent.value}
       data-needs={needsPerson(session) && stateOf(session).tone}
       onFocusIn={() => {
-        focused.value = id;
+        choose(id);
+        noteVisit(id);
         screen?.fit();
       }}
       {...takesPanes((other) => editTabs(project, (tabs) => swap(tabs, id, other)))}
     >
       <Header session={session} screen={screen} />
       <div class="screen" ref={element} />
-      {searching.value === id && screen && <Finder terminal={screen.terminal} onClose={() => (searching.value = "")} />}
+      {searching.value?.id === id && screen && (
+        <Finder terminal={screen.terminal} request={searching.value} onClose={() => (searching.value = undefined)} />
+      )}
+      {touch.value && isCurrent.value && screen && !ended(session) && !passing(session) && <KeyBar terminal={screen.terminal} />}
       {ended(session) && !passing(session) && <Ending session={session} />}
     </section>
   );
@@ -103,6 +132,7 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
           <span class="clip">{driver === "person" ? t("you") : driver}</span>
         </span>
       )}
+      <kbd class="leave">{t("leaveHint", { key: shortcut("KeyL") })}</kbd>
       <div class="tools">
         <Button
           look="icon"
@@ -111,30 +141,33 @@ function Header({ session, screen }: { session: Session; screen?: Screen }) {
           hint={shortcut("KeyZ")}
           onClick={() => toggleZoom(id)}
         />
-        <Button look="icon" icon={Ellipsis} label={t("more")} onClick={(anchor) => screen && openPaneMenu(anchor, session, screen)} />
+        <Button
+          look="icon"
+          icon={Ellipsis}
+          label={t("more")}
+          hint={shortcut("KeyM")}
+          onClick={(anchor) => screen && openPaneMenu(anchor, session, screen)}
+        />
       </div>
     </header>
   );
 }
 
 function openPaneMenu(anchor: HTMLElement, session: Session, { terminal }: Screen): void {
-  const { session_id: id, project } = session;
-  const moveTo = (tabId: string) => editTabs(project, (tabs) => move(tabs, id, tabId));
+  const id = session.session_id;
   const copyAll = () => {
     terminal.selectAll();
     const text = terminal.getSelection().trimEnd();
     terminal.clearSelection();
     return navigator.clipboard.writeText(text);
   };
-  const otherTabs = (workspace.value?.tabs ?? []).filter((other) => other.id !== tab.value?.id && other.id !== commandsTab);
   const arranging = [
     { label: t("rename"), icon: Pencil, hint: shortcut("KeyR"), run: () => rename(session) },
     t("moveTo"),
-    ...otherTabs.map((other) => ({ label: tabTitle(other), icon: PanelTop, run: () => moveTo(other.id) })),
-    { label: t("newTab"), icon: Plus, run: () => moveTo("") },
+    ...moveItems(session),
   ];
   openMenu(anchor, [
-    { label: t("find"), icon: Search, hint: shortcut("KeyF"), run: () => (searching.value = id) },
+    { label: t("find"), icon: Search, hint: shortcut("KeyF"), run: () => (searching.value = { id }) },
     terminal.hasSelection()
       ? { label: t("copy"), icon: Copy, run: () => copySelection(terminal) }
       : { label: t("copyAll"), icon: Copy, run: copyAll },

@@ -1,9 +1,9 @@
 import { effect, signal } from "@preact/signals";
 import { FitAddon } from "@xterm/addon-fit";
-import { call, type Fault, link, openStream, type Stream } from "../../daemon/socket";
+import { call, type Fault, link, type Output, openStream, type Stream } from "../../daemon/socket";
 import { dark, fontSize, screenReader } from "../../ui/prefs";
 import { darkColors, lightColors } from "./colors";
-import { newEmulator } from "./emulator";
+import { newEmulator, resizeInPlace, scrollByTouch } from "./emulator";
 
 /** While the person types, a flooding terminal elsewhere draws only this often, in ms. */
 const floodPause = 250;
@@ -12,8 +12,14 @@ const floodSize = 8 << 10;
 const settleTime = 60;
 const reattachTime = 2000;
 
+/** This many screens that were left scrolled back are kept as they are, out of sight. */
+const maxParked = 8;
+
 const lastTyping = { at: -Infinity, session: "" };
-const typedIn = new Set<string>();
+const parked = new Map<string, Screen>();
+
+/** The sessions that this window has made or typed in. */
+export const usedHere = new Set<string>();
 
 /** The person has a session that the page made, or one that it did not; or an agent has it; or it has ended. */
 export type Holder = "page" | "person" | "other" | "nobody";
@@ -27,15 +33,31 @@ export interface Size {
 export class Screen {
   readonly terminal = newEmulator();
   private readonly fitter = new FitAddon();
+  private readonly observer = new ResizeObserver(() => this.refit());
   private readonly stops: (() => void)[] = [];
   private readonly attempts = signal(0);
   private stream?: Stream;
   private settling?: number;
   private session?: Size;
   private holder: Holder = "nobody";
-  private leading = false;
 
-  constructor(
+  /** The size that fits the element. */
+  private space?: Size;
+
+  /** Whether no other window showed the session when this one began to. */
+  private alone = false;
+
+  /** Shows a session in an element, until `leave` is called. */
+  static show(element: HTMLElement, id: string, dir: string): Screen {
+    const screen = parked.get(id) ?? new Screen(element, id, dir);
+    parked.delete(id);
+    if (screen.terminal.element) element.append(screen.terminal.element);
+    screen.observer.observe(element);
+    screen.fit();
+    return screen;
+  }
+
+  private constructor(
     element: HTMLElement,
     private readonly id: string,
     private readonly dir: string,
@@ -44,48 +66,63 @@ export class Screen {
     terminal.loadAddon(this.fitter);
     this.stops.push(effect(() => this.restyle()));
     terminal.open(element);
-    this.fit();
+    scrollByTouch(terminal);
 
-    const encoder = new TextEncoder();
     // Looking at a terminal is not driving it, so focus reports are not sent.
-    terminal.onData((text) => text !== "\x1b[I" && text !== "\x1b[O" && this.type(encoder.encode(text)));
+    terminal.onData((text) => text !== "\x1b[I" && text !== "\x1b[O" && this.type(new TextEncoder().encode(text)));
     terminal.onBinary((text) => this.type(Uint8Array.from(text, (char) => char.charCodeAt(0))));
     terminal.buffer.onBufferChange(() => this.draw());
-
-    const observer = new ResizeObserver(() => this.refit());
-    observer.observe(element);
-    this.stops.push(
-      () => observer.disconnect(),
-      effect(() => (link.value === "online" ? this.attach() : undefined)),
-    );
+    this.stops.push(effect(() => (link.value === "online" ? this.attach() : undefined)));
   }
 
-  /**
-   * Tells the session's own size, and who has it. A screen that only watches
-   * must not reflow what an agent, or a person in another terminal, works in.
-   */
+  /** Keeps the screen if the person is reading further up, since a replay would lose their place. */
+  leave(): void {
+    this.observer.disconnect();
+    clearTimeout(this.settling);
+    this.holder = "nobody";
+    const { viewportY, baseY } = this.terminal.buffer.active;
+    if (viewportY === baseY) {
+      this.dispose();
+      return;
+    }
+    this.terminal.element?.remove();
+    parked.set(this.id, this);
+    for (const oldest of [...parked.values()].slice(0, -maxParked)) oldest.dispose();
+  }
+
+  /** Tells the session's own size, and who has it. */
   follow(session: Size, holder: Holder): void {
-    const leading = holder === "page" || (holder === "person" && typedIn.has(this.id));
+    const led = this.leads();
+    this.session = session;
     this.holder = holder;
     // Two windows that show one session must not take turns to resize it.
-    const takesLead = leading && !this.leading;
-    [this.session, this.leading] = [session, leading];
-    if (takesLead) this.fit();
-    else this.draw();
+    if (led) this.draw();
+    else this.fit();
   }
 
-  /** Gives the session this screen's size, if it leads. */
+  /** Measures the element, and gives the session that size if this screen leads. */
   fit(): void {
-    const room = this.room();
-    if (room && this.leading && (room.cols !== this.session?.cols || room.rows !== this.session.rows)) {
-      this.session = room;
-      // A session that has just ended cannot be resized, and nothing is lost.
-      call("session_resize", { session_id: this.id, ...room }, { dir: this.dir }).catch(() => {});
-    }
+    this.space = this.room();
+    this.resizeSession();
     this.draw();
   }
 
-  dispose(): void {
+  /** A screen that only watches must not reflow what an agent, or a person in another window, works in. */
+  private leads(): boolean {
+    const used = usedHere.has(this.id);
+    return (this.holder === "page" && (used || this.alone)) || (this.holder === "person" && used);
+  }
+
+  private resizeSession(): void {
+    const { space, session } = this;
+    if (!space || !this.leads() || (space.cols === session?.cols && space.rows === session.rows)) return;
+    this.session = space;
+    // A session that has just ended cannot be resized, and nothing is lost.
+    call("session_resize", { session_id: this.id, ...space }, { dir: this.dir }).catch(() => {});
+  }
+
+  private dispose(): void {
+    parked.delete(this.id);
     clearTimeout(this.settling);
     for (const stop of this.stops) stop();
     this.terminal.dispose();
@@ -98,8 +135,8 @@ export class Screen {
 
   /** Lines can wrap at any width, but a full-screen program needs its own size. */
   private draw(): void {
-    const size = (this.terminal.buffer.active.type === "alternate" && this.session) || this.room();
-    if (size) this.terminal.resize(size.cols, size.rows);
+    const size = (this.terminal.buffer.active.type === "alternate" && this.session) || this.space;
+    if (size) resizeInPlace(this.terminal, size);
   }
 
   private refit(): void {
@@ -120,9 +157,9 @@ export class Screen {
 
   private type(keys: Uint8Array): void {
     Object.assign(lastTyping, { at: performance.now(), session: this.id });
+    usedHere.add(this.id);
+    this.resizeSession();
     this.stream?.send(keys);
-    typedIn.add(this.id);
-    if (!this.leading && this.session) this.follow(this.session, this.holder);
   }
 
   private attach(): () => void {
@@ -151,8 +188,12 @@ export class Screen {
       if (fault && this.attempts.peek() === 0) this.terminal.writeln(fault.message);
       retry = setTimeout(() => this.holder !== "nobody" && this.attempts.value++, reattachTime);
     };
+    const onOpen = ({ viewers }: Output<"session_attach">) => {
+      this.alone = !viewers;
+      this.resizeSession();
+    };
     void this.attempts.value;
-    const stream = openStream("session_attach", { session_id: this.id }, this.dir, onBytes, onEnd);
+    const stream = openStream("session_attach", { session_id: this.id }, this.dir, { opened: onOpen, bytes: onBytes, ended: onEnd });
     this.stream = stream;
     return () => {
       clearTimeout(retry);

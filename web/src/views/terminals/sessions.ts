@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals";
 import { live } from "../../daemon/live";
 import { call, type Input, remotePlace } from "../../daemon/socket";
-import type { TerminalListed, WorkbenchListedAgent } from "../../daemon/tools.gen";
+import type { AgentsStartable, TerminalListed } from "../../daemon/tools.gen";
 import type { Tone } from "../../ui/parts";
 import { remembered } from "../../ui/prefs";
 import { words } from "../../ui/words";
@@ -16,7 +16,7 @@ const sessionOf = (listed: TerminalListed): Session => ({
   agent_state: listed.agent_state as AgentState | undefined,
 });
 
-export type AgentKind = WorkbenchListedAgent;
+export type AgentKind = AgentsStartable;
 
 const t = words({
   working: ["Working", "工作中"],
@@ -36,7 +36,7 @@ const list = async (args: Input<"session_list">) => (await call("session_list", 
 
 export const sessionList = live(() => list({}), { topics: ["sessions"], gap: 30 });
 /** Other machines announce nothing, and may be slow, so they are asked apart. */
-const remoteList = live(
+export const remoteList = live(
   async () => {
     // The call fails at once where no host is configured.
     const remote = await list({ hosts: ["*"] }).catch(() => []);
@@ -76,7 +76,8 @@ export function stateOf(session: Session): { tone: Tone; label: string } {
   if (session.status === "running") return { tone: "busy", label: t("running") };
   if (session.status === "waiting_input") return { tone: "busy", label: t("waiting_input") };
   if (session.status === "timed_out") return { tone: "bad", label: t("timed_out") };
-  if (session.exit_code) return { tone: "bad", label: t("exit", { code: session.exit_code }) };
+  // A live shell's code is only that of its last command.
+  if (session.exit_code && ended(session)) return { tone: "bad", label: t("exit", { code: session.exit_code }) };
   return { tone: "plain", label: t(passing(session) ? "finished" : ended(session) ? "exited" : "idle") };
 }
 
