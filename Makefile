@@ -3,7 +3,7 @@ export CGO_ENABLED = 0
 # Only the companion's programs get these tags: purego also turns off the
 # assembly in the libraries that deskrig hashes and compresses with.
 COMPANION = purego,gtk3
-QUICK = ./internal/... ./e2e/core ./e2e/terminal ./e2e/files ./e2e/process ./e2e/guard
+QUICK = ./internal/... ./e2e/core ./e2e/terminal ./e2e/files ./e2e/history ./e2e/process ./e2e/guard
 
 # The end-to-end tests build the program themselves, which go test's cache cannot see.
 TEST = go test -count=1 -timeout 20m

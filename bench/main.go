@@ -31,6 +31,7 @@ func areas() []area {
 		{"start", startRows, 2 * time.Minute},
 		{"terminal", terminalRows, 5 * time.Minute},
 		{"files", filesRows, 4 * time.Minute},
+		{"history", historyRows, 6 * time.Minute},
 		{"process", processRows, 3 * time.Minute},
 		{"worktree", worktreeRows, 4 * time.Minute},
 		{"desktop", desktopRows, 4 * time.Minute},

@@ -46,8 +46,7 @@ func TestSoak(t *testing.T) {
 	e2e.Must(t, err)
 	w := &world{host: e2e.NewRig(t), sshd: e2e.NewSSHD(t, t.TempDir()), counts: map[string]int{}}
 	room, disk := sound.NewRoom(t), t.TempDir()
-	e2e.Must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=400m"))
-	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
+	e2e.SmallDisk(t, disk, "400m")
 	t.Setenv("TMPDIR", disk)
 	w.Rig = e2e.NewRig(t)
 	room.Furnish(w.Rig)

@@ -47,12 +47,10 @@ func (e *Editor) Undo(ctx context.Context, u Undo) (*history.Plan, Made, error) 
 		return nil, Made{}, fault.New(fault.NotFound, "There is nothing to undo: the files are as they were before those changes.")
 	}
 	change := plan.Change(u.By)
-	made, err := record(r, change, false, func() error {
-		if err := e.history.MarkUnfinished(change); err != nil {
-			return err
-		}
-		return e.restoreOrGoBack(ctx, r, change.Entries)
-	})
+	if err := e.history.MarkUnfinished(); err != nil {
+		return nil, Made{}, err
+	}
+	made, err := record(r, change, false, func() error { return e.restoreOrGoBack(ctx, r, change.Entries) })
 	e.history.MarkFinished(change)
 	if err == nil && u.Selection.WasInterrupted() {
 		for _, target := range u.Selection.Targets() {

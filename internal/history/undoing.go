@@ -3,14 +3,16 @@ package history
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/history/linediff"
 )
 
-// While an undo writes, a marker file has its number. One that is still there when
-// no undo runs was cut short by a crash, and is finished by whoever comes next.
+// While an undo runs, a marker file has the number of the change before it. If it
+// is still there when no undo runs, one was cut short by a crash, and is finished by
+// whoever comes next.
 const (
 	undoMarker = "undoing"
 	undoLock   = "undo.lock"
@@ -29,9 +31,10 @@ func (h *History) LockUndo(ctx context.Context) (unlock func(), err error) {
 	return turn.Close, nil
 }
 
-// MarkUnfinished has a crash from now on followed by the rest of an undo that has begun.
-func (h *History) MarkUnfinished(c *Change) error {
-	if err := os.WriteFile(h.Path(undoMarker), []byte(h.id(c.seq)), 0o600); err != nil {
+// MarkUnfinished must come before an undo's record, which says that changes are undone.
+func (h *History) MarkUnfinished() error {
+	latest := h.id(h.journal.latest.Load())
+	if err := os.WriteFile(h.Path(undoMarker), []byte(latest), 0o600); err != nil {
 		return errUnavailable(err)
 	}
 	return nil
@@ -53,8 +56,8 @@ func (h *History) HasUnfinished() bool {
 
 // Unfinished returns the undo that a crash cut short, or nil. It needs LockUndo.
 func (h *History) Unfinished() (*Change, error) {
-	id, err := os.ReadFile(h.Path(undoMarker))
-	if err != nil {
+	id, _ := os.ReadFile(h.Path(undoMarker))
+	if len(id) == 0 {
 		return nil, nil
 	}
 	v, err := h.view()
@@ -62,15 +65,13 @@ func (h *History) Unfinished() (*Change, error) {
 		return nil, err
 	}
 	defer v.close()
-	at, found := v.find(h.seqOf(string(id)))
-	if !found {
-		return nil, nil
-	}
-	c, err := v.read(at, always)
-	if c == nil || c.status != begun {
-		return nil, err
-	}
-	return c, nil
+	var unfinished *Change
+	isCutShort := func(c *Change) bool { return c.Action == ActionUndo && c.status == begun }
+	err = v.each(slices.Backward(v.after(h.seqOf(string(id)))), isCutShort, func(c *Change) (more bool) {
+		unfinished = c
+		return false
+	})
+	return unfinished, err
 }
 
 // Remaining returns the entries of an unfinished undo that are still to be made,
