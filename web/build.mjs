@@ -26,6 +26,8 @@ async function site(assets, entryPoints, copied) {
     write: false,
     metafile: true,
     bundle: true,
+    // The licences are found by their paths, also where node_modules is a link.
+    preserveSymlinks: true,
     minify: true,
     format: "esm",
     charset: "utf8",

@@ -56,6 +56,7 @@ type Service struct {
 	level   Level
 	session spawn.Env
 	sink    func(Utterance)
+	folder  string
 
 	speakingProblem, listeningProblem string
 

@@ -1,6 +1,7 @@
 package companion
 
 import (
+	"cmp"
 	"log/slog"
 	"sync"
 
@@ -34,11 +35,12 @@ func NewSpeechRouter(speaker *voice.Service) *tasks.SpeechRouter {
 // into this machine's microphone.
 func (t *Toolset) Hear(service tool.Service, speaker *voice.Service, env func() spawn.Env, log *slog.Logger) func(voice.Utterance) {
 	// It is the person at the machine, as on the page.
-	person := sync.OnceValue(func() tool.Conn {
+	person := func() tool.Conn {
+		dir := cmp.Or(speaker.Folder(), env().Home())
 		return service.Open(tool.Claim{
-			ID: "microphone", Via: tool.ViaPage, Client: "microphone", Dir: env().Home(), Env: env(), Tools: []string{"all"},
+			ID: "microphone", Via: tool.ViaPage, Client: "microphone", Dir: dir, Env: env(), Tools: []string{"all"},
 		})
-	})
+	}
 	prepare := sync.OnceFunc(func() {
 		ack := edge.Stock(edge.Task)
 		speaker.Prepare(nil, ack.English, ack.Chinese)

@@ -71,6 +71,7 @@ func startCall(service *voice.Service) tool.Tool {
 		Description: "Keep the microphone open until voice_call_stop. Each thing that the person says arrives as voice_pending from companion_socket_wait. Needs the person's consent.",
 		Effects:     tool.Always[tool.None](tool.Effects{Microphone: true}),
 		Run: func(_ context.Context, caller *tool.Caller, _ *tool.None) (*CallState, error) {
+			service.SpeakIn(caller.Dir)
 			id, err := service.StartCall(caller.Environ())
 			return &CallState{Active: service.State().CallID == id, SessionID: id}, err
 		},

@@ -77,6 +77,7 @@ func talk(service *voice.Service) tool.Tool {
 			talking := service.State().Microphone == voice.ModeTalk
 			switch {
 			case in.Action == "press", in.Action == "toggle" && !talking:
+				service.SpeakIn(caller.Dir)
 				err = service.PressToTalk(caller.Environ())
 			case in.Action == "release", in.Action == "toggle":
 				service.ReleaseToTalk()
