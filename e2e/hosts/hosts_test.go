@@ -231,3 +231,25 @@ func TestRemoteServicesAndPlans(t *testing.T) {
 		t.Error("the file did not come back")
 	}
 }
+
+func TestWhatAnRCFilePrintsLaterHarmsNoCall(t *testing.T) {
+	t.Parallel()
+	host, laptop := e2e.NewRig(t), e2e.NewRig(t)
+	// It prints once the link is up, and goes on until that is closed.
+	login := host.Write("login", `#!/bin/sh
+		(until [ -e "$HOME/late" ]; do sleep 0.05; done; while echo "Updates are available"; do sleep 0.002; done) &
+		exec "$@"`)
+	laptop.Config(fmt.Sprintf("[hosts.build]\nexec = ['env', 'HOME=%s', '%s']\nprogram = '%s'\ndir = '%s'\n",
+		host.Home, login, e2e.Binary(t), host.Dir))
+	agent := laptop.Agent()
+	agent.Call("session_create", e2e.Args{"host": "build", "name": "work"}).WantOK()
+	host.Write(filepath.Join(host.Home, "late"), "")
+	text := strings.Repeat("0123456789\n", 90_000)
+	host.Write("large.txt", text)
+	for range 5 {
+		agent.Call("session_execute", e2e.Args{"session_id": "build:work", "command": "sleep 0.1; echo fine"}).WantInBody("fine")
+		if agent.Call("file_read", e2e.Args{"host": "build", "path": "large.txt", "limit": 1 << 20}).WantOK().Body != text {
+			t.Error("a large reply was changed on its way")
+		}
+	}
+}

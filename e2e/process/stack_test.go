@@ -284,13 +284,26 @@ func TestOnesOwnRedisIsShutDownUnasked(t *testing.T) {
 	e2e.Eventually(t, "it has exited", func() bool { return list(agent, nil)[0].Status == "exited" })
 }
 
-func TestDownFindsTheServicesOfARenamedFolder(t *testing.T) {
+func TestARenamedFolderKeepsItsServicesAndIsNotMadeAgain(t *testing.T) {
 	agent := newAgent(t)
 	port := freePort()
 	agent.Call("process_start", e2e.Args{"name": "web", "command": serve(port), "port": port}).WantOK()
 	old := agent.Dir
 	agent.Dir += "-renamed"
 	e2e.Must(t, os.Rename(old, agent.Dir))
+	for name, args := range map[string]e2e.Args{
+		"file_write":      {"path": "notes/a.txt", "content": "text"},
+		"dir_create":      {"path": "notes"},
+		"file_read":       {"path": "a.txt"},
+		"execute_command": {"command": "touch a.txt"},
+	} {
+		agent.Call(name, args).WantError("NOT_FOUND", "renamed")
+	}
+	pid := serverPID(t, port)
+	agent.MustCLI("restart", "web")
+	if serverPID(t, port) == pid {
+		t.Error("the service was not restarted")
+	}
 	wantIn(t, agent.MustCLI("down"), "web: stopped")
 	wantFree(t, port)
 	wantAbsent(agent.Rig, old)

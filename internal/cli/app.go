@@ -9,6 +9,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -35,7 +36,7 @@ func (a *app) setUp() error {
 		return fault.New(fault.NotFound, "The current folder is gone (%w). Change to another.", err)
 	}
 	a.home = home
-	a.claim = tool.Claim{Via: tool.ViaCLI, Client: "cli", Dir: dir, Env: os.Environ(), Tools: []string{"all"}}
+	a.claim = tool.Claim{Via: tool.ViaCLI, Client: "cli", Dir: dir, Env: spawn.Own(), Tools: []string{"all"}}
 	a.service = client.New(client.Local(home))
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deskrig/deskrig/internal/base/descriptors"
 	"github.com/deskrig/deskrig/internal/base/version"
 )
 
@@ -24,6 +25,7 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) 
 // Main runs a command line and returns its exit code. A command's context
 // ends at the first Ctrl-C or SIGTERM; a second one ends the program.
 func Main(args []string) int {
+	descriptors.KeepFromChildren()
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore)
 	a := &app{}

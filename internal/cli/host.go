@@ -16,6 +16,7 @@ import (
 	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/link/remote"
 	"github.com/deskrig/deskrig/internal/serve/socket"
+	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tools/hosts"
 )
 
@@ -129,7 +130,14 @@ func dialStdioCommand(a *app) *cobra.Command {
 				return err
 			}
 			conn.Close()
-			server := socket.Server{Service: &remote.Guests{Service: a.service, Env: a.claim.Env}, Greeting: greeting, Retire: func() bool { return false }}
+			greeting.Packets = true
+			server := socket.Server{
+				Service:  &remote.Guests{Service: a.service, Env: a.claim.Env},
+				Greeting: greeting,
+				Retire:   func() bool { return false },
+				Turns:    turns.NewExpiringQueue(),
+				Intake:   turns.NewExpiringQueue(),
+			}
 			server.Serve(cmd.Context(), struct {
 				io.ReadCloser
 				io.Writer

@@ -18,6 +18,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/link/wire"
 	"github.com/deskrig/deskrig/internal/serve/socket"
+	"github.com/deskrig/deskrig/internal/serve/turns"
 )
 
 const (
@@ -92,11 +93,13 @@ func AwaitExit(ctx context.Context, pid int) error {
 
 func (d *Daemon) serve(listener net.Listener, onDemand bool) {
 	greeting := wire.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid(), ClientRules: true}
+	greeting.Nice = spawn.Nice()
+	server := socket.Server{Greeting: greeting, Turns: turns.NewExpiringQueue(), Intake: turns.NewExpiringQueue()}
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for d.ctx.Err() == nil {
 			if conn, err := listener.Accept(); err == nil {
-				connections.Go(func() { d.answer(conn, greeting, onDemand) })
+				connections.Go(func() { d.answer(conn, server, onDemand) })
 			} else if d.ctx.Err() == nil {
 				d.log.Warn("a connection was not accepted", "error", err)
 				time.Sleep(100 * time.Millisecond) // no event says that descriptors are free again
@@ -117,7 +120,7 @@ func (d *Daemon) serve(listener net.Listener, onDemand bool) {
 	}
 }
 
-func (d *Daemon) answer(conn net.Conn, greeting wire.Greeting, onDemand bool) {
+func (d *Daemon) answer(conn net.Conn, server socket.Server, onDemand bool) {
 	defer conn.Close()
 	pid, err := ipc.Peer(conn)
 	if err != nil {
@@ -129,8 +132,11 @@ func (d *Daemon) answer(conn net.Conn, greeting wire.Greeting, onDemand bool) {
 		return
 	}
 	defer c.leave()
-	server := socket.Server{Service: c, Greeting: greeting, Retire: func() bool { return onDemand && d.stopIfUnused(1, 0) }}
-	server.Serve(d.ctx, conn, pid)
+	ctx, hangUp := context.WithCancel(d.ctx)
+	defer hangUp()
+	server.Service = unlessCrowded(c, hangUp)
+	server.Retire = func() bool { return onDemand && d.stopIfUnused(1, 0) }
+	server.Serve(ctx, conn, pid)
 }
 
 // watch returns when the daemon should stop.

@@ -23,6 +23,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
@@ -166,9 +167,9 @@ func missingParents(path string) ([]string, error) {
 }
 
 // withParents makes the folders for a new entry, and removes them if add fails.
-func withParents(parents []string, add func() error) (err error) {
+func withParents(parents []string, umask spawn.Umask, add func() error) (err error) {
 	for _, dir := range parents {
-		if err := nofollow.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+		if err := makeFolder(dir, umask); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
 			return err
@@ -182,8 +183,21 @@ func withParents(parents []string, add func() error) (err error) {
 	return add()
 }
 
+func makeFolder(path string, umask spawn.Umask) error {
+	err := nofollow.Mkdir(path, umask.Narrow(0o777))
+	if err != nil || !umask.IsLaxer() {
+		return err
+	}
+	folder, err := nofollow.Open(path, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	umask.Widen(folder, 0o777)
+	return folder.Close()
+}
+
 // MakeDir makes a folder and those above it, and reports whether it is new.
-func MakeDir(path string) (bool, error) {
+func MakeDir(path string, umask spawn.Umask) (bool, error) {
 	if info, err := os.Lstat(path); err == nil {
 		if !info.IsDir() {
 			return false, fault.New(fault.AlreadyExists, "%s exists and is a %s. Choose another name.", path, Kind(info.Mode()))
@@ -194,5 +208,5 @@ func MakeDir(path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, withParents(append(parents, path), func() error { return nil })
+	return true, withParents(append(parents, path), umask, func() error { return nil })
 }

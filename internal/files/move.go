@@ -9,6 +9,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
@@ -20,6 +21,9 @@ type Move struct {
 
 	// Discard allows overwriting what is too large to keep for undo.
 	Discard bool
+
+	// Umask is for the new folders above To.
+	Umask spawn.Umask
 }
 
 // Move keeps nothing for undo if something was discarded.
@@ -102,7 +106,7 @@ func (j *moveJob) record(ctx context.Context, r *history.Recorder) (made Made, e
 		change.Action = "copy"
 	}
 	r.BeforeMaking(j.parents)
-	err = withParents(j.parents, func() (err error) {
+	err = withParents(j.parents, j.Umask, func() (err error) {
 		change.Entries = append(added(j.parents), j.entries(arriving)...)
 		made, err = record(r, change, false, func() error { return j.place(ctx) })
 		return err

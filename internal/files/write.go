@@ -12,6 +12,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/nofollow"
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
@@ -27,6 +28,9 @@ type Write struct {
 
 	// Discard allows replacing a file that is too large to keep for undo.
 	Discard bool
+
+	// Umask is for a new file and its new folders.
+	Umask spawn.Umask
 }
 
 // Written is a file after a change.
@@ -140,7 +144,7 @@ func (e *Editor) create(r *history.Recorder, w Write) (*Written, error) {
 	}
 	written := &Written{Encoding: encoding, Created: true}
 	r.BeforeMaking(parents)
-	err = withParents(parents, func() (err error) {
+	err = withParents(parents, w.Umask, func() (err error) {
 		written.Made, err = recordCreation(r, w, parents, data)
 		return err
 	})
@@ -158,7 +162,8 @@ func (e *Editor) create(r *history.Recorder, w Write) (*Written, error) {
 // recordCreation writes the file under its temporary name first, since only then is its mode known.
 func recordCreation(r *history.Recorder, w Write, parents []string, data []byte) (made Made, err error) {
 	var after history.State
-	err = writeBeside(w.Path, 0o666, bytes.NewReader(data), func(file *os.File) error {
+	err = writeBeside(w.Path, w.Umask.Narrow(0o666), bytes.NewReader(data), func(file *os.File) error {
+		w.Umask.Widen(file, 0o666)
 		info, err := file.Stat()
 		if err == nil {
 			after, err = r.KeepNew(history.StateOf(info), data)

@@ -158,9 +158,18 @@ func (h *History) Close() {
 	h.mu.Lock()
 	h.end()
 	h.mu.Unlock()
-	h.work.Wait()
-	h.blobs.Close()
-	h.journal.close()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		h.work.Wait()
+		h.blobs.Close()
+		h.journal.close()
+	}()
+	// A look at a disk that never answers cannot be ended. It is left as a crash would leave it.
+	select {
+	case <-closed:
+	case <-time.After(10 * time.Second):
+	}
 }
 
 // background runs work that Close waits for, and reports whether it does.

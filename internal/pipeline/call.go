@@ -28,6 +28,9 @@ type call struct {
 	// sent is the arguments as they came.
 	sent tool.Args
 
+	// gate is nil for a call that runs on another machine.
+	gate *startGate
+
 	// host is set for a call that runs on another machine.
 	host string
 
@@ -87,6 +90,10 @@ func (c *call) panicked(cause any) tool.Reply {
 }
 
 func (c *call) finish(ctx context.Context, reply *tool.Reply) {
+	if c.gate != nil && c.gate.isAbandoned() { // its caller has had a reply
+		return
+	}
+	c.explainNotFound(reply)
 	outcome := c.record(reply)
 	c.follow(reply)
 	if c.Log.Enabled(ctx, slog.LevelDebug) {
@@ -164,6 +171,12 @@ func (c *call) prepare(ctx context.Context) (*tool.Question, error) {
 	if err := c.judge(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.checkFolders(); err != nil {
+		return nil, err
+	}
+	if c.gate.isAbandoned() {
+		return nil, errStalled()
+	}
 	return c.obtainConsent()
 }
 
@@ -197,6 +210,10 @@ func (c *call) run(ctx context.Context) (reply tool.Reply) {
 	}
 	c.span = span
 	defer c.endSpan(ctx, &reply)
+	onlyReadsFiles := c.tool.ReadOnly && len(c.effects.Reads) > 0 // so it can be abandoned at any time
+	if !onlyReadsFiles && !c.gate.start() {
+		return tool.Failure(errStalled())
+	}
 	if c.effects.Changes() || c.consent != "" {
 		if err := c.recordIntent(); err != nil {
 			return tool.Failure(err)

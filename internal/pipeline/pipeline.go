@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/deskrig/deskrig/internal/history"
 
@@ -82,11 +83,13 @@ type Conn struct {
 
 	// who is worked out at the first call, since that looks at the disk.
 	who func() *identity
+
+	longestWait time.Duration
 }
 
 // Open returns a caller's handle.
 func (p *Pipeline) Open(claim tool.Claim) *Conn {
-	conn := &Conn{Pipeline: p}
+	conn := &Conn{Pipeline: p, longestWait: claim.LongestWait()}
 	conn.who = sync.OnceValue(func() *identity { return p.identify(claim, conn) })
 	return conn
 }
@@ -102,6 +105,9 @@ func (c *Conn) Call(ctx context.Context, request tool.Request) tool.Reply {
 
 // Run is Call for a request whose arguments have been decoded.
 func (c *Conn) Run(ctx context.Context, request tool.Request, args tool.Args) tool.Reply {
-	call := c.newCall(request, args)
-	return call.serve(ctx, call.runHere)
+	return unlessStalled(ctx, c.longestWait, func(gate *startGate) tool.Reply {
+		call := c.newCall(request, args)
+		call.gate = gate
+		return call.serve(ctx, call.runHere)
+	})
 }

@@ -10,11 +10,8 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
-	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
-
-const maxSessions = 2000
 
 // Registry is all the sessions of one daemon.
 type Registry struct {
@@ -32,6 +29,9 @@ type Registry struct {
 
 	// starting is held for reading while a program runs but is not listed yet.
 	starting sync.RWMutex
+
+	// admitting lets one session at a time count the descriptors that are left, and take some.
+	admitting sync.Mutex
 
 	mu        sync.Mutex
 	sessions  map[string]*Session
@@ -75,7 +75,7 @@ func (r *Registry) Create(ctx context.Context, spec Spec) (s *Session, existing 
 			return holder, true, nil
 		}
 	}
-	s, err = r.add(&spec)
+	s, err = r.add(ctx, &spec)
 	if err != nil {
 		return nil, false, err
 	}
@@ -88,19 +88,10 @@ func (r *Registry) Create(ctx context.Context, spec Spec) (s *Session, existing 
 	return s, false, nil
 }
 
-func (r *Registry) add(spec *Spec) (*Session, error) {
-	r.starting.RLock()
-	defer r.starting.RUnlock()
-	r.mu.Lock()
-	count := len(r.sessions)
-	r.mu.Unlock()
-	if event.Closed(r.stopped) {
-		return nil, fault.New(fault.Unavailable, "Deskrig's daemon is stopping. Call again to start a new one.")
-	}
-	if count >= maxSessions {
-		return nil, fault.New(fault.Busy, "There are already %d sessions. Close some with session_close.", count)
-	}
-	s, err := r.start(spec)
+func (r *Registry) add(ctx context.Context, spec *Spec) (*Session, error) {
+	way := admission{registry: r, began: time.Now()}
+	defer way.leave()
+	s, err := r.start(spec, func() error { return way.enter(ctx) })
 	if err != nil {
 		return nil, err
 	}

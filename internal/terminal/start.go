@@ -25,7 +25,8 @@ import (
 const maxArgument = 100 << 10
 
 // start runs the program. Nothing reads its output until follow is called.
-func (r *Registry) start(spec *Spec) (*Session, error) {
+// It calls enter once it has no more to look up on the disk.
+func (r *Registry) start(spec *Spec, enter func() error) (*Session, error) {
 	if err := checkSpec(spec); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (r *Registry) start(spec *Spec) (*Session, error) {
 	l := launch{spec: spec, kind: spec.Kind, env: s.env, scriptDir: s.storage.scriptDir(), secrets: r.secrets()}
 	err := l.prepare()
 	if err == nil {
-		err = l.run(s)
+		err = l.run(s, enter)
 	}
 	if err != nil {
 		if l.integration != nil {
@@ -124,7 +125,7 @@ func (l *launch) prepare() error {
 }
 
 // run gives the session its console, and starts its program.
-func (l *launch) run(s *Session) error {
+func (l *launch) run(s *Session, enter func() error) error {
 	spec := l.spec
 	words, err := l.confinedWords()
 	if err != nil {
@@ -132,6 +133,9 @@ func (l *launch) run(s *Session) error {
 	}
 	path, err := s.env.LookPath(spec.Dir, words[0])
 	if err != nil {
+		return err
+	}
+	if err := enter(); err != nil {
 		return err
 	}
 	s.Kind = l.kind
@@ -306,7 +310,7 @@ func explainStart(err error) error {
 		return fault.New(fault.InvalidArgument, "%w. Start a script with a #! line, or run it through its interpreter.", err)
 	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ENOMEM), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE),
 		strings.Contains(err.Error(), "/dev/ptmx"):
-		return fault.New(fault.Unavailable, "The system has no room for another process or terminal (%w). Close some sessions.", err)
+		return fault.New(fault.Busy, "The system has no room for another process or terminal (%w). Close some sessions.", err)
 	}
 	return err
 }

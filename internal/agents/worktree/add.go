@@ -152,11 +152,12 @@ func (a *Addition) create(ctx context.Context, progress func(string)) (w Worktre
 	if err != nil {
 		return w, err
 	}
-	if err := os.MkdirAll(filepath.Dir(a.Path), 0o777); err != nil {
+	perm := r.owner.Env.Umask().Narrow(0o777)
+	if err := os.MkdirAll(filepath.Dir(a.Path), perm); err != nil {
 		return w, fault.New(fault.From(err).Code,
 			"The worktree's folder cannot be made (%w). Name another place as folder under [worktree] in deskrig.toml.", err)
 	}
-	if err := os.Mkdir(a.Path, 0o777); errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(a.Path, perm); errors.Is(err, fs.ErrExist) {
 		return w, fault.New(fault.AlreadyExists, "%s exists, and is no worktree of this repository. Move it, or choose another name.",
 			a.Path)
 	} else if err != nil {

@@ -22,7 +22,10 @@ func FindHome() (Home, error) {
 		dir = filepath.Join(user, ".deskrig")
 	}
 	dir, err := filepath.Abs(dir)
-	return Home(dir), err
+	if err != nil {
+		return "", err
+	}
+	return Home(dir), Home(dir).checkOwner()
 }
 
 // Path names something inside the home folder.
@@ -32,6 +35,9 @@ func (h Home) Path(parts ...string) string {
 
 // Create makes the folder if it is missing, and keeps it private to the user.
 func (h Home) Create() error {
+	if err := h.checkOwner(); err != nil {
+		return err
+	}
 	err := os.MkdirAll(string(h), 0o700)
 	if err == nil {
 		err = os.Chmod(string(h), 0o700)

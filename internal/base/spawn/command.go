@@ -45,7 +45,7 @@ func (e Env) Command(ctx context.Context, name string, args ...string) *exec.Cmd
 	path, err := e.LookPath("", name)
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Err = err
-	cmd.Env = e.With(HelperVariable, "1")
+	cmd.Path, cmd.Args, cmd.Env = e.With(HelperVariable, "1").AsCaller(cmd.Path, cmd.Args)
 	// A child that keeps the output pipe open must not hold Wait for ever.
 	cmd.WaitDelay = 200 * time.Millisecond
 	isolate(cmd)

@@ -48,7 +48,7 @@ func Local(home config.Home) Dialer {
 // Reach is Local for one connection, with the daemon's greeting.
 func Reach(ctx context.Context, home config.Home) (*wire.Conn, wire.Greeting, error) {
 	conn, greeting, err := dialSocket(ctx, home)
-	if err == nil && greeting.Installed.Before(version.Installed()) && retire(conn) {
+	if err == nil && isSecondBest(greeting) && retire(conn) {
 		conn.Close()
 		err = ErrNotRunning
 	}
@@ -73,6 +73,15 @@ func Reach(ctx context.Context, home config.Home) (*wire.Conn, wire.Greeting, er
 		return nil, greeting, fault.New(fault.Unavailable, "The daemon did not start: %w. See %s, or use deskrig mcp --no-daemon.", err, home.Path("daemon.log"))
 	}
 	return dialSocket(ctx, home)
+}
+
+// isSecondBest reports whether this process would start a better daemon: a newer one,
+// or one that is not bound to the low priority of an earlier caller.
+func isSecondBest(running wire.Greeting) bool {
+	if running.Installed.Equal(version.Installed()) {
+		return running.Nice > max(spawn.Nice(), 0)
+	}
+	return running.Installed.Before(version.Installed())
 }
 
 func dialSocket(ctx context.Context, home config.Home) (*wire.Conn, wire.Greeting, error) {

@@ -82,6 +82,9 @@ func dial(ctx context.Context, name string, settings config.Host, env spawn.Env)
 	keep := context.AfterFunc(ctx, func() { link.Close() })
 	conn := wire.NewConn(link)
 	greeting, err := conn.AwaitGreeting()
+	if err == nil && greeting.Packets {
+		err = conn.AskForPackets()
+	}
 	if keep() && err == nil {
 		return conn, greeting, nil
 	}

@@ -47,13 +47,14 @@ var headerOptions = jsonv1.DefaultOptionsV1()
 // Op says what a frame is.
 type Op string
 
-// A client sends the first five; the daemon sends the rest.
+// A client sends the first six; the daemon sends the rest.
 const (
-	OpList   Op = "list"
-	OpCall   Op = "call"
-	OpCancel Op = "cancel"
-	OpPing   Op = "ping"
-	OpRetire Op = "retire" // exit, if nothing would be lost
+	OpList    Op = "list"
+	OpCall    Op = "call"
+	OpCancel  Op = "cancel"
+	OpPing    Op = "ping"
+	OpRetire  Op = "retire"  // exit, if nothing would be lost
+	OpPackets Op = "packets" // see AskForPackets
 
 	OpGreeting Op = "greeting"
 	OpProgress Op = "progress"
@@ -68,6 +69,12 @@ type Greeting struct {
 
 	// ClientRules says that it obeys those of a forwarded call.
 	ClientRules bool `json:"client_rules,omitempty"`
+
+	// Packets offers them, on a link that other programs may write to.
+	Packets bool `json:"packets,omitempty"`
+
+	// Nice is the least nice value that it can give a command, unless it is root.
+	Nice int `json:"nice,omitempty"`
 }
 
 // Header describes a frame.
@@ -172,7 +179,20 @@ func (c *Conn) writeLength(length int) {
 	_, _ = c.out.Write(binary.BigEndian.AppendUint32(c.out.AvailableBuffer(), uint32(length)))
 }
 
-var errMalformed = errors.New("malformed frame")
+var (
+	errMalformed  = errors.New("malformed frame")
+	errNotDeskrig = errors.New("the other end is not Deskrig")
+)
+
+// NextSize waits for the next frame, and returns its size without reading it. After
+// a failure that is 0, and Receive has the error.
+func (c *Conn) NextSize() int {
+	length, err := c.Peek(lengthSize)
+	if err != nil {
+		return 0
+	}
+	return int(min(binary.BigEndian.Uint32(length), MaxFrame))
+}
 
 // Receive reads one frame.
 func (c *Conn) Receive() (Frame, error) {
@@ -210,28 +230,14 @@ func (c *Conn) Receive() (Frame, error) {
 
 // Greet opens the conversation, on the daemon's side.
 func (c *Conn) Greet(greeting Greeting) error {
-	if _, err := io.WriteString(c.WriteCloser, Marker); err != nil {
-		return err
-	}
+	_, _ = c.out.WriteString(Marker) // it goes in one write with the frame, so nothing comes between
 	return c.Send(Frame{Header: Header{Op: OpGreeting, Greeting: &greeting}})
 }
 
 // AwaitGreeting skips up to a mebibyte of other output and reads the greeting.
 func (c *Conn) AwaitGreeting() (Greeting, error) {
-	for matched, skipped := 0, 0; matched < len(Marker); skipped++ {
-		b, err := c.ReadByte()
-		switch {
-		case err != nil:
-			return Greeting{}, err
-		case skipped > 1<<20:
-			return Greeting{}, errors.New("the other end is not Deskrig")
-		case b == Marker[matched]:
-			matched++
-		case b == Marker[0]:
-			matched = 1
-		default:
-			matched = 0
-		}
+	if err := skipPast(&limitedBytes{from: c.Reader, left: 1 << 20}, Marker); err != nil {
+		return Greeting{}, err
 	}
 	frame, err := c.Receive()
 	if err != nil {

@@ -61,6 +61,11 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	message := readIncoming(body)
+	endTurn, err := e.turns.Wait(r.Context(), message.replySize())
+	if err != nil { // the client has given up
+		return
+	}
+	defer endTurn()
 	switch {
 	case !message.whole && !json.Valid(body):
 		refuse(w, http.StatusBadRequest, nil, jsonrpc.CodeParseError, "The body is not JSON. Send one JSON-RPC 2.0 message.")

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -77,6 +78,14 @@ func (m *incoming) restore(call *sdk.CallToolRequest) {
 	if m.hasArguments() {
 		call.Params.Arguments = m.text[m.Params.Arguments.start:m.Params.Arguments.end]
 	}
+}
+
+// replySize is the bytes that a tool's arguments ask for, or 0.
+func (m *incoming) replySize() int {
+	if !m.hasArguments() {
+		return 0
+	}
+	return turns.ReplySize(m.text[m.Params.Arguments.start:m.Params.Arguments.end])
 }
 
 // hasProperID is for ids that the SDK would change: it takes 1.5 for 1, which

@@ -30,6 +30,9 @@ type pendingReply struct {
 	request   *incoming
 	batch     *batch
 	cancelled bool
+
+	// turns end once the reply has been written.
+	turns []func()
 }
 
 // batch gathers the replies to an array of requests, which revision 2025-03-26
@@ -67,6 +70,22 @@ func (r *replies) requestWith(id jsonrpc.ID) *incoming {
 	return r.open[id].request
 }
 
+// holdTurn keeps a turn until the request with this id has its reply.
+func (r *replies) holdTurn(id jsonrpc.ID, end func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open[id].turns = append(r.open[id].turns, end)
+}
+
+func (p *pendingReply) endTurns() {
+	if p == nil {
+		return
+	}
+	for _, end := range p.turns {
+		end()
+	}
+}
+
 func (r *replies) await() {
 	timeout := time.After(drainTime)
 	for {
@@ -102,6 +121,7 @@ func (r *replies) Write(_ context.Context, message jsonrpc.Message) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
+		defer r.open[response.ID].endTurns()
 		line = r.settle(response.ID, line)
 	}
 	return r.writeLine(line)

@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -34,6 +35,7 @@ type endpoint struct {
 	token     *tool.Claim
 	stateless *session
 	sse       http.Handler
+	turns     *turns.Queue
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -58,7 +60,7 @@ type session struct {
 }
 
 func newEndpoint(service tool.Service, token *tool.Claim) *endpoint {
-	e := &endpoint{service: service, token: token, sessions: map[string]*session{}}
+	e := &endpoint{turns: turns.NewQueue(), service: service, token: token, sessions: map[string]*session{}}
 	e.stateless = e.newSession("")
 	e.sse = sdk.NewSSEHandler(e.sseServer, &sdk.SSEOptions{MaxRequestBodyBytes: maxDecoded})
 	return e

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -19,9 +21,15 @@ func ServeStdio(ctx context.Context, service tool.Service, claim tool.Claim, in 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	f := &front{caller: newCaller(service, claim, true)}
-	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), replies: newReplies(out)}
+	conn := &lineConn{
+		replies:     newReplies(out),
+		in:          bufio.NewReaderSize(in, 64<<10),
+		intake:      turns.NewExpiringQueue(),
+		turns:       turns.NewQueue(),
+		longestWait: claim.LongestWait(),
+	}
 	server := f.server("")
-	server.AddReceivingMiddleware(conn.restoreArguments)
+	server.AddReceivingMiddleware(conn.restoreArguments, conn.awaitTurn)
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -44,13 +52,17 @@ type lineConn struct {
 	*replies
 	in    *bufio.Reader
 	queue []jsonrpc.Message
+
+	// intake is for large requests, and turns for large replies.
+	intake, turns *turns.Queue
+	longestWait   time.Duration
 }
 
 func (c *lineConn) Connect(context.Context) (sdk.Connection, error) { return c, nil }
 func (c *lineConn) SessionID() string                               { return "" }
 func (c *lineConn) Close() error                                    { return nil }
 
-func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
+func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
 		line, err := readLine(c.in, tool.MaxRequest)
 		if oversize, ok := errors.AsType[*oversizeLine](err); ok {
@@ -59,7 +71,7 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		if len(line) > 0 {
-			c.acceptLine(line)
+			c.acceptLine(ctx, line)
 		} else if err != nil {
 			c.await()
 			return nil, err
@@ -72,19 +84,19 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 // acceptLine queues the message on a line, or the batch of them, for the SDK.
-func (c *lineConn) acceptLine(line []byte) {
+func (c *lineConn) acceptLine(ctx context.Context, line []byte) {
 	var members []json.RawMessage
 	if line[0] != '[' || json.Unmarshal(line, &members) != nil || len(members) == 0 {
-		c.accept(line, nil)
+		c.accept(ctx, line, nil)
 		return
 	}
 	group := &batch{}
 	for _, member := range members {
-		c.accept(member, group)
+		c.accept(ctx, member, group)
 	}
 }
 
-func (c *lineConn) accept(text []byte, group *batch) {
+func (c *lineConn) accept(ctx context.Context, text []byte, group *batch) {
 	read := readIncoming(text)
 	message, err := jsonrpc.DecodeMessage(read.forSDK())
 	if err != nil {
@@ -100,10 +112,34 @@ func (c *lineConn) accept(text []byte, group *batch) {
 		return
 	}
 	request, isRequest := message.(*jsonrpc.Request)
-	if isRequest && request.IsCall() && !c.expect(request.ID, &pendingReply{request: read, batch: group}) {
-		return
+	if isRequest && request.IsCall() {
+		endIntake, _ := c.intake.Wait(ctx, len(text)) // it fails only as the session ends
+		if !c.expect(request.ID, &pendingReply{request: read, batch: group, turns: []func(){endIntake}}) {
+			endIntake()
+			return
+		}
 	}
 	c.queue = append(c.queue, message)
+}
+
+// awaitTurn keeps large replies from piling up before a client that reads them slowly.
+func (c *lineConn) awaitTurn(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		call, ok := request.(*sdk.CallToolRequest)
+		if !ok {
+			return next(ctx, method, request)
+		}
+		if size := c.requestWith(call.ID).replySize(); size > 0 {
+			waiting, cancel := context.WithTimeout(ctx, c.longestWait)
+			defer cancel()
+			endTurn, err := c.turns.Wait(waiting, size)
+			if err != nil {
+				return render(tool.Failure(err), call.ProtocolVersion()), nil
+			}
+			c.holdTurn(call.ID, endTurn)
+		}
+		return next(ctx, method, request)
+	}
 }
 
 func (c *lineConn) restoreArguments(next sdk.MethodHandler) sdk.MethodHandler {

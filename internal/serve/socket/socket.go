@@ -3,14 +3,17 @@
 package socket
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	"encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -25,6 +28,9 @@ type Server struct {
 	// Retire is asked by a newer program to stop the daemon, and tells whether
 	// it will.
 	Retire func() bool
+
+	// Turns is for large replies, and Intake for large requests. All connections share them.
+	Turns, Intake *turns.Queue
 }
 
 // Serve answers one connection, from the process pid, until it closes. When
@@ -32,7 +38,8 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, waiting: map[uint64]context.CancelFunc{}}
+	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, turns: turns.NewQueue()}
+	c.waiting = map[uint64]context.CancelFunc{}
 	if c.wire.Greet(s.Greeting) != nil {
 		stream.Close()
 		return
@@ -52,11 +59,14 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 }
 
 type connection struct {
-	server  *Server
-	wire    *wire.Conn
-	pid     int
-	callers [wire.Slots]tool.Conn
-	calls   sync.WaitGroup
+	server *Server
+	wire   *wire.Conn
+	pid    int
+	calls  sync.WaitGroup
+	turns  *turns.Queue
+
+	callers      [wire.Slots]tool.Conn
+	longestWaits [wire.Slots]time.Duration
 
 	mu      sync.Mutex
 	waiting map[uint64]context.CancelFunc
@@ -65,40 +75,78 @@ type connection struct {
 
 func (c *connection) read(ctx context.Context) {
 	for {
+		endIntake, err := c.server.Intake.Wait(ctx, c.wire.NextSize())
+		if err != nil {
+			return
+		}
 		frame, err := c.wire.Receive()
 		if err != nil || frame.Slot < 0 || frame.Slot >= wire.Slots {
+			endIntake()
 			return
 		}
 		if frame.Claim != nil {
 			c.callers[frame.Slot] = c.open(ctx, *frame.Claim)
+			c.longestWaits[frame.Slot] = frame.Claim.LongestWait()
 		}
 		caller := c.callers[frame.Slot]
-		isCall := frame.Op == wire.OpCall && frame.Request != nil
 		switch {
-		case frame.Op == wire.OpPing:
-			c.send(wire.Header{Op: wire.OpReply, ID: frame.ID})
-		case frame.Op == wire.OpRetire:
-			c.send(wire.Header{Op: wire.OpReply, ID: frame.ID, Failed: !c.server.Retire()})
-		case frame.Op == wire.OpCancel:
-			c.release(frame.ID)
-		case caller == nil:
-			c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
-		case frame.Op == wire.OpList:
-			c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, list(ctx, caller)) })
-		case isCall && frame.Request.Stream:
+		case frame.Op != wire.OpCall || frame.Request == nil || caller == nil:
+			endIntake()
+			c.answer(ctx, caller, frame.Header)
+		case frame.Request.Stream:
+			endIntake()
 			c.stream(ctx, caller, &frame)
 			return
-		case isCall:
-			c.start(ctx, frame.ID, func(ctx context.Context) {
-				reply := c.call(ctx, caller, &frame)
-				reply.Stream = nil
-				c.reply(frame.ID, reply)
-			})
 		default:
-			c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable,
-				"The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
+			longestWait := c.longestWaits[frame.Slot]
+			c.start(ctx, frame.ID, func(ctx context.Context) {
+				defer endIntake()
+				c.callInTurn(ctx, caller, &frame, longestWait)
+			})
 		}
 	}
+}
+
+// answer is for any frame but a call that can be made.
+func (c *connection) answer(ctx context.Context, caller tool.Conn, frame wire.Header) {
+	switch {
+	case frame.Op == wire.OpPing:
+		c.send(wire.Header{Op: wire.OpReply, ID: frame.ID})
+	case frame.Op == wire.OpRetire:
+		c.send(wire.Header{Op: wire.OpReply, ID: frame.ID, Failed: !c.server.Retire()})
+	case frame.Op == wire.OpCancel:
+		c.release(frame.ID)
+	case frame.Op == wire.OpPackets:
+		c.wire.SendPackets()
+	case caller == nil:
+		c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
+	case frame.Op == wire.OpList:
+		c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, list(ctx, caller)) })
+	default:
+		c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable,
+			"The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
+	}
+}
+
+// callInTurn has a call with a large reply wait behind its own connection's, and then behind
+// those of all others. That counts toward its longest wait.
+func (c *connection) callInTurn(ctx context.Context, caller tool.Conn, frame *wire.Frame, longestWait time.Duration) {
+	if size := turns.ReplySize(frame.Part(0)); size > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, cmp.Or(frame.Request.Within, longestWait))
+		defer cancel()
+		for _, queue := range []*turns.Queue{c.turns, c.server.Turns} {
+			endTurn, err := queue.Wait(ctx, size)
+			if err != nil {
+				c.reply(frame.ID, tool.Failure(err))
+				return
+			}
+			defer endTurn()
+		}
+	}
+	reply := c.call(ctx, caller, frame)
+	reply.Stream = nil
+	c.reply(frame.ID, reply)
 }
 
 // open returns nil for a claim to be the page or a token, which are not its to make.

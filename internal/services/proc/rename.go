@@ -1,6 +1,10 @@
 package proc
 
-import "os"
+import (
+	"os"
+
+	"github.com/deskrig/deskrig/internal/base/realpath"
+)
 
 // Follow gives a project the services that were started in its folder under another
 // name. A running service keeps its folder from being freed, so no new one can be
@@ -27,6 +31,17 @@ func (r *Registry) Follow(project string) {
 			r.rename(old, project, folder)
 		}
 	}
+}
+
+// Written returns the settings that would start the service again, with its project's present path.
+func (s *Service) Written() Settings {
+	written, then := s.spec.Written, s.owner.Project
+	for _, path := range []*string{&written.Cwd, &written.EnvFile, &written.Stack} {
+		if *path != "" && realpath.Within(then, *path) {
+			*path = s.Project() + (*path)[len(then):]
+		}
+	}
+	return written
 }
 
 func (r *Registry) rename(old, project string, folder os.FileInfo) {

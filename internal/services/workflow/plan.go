@@ -200,7 +200,7 @@ func (r *Runner) RestartPlan(ctx context.Context, c Caller, f *File, names []str
 		case service == nil:
 			return nil, r.services.NotFound(c.Project, name)
 		default:
-			definition, err := service.Spec().Written.Define(c.in(c.Project))
+			definition, err := service.Written().Define(c.in(c.Project))
 			if err != nil {
 				return nil, err
 			}

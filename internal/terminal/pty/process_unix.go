@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -39,7 +40,8 @@ func Start(spec Spec) (_ *Process, err error) {
 			p.Close()
 		}
 	}()
-	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: spec.Cols > 0}}
+	path, words, env := spawn.Env(spec.Env).AsCaller(spec.Path, spec.Words)
+	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: spec.Cols > 0}}
 	if spec.Cols > 0 {
 		if err := p.openTerminal(spec.Cols, spec.Rows); err != nil {
 			return nil, err
@@ -63,7 +65,7 @@ func Start(spec Spec) (_ *Process, err error) {
 		attr.Files = []uintptr{stdin.Fd(), stdout.Fd(), stdout.Fd()}
 	}
 	p.Tree, err = tree.Start(spec.Name, func() (pid int, err error) {
-		pid, p.exit, err = forkExec(spec.Path, spec.Words, attr)
+		pid, p.exit, err = forkExec(path, words, attr)
 		return pid, err
 	})
 	if err != nil {

@@ -104,7 +104,7 @@ func dirCreate() tool.Tool {
 			return tool.Effects{Writes: []tool.Write{{Path: in.real, Undoable: true}}}, err
 		},
 		Run: func(_ context.Context, c *tool.Caller, in *createInput) (*createResult, error) {
-			created, err := files.MakeDir(in.real)
+			created, err := files.MakeDir(in.real, c.Env.Umask())
 			return &createResult{Path: ifElsewhere(c, in.Path, in.real), Created: created}, err
 		},
 	})

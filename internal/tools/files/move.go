@@ -61,7 +61,7 @@ func (in *moveInput) resolve(c *tool.Caller) (err error) {
 		return fault.New(fault.InvalidArgument, "from or to is empty. Give both paths.")
 	}
 	m := &in.move
-	*m = files.Move{By: c.Cause("file_move"), Copy: in.Copy, Overwrite: in.Overwrite}
+	*m = files.Move{By: c.Cause("file_move"), Copy: in.Copy, Overwrite: in.Overwrite, Umask: c.Env.Umask()}
 	source := realpath.Entry
 	if in.Copy {
 		source = realpath.Resolve

@@ -40,6 +40,7 @@ func (t *Toolset) fileWrite() tool.Tool {
 			}
 			w := &in.write
 			*w = files.Write{Path: path, By: c.Cause("file_write"), Content: in.Content, Append: in.Append, Encoding: in.Encoding, IfVersion: in.IfVersion}
+			w.Umask = c.Env.Umask()
 			if in.Newline != "" {
 				w.LineEnd = map[string]string{"lf": "\n", "crlf": "\r\n"}[in.Newline]
 			}

@@ -91,7 +91,7 @@ func (t *Toolset) specify(ctx context.Context, from proc.Source, in *startInput)
 	if in.Replace {
 		in.replaced = t.Services.Find(from.Project, in.Name)
 		if in.replaced != nil {
-			earlier = in.replaced.Spec().Written
+			earlier = in.replaced.Written()
 		} else if in.Command == "" {
 			return t.Services.NotFound(from.Project, in.Name)
 		}

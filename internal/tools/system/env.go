@@ -34,7 +34,7 @@ func envGet() tool.Tool {
 			if len(in.Names) > maxNames {
 				return nil, fault.New(fault.TooLarge, "That is %d names. Ask for at most %d, or leave names out for all.", len(in.Names), maxNames)
 			}
-			env, names := c.Environ(), in.Names
+			env, names := c.Environ().Variables(), in.Names
 			if len(names) == 0 {
 				for _, entry := range env {
 					if name, _, _ := strings.Cut(entry, "="); name != "" {

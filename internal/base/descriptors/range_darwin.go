@@ -1,0 +1,4 @@
+package descriptors
+
+// closeOnExecFrom has no system call here.
+func closeOnExecFrom(uint) bool { return false }
