@@ -31,6 +31,7 @@ func filesRows(b *bench) {
 		}
 		s.readRows()
 		s.writeRows()
+		s.manyEditsRows()
 		s.listRow()
 	})
 	b.part(searchRows)
@@ -93,6 +94,32 @@ func (s *fileServers) writeRows() {
 			return wcgwChange(1, "<<<<<<< SEARCH\n"+marker(i)+"\n=======\n"+marker(i+1)+"\n>>>>>>> REPLACE"), "edited successfully"
 		}},
 	})
+}
+
+// manyEditsRows shows how the time grows with ten times the edits in ten times the text.
+func (s *fileServers) manyEditsRows() {
+	for _, megabytes := range []int{1, 10} {
+		lines := strings.SplitAfter(s.corpus(megabytes*1_000_000), "\n")
+		count := 100 * megabytes
+		call := func(edit, version int) string { return fmt.Sprintf("step(%d, %d)", edit, version) }
+		for edit := range count {
+			lines[edit*len(lines)/count] += "\t" + call(edit, 0) + "\n"
+		}
+		ours, fs := s.rig.Write("ours.go", strings.Join(lines, "")), s.rig.Write("fs.go", strings.Join(lines, ""))
+		edits := func(path, old, fresh string) func(int) (args, string) {
+			return func(i int) (args, string) {
+				var list []args
+				for edit := range count {
+					list = append(list, args{old: call(edit, i), fresh: call(edit, i+1)})
+				}
+				return args{"path": path, "edits": list}, call(0, i+1)
+			}
+		}
+		s.row(fmt.Sprintf("%d edits in %d MB", count, megabytes), 10, []use{
+			{s.ours, "file_edit", edits(ours, "old", "new")},
+			{s.fs, "edit_file", edits(fs, "oldText", "newText")},
+		})
+	}
 }
 
 func (s *fileServers) listRow() {

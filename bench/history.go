@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -80,14 +79,13 @@ func (c checkout) observer(settings string) (*e2e.Rig, *server) {
 	return rig, ours
 }
 
-func megabytesIn(dir string) (size float64) {
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			size += float64(info.Size()) / 1e6
-		}
-		return nil
-	})
-	return size
+func (c checkout) megabytesIn(dir string) float64 {
+	out, err := c.run("du", "-sk", dir)
+	c.must(err)
+	var kilobytes float64
+	_, err = fmt.Sscan(out, &kilobytes)
+	c.must(err)
+	return kilobytes * 1024 / 1e6
 }
 
 // timed adds how long a step takes to a figure.
@@ -105,17 +103,17 @@ func (c checkout) firstPassRows() {
 			c := checkout{b, c.rig}
 			dir, snapshot := c.shadow()
 			theirs.timed(snapshot)
-			theirSize = megabytesIn(dir)
+			theirSize = c.megabytesIn(dir)
 			ours.timed(func() error {
 				rig, _ := c.observer("")
 				dir = filepath.Join(rig.State, "history")
 				return nil
 			})
-			ourSize = megabytesIn(dir)
+			ourSize = c.megabytesIn(dir)
 		})
 	}
 	c.report("History's first pass over Go's source tree", "ms", "with the daemon's start", ours, theirs)
-	c.report("What that pass stores", "MB", "", once(us, ourSize), once(shadowGit, theirSize))
+	c.report("What that pass stores", "MB", "on the disk, by du", once(us, ourSize), once(shadowGit, theirSize))
 }
 
 func (c checkout) commandRows(project string) {

@@ -25,9 +25,9 @@ const (
 // A region is a changed part of the current text, which has grown by so much.
 type region struct{ start, end, grown int }
 
-// compose adds spans, each about to grow by the same amount, to the regions
+// compose adds spans, each about to grow as it says, to the regions
 // that earlier edits changed.
-func compose(earlier, spans []region, grown int) []region {
+func compose(earlier, spans []region) []region {
 	var all []region
 	shift := 0
 	for len(earlier)+len(spans) > 0 {
@@ -36,13 +36,14 @@ func compose(earlier, spans []region, grown int) []region {
 		if len(spans) == 0 || len(earlier) > 0 && earlier[0].start < spans[0].start {
 			next, earlier = earlier[0], earlier[1:]
 		} else {
-			next, spans, growth = spans[0], spans[1:], grown
+			next, spans = spans[0], spans[1:]
+			growth = next.grown
 		}
 		if last := len(all) - 1; last >= 0 && next.start+shift <= all[last].end {
 			all[last].end = max(all[last].end, next.end+shift) + growth
-			all[last].grown += next.grown + growth
+			all[last].grown += next.grown
 		} else {
-			all = append(all, region{next.start + shift, next.end + shift + growth, next.grown + growth})
+			all = append(all, region{next.start + shift, next.end + shift + growth, next.grown})
 		}
 		shift += growth
 	}

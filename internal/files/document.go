@@ -84,29 +84,47 @@ func (d *document) apply(edit Edit, which string) error {
 	switch {
 	case len(starts) == 0:
 		return fault.New(fault.NoMatch, "%s does not contain %s, so nothing was changed. %s", d.name, which, d.doubt()+nearest(d.text, old))
-	case len(starts) > maxMatches || len(d.raw)+len(starts)*(len(fresh)-len(old))*d.Unit() > d.maxSize()+MaxContent:
+	case len(starts) > maxMatches || d.wouldOutgrow(len(starts)*(len(fresh)-len(old))):
 		return fault.New(fault.TooLarge, "The edit matches too often, or makes the file too large. Use a command such as sed.")
 	case len(starts) > 1 && !edit.All:
 		return d.ambiguous(which, starts)
 	}
-	// What old and new share is left as it is stored, line ends and all.
-	same, sameEnd := sharedEnds(old, fresh)
-	fresh = fresh[same : len(fresh)-sameEnd]
+	span, fresh := narrowed(0, old, fresh)
 	spans := make([]region, len(starts))
 	for i, start := range starts {
-		spans[i] = region{start: start + same, end: start + len(old) - sameEnd}
+		spans[i] = region{start: start + span.start, end: start + span.end, grown: span.grown}
 	}
-	grown := len(withoutCRLF(fresh)) - (len(old) - same - sameEnd)
-	before := len(d.text)
+	return d.replace(spans, func(int) string { return fresh })
+}
+
+func (d *document) wouldOutgrow(growth int) bool {
+	return len(d.raw)+growth*d.Unit() > d.maxSize()+MaxContent
+}
+
+// narrowed leaves out what old and fresh share, which stays as it is stored, line ends and all.
+func narrowed(start int, old, fresh string) (region, string) {
+	same, sameEnd := sharedEnds(old, fresh)
+	fresh = fresh[same : len(fresh)-sameEnd]
+	span := region{start: start + same, end: start + len(old) - sameEnd}
+	span.grown = len(withoutCRLF(fresh)) - (span.end - span.start)
+	return span, fresh
+}
+
+// replace gives each span, which is about to grow as it says, its fresh text.
+func (d *document) replace(spans []region, fresh func(span int) string) error {
+	expected := len(d.text)
+	for _, span := range spans {
+		expected += span.grown
+	}
 	if err := d.splice(spans, fresh); err != nil {
 		return err
 	}
-	d.changed = compose(d.changed, spans, grown)
-	if len(d.text) != before+grown*len(spans) {
+	d.changed = compose(d.changed, spans)
+	if len(d.text) != expected {
 		// A lone CR met an LF, so the regions are off: the diff takes the whole.
-		d.changed = compose(d.changed, []region{{end: before + grown*len(spans)}}, len(d.text)-before-grown*len(spans))
+		d.changed = compose(d.changed, []region{{end: expected, grown: len(d.text) - expected}})
 	}
-	d.replaced += len(starts)
+	d.replaced += len(spans)
 	return nil
 }
 
@@ -183,8 +201,11 @@ func sharedEnds(a, b string) (start, end int) {
 	return start, end
 }
 
-// splice replaces spans of text with fresh, in the stored bytes.
-func (d *document) splice(spans []region, fresh string) error {
+// insert is new text as it reads, and as it is stored.
+type insert struct{ decoded, stored []byte }
+
+// splice replaces spans of text, in the stored bytes.
+func (d *document) splice(spans []region, fresh func(span int) string) error {
 	inDecoded := d.decodedOffsets(spans)
 	body := d.raw[d.mark:]
 	inBody := slices.Clone(inDecoded)
@@ -195,43 +216,64 @@ func (d *document) splice(spans []region, fresh string) error {
 		return d.ErrUncertain("the text beside the edit")
 	}
 
-	texts, stored := map[string][]byte{}, map[string][]byte{}
-	ends := make([]string, len(spans))
-	next := -1
-	for i := range spans {
-		if start := inDecoded[2*i]; next < start {
-			next = len(d.decoded)
-			if skip := bytes.IndexByte(d.decoded[start:], '\n'); skip >= 0 {
-				next = start + skip
-			}
-		}
-		if ends[i] = d.lineEndAt(next); texts[ends[i]] == nil {
-			text := withLineEnd(fresh, ends[i])
-			encoded, err := d.Encode(text)
-			if err != nil {
-				return err
-			}
-			texts[ends[i]], stored[ends[i]] = []byte(text), encoded
-		}
+	inserts, err := d.inserts(inDecoded, fresh)
+	if err != nil {
+		return err
 	}
 	if d.IsUTF8() && len(spans) == 1 && d.replaced > 0 {
 		// After the first edit the bytes are a copy, which each later one need not copy again.
-		d.set(slices.Replace(d.raw, d.mark+inBody[0], d.mark+inBody[1], stored[ends[0]]...))
+		d.set(slices.Replace(d.raw, d.mark+inBody[0], d.mark+inBody[1], inserts[0].stored...))
 		return nil
 	}
-	join := func(start, whole []byte, offsets []int, inserts map[string][]byte) []byte {
-		out, at := append(make([]byte, 0, len(start)+len(whole)+len(spans)*len(inserts[ends[0]])+roomToGrow), start...), 0
-		for i, end := range ends {
-			out, at = append(append(out, whole[at:offsets[2*i]]...), inserts[end]...), offsets[2*i+1]
-		}
-		return append(out, whole[at:]...)
-	}
 	decoded := d.decoded
-	d.set(join(d.raw[:d.mark], body, inBody, stored))
-	if !d.IsUTF8() && !bytes.Equal(d.decoded, join(nil, decoded, inDecoded, texts)) {
+	d.set(spliced(d.raw[:d.mark], body, inBody, func(i int) []byte { return inserts[i].stored }))
+	if !d.IsUTF8() && !bytes.Equal(d.decoded, spliced(nil, decoded, inDecoded, func(i int) []byte { return inserts[i].decoded })) {
 		return fault.New(fault.InvalidArgument, "In %s the new text would run into the bytes beside it and change how they read, so the file is unchanged. Check the encoding.", d.Name())
 	}
 	return nil
+}
+
+// inserts returns one for each pair of offsets in decoded.
+func (d *document) inserts(offsets []int, fresh func(span int) string) ([]*insert, error) {
+	type key struct{ text, lineEnd string }
+	known := map[key]*insert{}
+	inserts := make([]*insert, len(offsets)/2)
+	lineEnd := -1
+	for i := range inserts {
+		if start := offsets[2*i]; lineEnd < start {
+			lineEnd = len(d.decoded)
+			if skip := bytes.IndexByte(d.decoded[start:], '\n'); skip >= 0 {
+				lineEnd = start + skip
+			}
+		}
+		wanted := key{fresh(i), d.lineEndAt(lineEnd)}
+		if known[wanted] == nil {
+			text := withLineEnd(wanted.text, wanted.lineEnd)
+			stored, err := d.Encode(text)
+			if err != nil {
+				return nil, err
+			}
+			known[wanted] = &insert{decoded: []byte(text), stored: stored}
+		}
+		inserts[i] = known[wanted]
+	}
+	return inserts, nil
+}
+
+// spliced returns start, and then whole with other bytes between each pair of offsets.
+func spliced(start, whole []byte, offsets []int, between func(pair int) []byte) []byte {
+	size := len(start) + len(whole) + roomToGrow
+	for i := range len(offsets) / 2 {
+		size += len(between(i))
+	}
+	out := append(make([]byte, 0, size), start...)
+	at := 0
+	for i := range len(offsets) / 2 {
+		out = append(out, whole[at:offsets[2*i]]...)
+		out = append(out, between(i)...)
+		at = offsets[2*i+1]
+	}
+	return append(out, whole[at:]...)
 }
 
 // lineEndAt returns how the LF at an offset in decoded is stored, so that new lines end as

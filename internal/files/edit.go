@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -242,18 +243,33 @@ func (req *Edits) apply(ctx context.Context, raw []byte, name string, edits []in
 	}
 	doc.set(raw)
 	doc.original, doc.buffer = doc.text, nil
-	for _, i := range edits {
+	list := make([]Edit, len(edits))
+	for at, i := range edits {
+		list[at] = req.List[i]
+	}
+	// A batch that comes to little has cost a pass, so the next is not tried at once.
+	for done, nextBatch := 0, 0; done < len(list); {
 		collectIfLarge(int64(len(doc.decoded)))
-		which := "old"
-		if len(req.List) > 1 {
-			which = fmt.Sprintf("the old of edit %d", i+1)
+		made := 0
+		if done >= nextBatch {
+			made, err = doc.applyBatch(list[done:])
+			nextBatch = done + max(made+1, 2*leastBatch)
 		}
-		if err := doc.apply(req.List[i], which); err != nil {
+		if made == 0 {
+			made = 1
+			err = doc.apply(list[done], req.nameOfOld(edits[done]))
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		done += made
 	}
 	return doc, nil
+}
+
+func (req *Edits) nameOfOld(edit int) string {
+	if len(req.List) == 1 {
+		return "old"
+	}
+	return fmt.Sprintf("the old of edit %d", edit+1)
 }
