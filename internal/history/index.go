@@ -12,7 +12,7 @@ type item struct {
 	name  string
 	state State
 
-	// changed is the file's time of change when it was read. It is 0 if that time
+	// changed is the stamp of the file's facts when it was read. It is 0 if that
 	// cannot be trusted to show the next change, and the file must be read again.
 	changed int64
 

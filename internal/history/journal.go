@@ -21,6 +21,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/base/realpath"
+	"github.com/deskrig/deskrig/internal/base/store"
 )
 
 // The journal is one file that every process appends to, under a lock. It starts
@@ -115,7 +116,7 @@ func (j *journal) reopen() error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(j.path, os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := store.OpenShared(j.path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return err
 	}
@@ -299,7 +300,7 @@ func (j *journal) rewrite(keep []record, edit func(*Change) (stays bool)) error 
 		return err
 	}
 	j.closeFile()
-	return errors.Join(os.Rename(temp.Name(), j.path), j.reopen())
+	return errors.Join(store.Rename(temp.Name(), j.path), j.reopen())
 }
 
 // each visits the changes that were made and that wanted accepts, with their entries.

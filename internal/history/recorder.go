@@ -69,7 +69,8 @@ func (r *Recorder) indexed(path string, info fs.FileInfo) (State, bool) {
 		if !t.contains(path) {
 			continue
 		}
-		if it, covered := t.lookUp(path); covered && it.state.Held() && it.isStill(info) && r.history.blobs.Has(it.state.Sum) {
+		it, covered := t.lookUp(path)
+		if covered && it.state.Held() && it.isStill(withTimeOfChange(path, info)) && r.history.blobs.Has(it.state.Sum) {
 			return it.state, true
 		}
 	}

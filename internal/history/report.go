@@ -32,7 +32,7 @@ func (h *History) Unheld(ctx context.Context, projects []string, path string, mo
 	}
 	innermost := trees[len(trees)-1:]
 	found := []Unheld{{path, NoProject}} // if it stops being observed just now
-	err := h.await(ctx, catchUpAll(innermost, func(t *tree) { found = t.unheld(path, most) }, nil), innermost)
+	err := h.await(ctx, catchUpAll(innermost, func(t *tree) { found = t.unheld(t.spelled(path), most) }, nil), innermost)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (h *History) Unheld(ctx context.Context, projects []string, path string, mo
 
 func (t *tree) unheld(path string, most int) (found []Unheld) {
 	start := item{state: State{Kind: Folder}, inside: t.top}
-	if path != t.root {
+	if t.contains(path) {
 		parent, _, name := t.nearest(path)
 		start = parent.get(name)
 		if name == ".git" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math/bits"
 	"os"
 	"syscall"
 	"time"
@@ -34,6 +35,22 @@ type systemFacts struct {
 
 	// changed is when the content or the inode last changed, which no program can set.
 	changed int64
+
+	// id tells files apart on Windows, where inode is only a stand-in.
+	id uint64
+
+	cloud nofollow.Cloud
+}
+
+// stamp differs after any change to a file.
+func (f systemFacts) stamp() int64 { return f.changed ^ int64(bits.Reverse64(f.id)) }
+
+// trustedStamp is 0 if the next change might not show in the stamp.
+func (f systemFacts) trustedStamp() int64 {
+	if isFresh(f.changed) {
+		return 0
+	}
+	return f.stamp()
 }
 
 // StateOf describes a file without its content. It is Absent for a device, socket or FIFO.
@@ -47,7 +64,7 @@ func StateOf(info fs.FileInfo) State {
 	case mode&fs.ModeSymlink != 0:
 		s.Kind = Link
 		s.Mode = 0
-	case mode.IsRegular():
+	case mode.IsRegular(), facts.cloud != nofollow.NotCloud:
 		s.Kind = File
 	default:
 		return State{}

@@ -3,7 +3,6 @@ package history
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -63,7 +62,7 @@ func (s *survey) note(path string, before, after State) {
 
 // all looks at the whole project.
 func (s *survey) all() {
-	info, err := os.Lstat(s.root)
+	info, err := lstat(s.root)
 	if IsAbsent(err) || (err == nil && !info.IsDir()) {
 		s.empty(s.top, s.root)
 	} else if err == nil {
@@ -92,7 +91,7 @@ func (s *survey) paths(paths []string) {
 	_ = parallel.For(len(places), func(i int) error {
 		at := places[i]
 		path := join(at.dir, at.name)
-		info, err := os.Lstat(path)
+		info, err := lstat(path)
 		found[i] = s.item(at.parent, path, at.parent.get(at.name), info, err)
 		return nil
 	})
@@ -123,19 +122,19 @@ func (s *survey) folder(f *folder, dir string, info fs.FileInfo) {
 		return
 	}
 	s.watcher.add(dir) // first, so that no change falls between the look and the watch
-	open, err := os.OpenRoot(dir + string(filepath.Separator))
+	open, err := openFolder(dir)
 	if err != nil {
 		return
 	}
 	defer open.Close()
-	changed := factsOf(info).changed
+	facts := factsOf(info)
 	var listed map[string]bool
-	if changed != f.changed {
+	if facts.stamp() != f.changed {
 		listed, err = f.addNames(dir)
 		if err != nil {
 			return
 		}
-		f.changed = trusted(changed)
+		f.changed = facts.trustedStamp()
 	}
 	for i := range f.items {
 		info, err := open.Lstat(f.items[i].name)
@@ -171,17 +170,9 @@ func (f *folder) addNames(dir string) (map[string]bool, error) {
 	return listed, nil
 }
 
-// trusted returns a time of change, or 0 if the next change might not show in it.
-func trusted(changed int64) int64 {
-	if isFresh(changed) {
-		return 0
-	}
-	return changed
-}
-
 // isStill reports whether a file or link is as it was seen, without reading it.
 func (it *item) isStill(info fs.FileInfo) bool {
-	if it.changed == 0 || it.changed != factsOf(info).changed {
+	if it.changed == 0 || it.changed != factsOf(info).stamp() {
 		return false
 	}
 	now := StateOf(info)
@@ -265,7 +256,7 @@ func (s *survey) empty(f *folder, dir string) {
 // read copies a file's content, within the limits.
 func (s *survey) read(path string, old item, now *item, info fs.FileInfo) {
 	facts := factsOf(info)
-	now.changed = trusted(facts.changed) // before the read, which a write may follow
+	now.changed = facts.trustedStamp() // before the read, which a write may follow
 	if facts.links > 1 {
 		s.watcher.poll(path)
 	}
@@ -275,6 +266,10 @@ func (s *survey) read(path string, old item, now *item, info fs.FileInfo) {
 	}
 	isCopiedAgain := old.state.Gap == StoreFull && old.state.Version == now.state.Version
 	switch {
+	case facts.cloud == nofollow.OnlineOnly && old.state.Held() && old.state.Version == now.state.Version:
+		now.state.Content = old.state.Content
+	case facts.cloud == nofollow.OnlineOnly:
+		now.state.Gap = Unreadable // reading would download it
 	case now.state.Size > s.limits.File:
 		now.state.Gap = TooLarge
 	case growth > 0 && s.count.bytes.Load()+growth > s.limits.Project:
@@ -306,7 +301,7 @@ func (s *survey) reconsider(f *folder, dir string) {
 			s.reconsider(it.inside, path)
 			continue
 		}
-		info, err := os.Lstat(path)
+		info, err := lstat(path)
 		if err == nil && StateOf(info).Kind == it.state.Kind {
 			s.count.add(it.state, -1)
 			*it = s.item(f, path, item{name: it.name}, info, nil)

@@ -258,8 +258,9 @@ func (t *tree) apply(entries []Entry, each func(*Entry)) {
 		if each != nil {
 			each(e)
 		}
-		parent, dir, name := t.nearest(e.Path)
-		if len(dir)+1+len(name) == len(e.Path) && !isNeverSeen(name) {
+		path := t.placeOf(e)
+		parent, dir, name := t.nearest(path)
+		if len(dir)+1+len(name) == len(path) && !isNeverSeen(name) {
 			t.applyAt(rules, parent, name, e)
 		}
 	}

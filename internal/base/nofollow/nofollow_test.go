@@ -48,7 +48,7 @@ func TestCloudPlaceholdersAreFiles(t *testing.T) {
 		"a junction":          {fs.ModeIrregular, directory | reparsePoint, NotCloud},
 		"a link":              {fs.ModeSymlink, archive | reparsePoint, NotCloud},
 	} {
-		entry := Entry{Type: c.kind, Cloud: cloudOf(c.kind, c.attributes)}
+		entry := Entry{Type: c.kind, Cloud: CloudOf(c.kind, c.attributes)}
 		if entry.Cloud != c.want || entry.IsFile() != (c.want != NotCloud || c.kind == 0) {
 			t.Errorf("%s: %+v", name, entry)
 		}

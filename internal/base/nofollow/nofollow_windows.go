@@ -30,6 +30,10 @@ func openChecked(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return checked(file, path)
+}
+
+func checked(file *os.File, path string) (*os.File, error) {
 	// Some virtual drives cannot name a handle; they have no links either.
 	if real, ok := realpath.Of(windows.Handle(file.Fd())); ok && realpath.Key(real) != realpath.Key(path) {
 		file.Close()
@@ -47,8 +51,21 @@ func attributesOf(entry fs.DirEntry) uint32 {
 	return info.Sys().(*syscall.Win32FileAttributeData).FileAttributes
 }
 
-// Reader opens a file for a quick pass.
-func Reader(path string) (io.ReadCloser, error) { return Open(path, os.O_RDONLY, 0) }
+// Reader opens a file for a quick pass. Its owner can rename or delete it meanwhile,
+// which os.Open would make fail.
+func Reader(path string) (io.ReadCloser, error) {
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	const flags = windows.FILE_FLAG_BACKUP_SEMANTICS
+	handle, err := windows.CreateFile(name, windows.GENERIC_READ, share, nil, windows.OPEN_EXISTING, flags, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return checked(os.NewFile(uintptr(handle), path), path)
+}
 
 // Folder is held open without sharing the right to delete it, so that neither it
 // nor any above it can be swapped for a link meanwhile.

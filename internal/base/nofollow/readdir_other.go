@@ -13,7 +13,7 @@ func readDir(path string) ([]Entry, error) {
 	found, err := dir.ReadDir(-1)
 	entries := make([]Entry, len(found))
 	for i, entry := range found {
-		entries[i] = Entry{Name: entry.Name(), Type: entry.Type(), Cloud: cloudOf(entry.Type(), attributesOf(entry))}
+		entries[i] = Entry{Name: entry.Name(), Type: entry.Type(), Cloud: CloudOf(entry.Type(), attributesOf(entry))}
 	}
 	return entries, err
 }

@@ -98,7 +98,7 @@ func replace(path string, data []byte, sync bool) error {
 	}
 	err = cmp.Or(err, temp.Close())
 	if err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = Rename(temp.Name(), path)
 	}
 	if err != nil {
 		os.Remove(temp.Name())

@@ -47,7 +47,12 @@ func exists(path string) bool {
 
 func hasContent(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+	return err == nil && isFileWithContent(info)
+}
+
+// isFileWithContent also counts a cloud file on Windows, which is irregular.
+func isFileWithContent(info os.FileInfo) bool {
+	return info.Mode().Type()&^os.ModeIrregular == 0 && info.Size() > 0
 }
 
 func (j *judge) read(path string) {

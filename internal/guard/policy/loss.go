@@ -158,7 +158,7 @@ func (pl *places) isWorthKeeping(path string) bool {
 	case info.IsDir():
 		return !isEmpty(path) && !hasCacheMarker(path)
 	}
-	return info.Mode().IsRegular() && info.Size() > 0 && !isGenerated(filepath.Base(original)) && !isCompiled(path)
+	return isFileWithContent(info) && !isGenerated(filepath.Base(original)) && !isCompiled(path)
 }
 
 // isCompiled knows the programs that `go build` and its like leave beside the source.
@@ -225,7 +225,7 @@ func commonFolder(touches []command.Touch) string {
 func (j *judge) lostThrough(touches []command.Touch, gaps []history.Unheld) (lost []string) {
 	touched := map[string]command.Touch{}
 	for _, t := range touches {
-		touched[t.Path] = t
+		touched[realpath.Key(t.Path)] = t
 	}
 	reasons := map[string]string{}
 	add := func(t command.Touch, path, why string) {
@@ -238,9 +238,10 @@ func (j *judge) lostThrough(touches []command.Touch, gaps []history.Unheld) (los
 		if gap.Gap == history.Generated {
 			continue
 		}
-		reasons[gap.Path] = j.whyUnheld(gap.Gap)
+		why := j.whyUnheld(gap.Gap)
+		reasons[realpath.Key(gap.Path)] = why
 		if t, ok := atOrAbove(touched, gap.Path); ok {
-			add(t, gap.Path, reasons[gap.Path])
+			add(t, gap.Path, why)
 		}
 	}
 	for _, t := range touches {
@@ -258,8 +259,9 @@ func (j *judge) whyUnheld(gap history.Gap) string {
 	return gap.String()
 }
 
-// atOrAbove looks a path up, and then each of its folders.
+// atOrAbove looks up the key of a path, and then that of each of its folders.
 func atOrAbove[T any](known map[string]T, path string) (T, bool) {
+	path = realpath.Key(path)
 	for {
 		value, ok := known[path]
 		if ok || path == filepath.Dir(path) {
@@ -277,7 +279,7 @@ func overwritten(t command.Touch, path string) (string, bool) {
 		return path, true
 	}
 	for queue, seen := []string{path}, 0; len(queue) > 0 && seen < maxEntriesSeen && t.From != ""; queue = queue[1:] {
-		source := t.From + queue[0][len(t.Path):]
+		source := t.From + queue[0][min(len(t.Path), len(queue[0])):]
 		if hasContent(queue[0]) && exists(source) {
 			return queue[0], true
 		}

@@ -100,7 +100,7 @@ func (s *Store) startPack() error {
 		return err
 	}
 	path := filepath.Join(s.dir, strings.ToLower(rand.Text()[:12])+packSuffix)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := store.OpenShared(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
