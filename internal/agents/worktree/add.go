@@ -100,6 +100,9 @@ func (a *Addition) locate(ctx context.Context) error {
 		return fault.New(fault.InvalidArgument, "%.120q cannot name a branch. Use up to %d letters, digits, '-', '_' and '/'.", a.name,
 			maxName)
 	}
+	if err := r.checkLetterCase(ctx, a.name); err != nil {
+		return err
+	}
 	folder := r.defaultFolder()
 	if given := a.file.Worktree.Folder; given != "" {
 		folder = a.caller.Abs(r.Home, given)
@@ -111,6 +114,18 @@ func (a *Addition) locate(ctx context.Context) error {
 	}
 	a.Elsewhere = a.Path != filepath.Join(r.defaultFolder(), leaf)
 	return nil
+}
+
+// checkLetterCase refuses "Main" beside "main". On Windows and macOS the two would be one
+// branch, which git lets two worktrees move.
+func (r *Repository) checkLetterCase(ctx context.Context, name string) error {
+	output, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
+	branches := strings.Fields(output)
+	at := slices.IndexFunc(branches, func(branch string) bool { return strings.EqualFold(branch, name) })
+	if at >= 0 && !slices.Contains(branches, name) {
+		return fault.New(fault.AlreadyExists, "The branch %s differs from %s only in letter case. Choose another name.", branches[at], name)
+	}
+	return err
 }
 
 // add makes the worktree ready. If it cannot, it takes back a new one.

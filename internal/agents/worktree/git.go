@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -62,7 +63,12 @@ func (g git) reading(paths []string) git {
 
 // run returns the output without its last line end, also beside an error.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
-	words := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}, args...)
+	words := []string{"git", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
+	if runtime.GOOS == "windows" {
+		// A worktree's paths are longer than the main checkout's, and git stops at 260 characters.
+		words = append(words, "-c", "core.longpaths=true")
+	}
+	words = append(words, args...)
 	if g.confine != nil {
 		var err error
 		words, err = g.confine(words, g.writable...)
