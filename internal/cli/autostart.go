@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/agents/connect"
 	"github.com/deskrig/deskrig/internal/base/autostart"
+	"github.com/deskrig/deskrig/internal/base/permission"
 	"github.com/deskrig/deskrig/internal/link/client"
 )
 
@@ -43,6 +45,9 @@ func daemonInstallCommand(a *app) *cobra.Command {
 				return err
 			}
 			fmt.Printf("The daemon now starts at login: %s\n", entry.Path)
+			if runtime.GOOS == "darwin" && !permission.InBundle() {
+				fmt.Println("For voice:", permission.BareProgram)
+			}
 			if running {
 				fmt.Println("The running one keeps its sessions. To replace it now: deskrig daemon stop, then deskrig daemon install.")
 			}

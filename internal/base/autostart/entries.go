@@ -43,13 +43,14 @@ func systemdUnit(env spawn.Env, program, home string) Entry {
 	}
 }
 
-const label = "dev.deskrig.daemon"
+// Label names the launchd agent.
+const Label = "dev.deskrig.daemon"
 
 // Interactive keeps launchd from throttling the commands that the daemon runs,
 // and ExitTimeOut from killing it before its services have had their grace.
 const plist = `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0"><dict>
-  <key>Label</key><string>` + label + `</string>
+  <key>Label</key><string>` + Label + `</string>
   <key>ProgramArguments</key><array><string>%s</string><string>daemon</string><string>run</string></array>
   <key>EnvironmentVariables</key><dict><key>DESKRIG_HOME</key><string>%s</string></dict>
   <key>RunAtLoad</key><true/>
@@ -60,12 +61,12 @@ const plist = `<?xml version="1.0" encoding="UTF-8"?>
 `
 
 func launchAgent(env spawn.Env, program, home string) Entry {
-	path := filepath.Join(env.Home(), "Library", "LaunchAgents", label+".plist")
+	path := filepath.Join(env.Home(), "Library", "LaunchAgents", Label+".plist")
 	entry := Entry{Path: path, Text: fmt.Sprintf(plist, html.EscapeString(program), html.EscapeString(home))}
 	// launchd reads the folder at each login. Loading an agent twice fails, and
 	// unloading it could end another home folder's sessions.
 	domain := fmt.Sprintf("gui/%d", os.Getuid())
-	entry.start = [][]string{{"/bin/sh", "-c", `launchctl kickstart "$1/$2" 2>/dev/null || launchctl bootstrap "$1" "$3"`, "sh", domain, label, path}}
+	entry.start = [][]string{{"/bin/sh", "-c", `launchctl kickstart "$1/$2" 2>/dev/null || launchctl bootstrap "$1" "$3"`, "sh", domain, Label, path}}
 	return entry
 }
 

@@ -5,6 +5,7 @@ package usage
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,11 @@ import (
 // listByPS is the table on macOS, where only ps may see the use of other users'
 // processes. It builds on Linux too, so that tests compare it with /proc.
 func listByPS(ctx context.Context, pids []int) ([]Process, error) {
-	env := spawn.Env{"PATH=/bin:/usr/bin", "LC_ALL=C"}
+	// In the C locale ps escapes each byte of a name that is not ASCII.
+	env := spawn.Env{"PATH=/bin:/usr/bin", "LC_CTYPE=C.UTF-8"}
+	if runtime.GOOS == "darwin" {
+		env = env.With("LC_CTYPE", "en_US.UTF-8")
+	}
 	out, err := env.Command(ctx, "ps", "-Aww", "-opid=", "-oppid=", "-ostate=", "-orss=", "-otime=", "-oetime=", "-ocomm=").Output()
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "The processes cannot be listed (%w). Check that /bin/ps runs.", err)

@@ -5,6 +5,8 @@ package usage
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -12,6 +14,21 @@ import (
 func TestPSSeesThisProcess(t *testing.T) {
 	got, err := listByPS(t.Context(), []int{os.Getpid()})
 	if len(got) != 1 || got[0].Parent != os.Getppid() || got[0].Name != "usage.test" || got[0].Memory < 1<<20 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestPSKeepsAChineseName(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "企业微信")
+	if err := os.Symlink("/bin/sleep", program); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), program, "600")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	if got, err := listByPS(t.Context(), []int{cmd.Process.Pid}); len(got) != 1 || got[0].Name != "企业微信" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/permission"
 	"github.com/deskrig/deskrig/internal/companion/voice/child"
 	"github.com/deskrig/deskrig/internal/companion/voice/pcm"
 	"github.com/deskrig/deskrig/internal/companion/voice/wire"
@@ -255,6 +257,10 @@ func (m *microphone) watchForLife(samples []int16) {
 }
 
 func (m *microphone) dead() error {
+	if runtime.GOOS == "darwin" { // without the permission it gives silence, not an error
+		return fault.New(fault.Unavailable, "The microphone %q gives no signal at all. It is muted, or not allowed. %s",
+			m.device, permission.Advice(permission.Microphone))
+	}
 	return fault.New(fault.Unavailable,
 		"The microphone %q gives no signal at all. "+
 			"Unmute it, allow Deskrig to use it in the system's privacy settings, or choose another from `deskrig voice devices`.", m.device)

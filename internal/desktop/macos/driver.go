@@ -10,16 +10,13 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/permission"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/desktop/driver"
 )
 
-// macOS grants rights to the app that started a process, not to the process.
-const (
-	grantee     = "the app that started Deskrig (your terminal or editor), then run deskrig daemon stop."
-	hintCapture = "In System Settings > Privacy & Security > Screen Recording, allow " + grantee
-	hintTrust   = "In System Settings > Privacy & Security > Accessibility, allow " + grantee
-)
+func hintCapture() string { return permission.Advice(permission.Screen) }
+func hintTrust() string   { return permission.Advice(permission.Accessibility) }
 
 // Driver is the login session's desktop.
 type Driver struct {
@@ -61,7 +58,7 @@ func Open(env spawn.Env) (*Driver, error) {
 }
 
 func errUntrusted() error {
-	return fault.New(fault.PermissionDenied, "macOS has not granted the Accessibility permission. %s", hintTrust)
+	return fault.New(fault.PermissionDenied, "macOS has not granted the Accessibility permission. %s", hintTrust())
 }
 
 // trusted must be asked before input, which macOS would drop without a word.
@@ -95,7 +92,7 @@ func (d *Driver) mayCapture() error {
 		return d.attended()
 	}
 	d.promptCapture.Do(func() { d.CGRequestScreenCaptureAccess() })
-	return fault.New(fault.PermissionDenied, "macOS has not granted the Screen Recording permission. %s", hintCapture)
+	return fault.New(fault.PermissionDenied, "macOS has not granted the Screen Recording permission. %s", hintCapture())
 }
 
 // CheckTrees returns why trees cannot be read, or nil. It does not prompt.
@@ -113,10 +110,10 @@ func (d *Driver) Name() string { return "macOS" }
 func (d *Driver) Permissions(context.Context) []driver.Permission {
 	trusted := d.AXIsProcessTrusted()
 	return []driver.Permission{
-		driver.Check(driver.CanCapture, d.CGPreflightScreenCaptureAccess(), hintCapture),
-		driver.Check(driver.CanInput, trusted, hintTrust),
-		driver.Check(driver.CanWindows, trusted, hintTrust),
-		driver.Check(driver.CanSeeEsc, trusted, hintTrust),
+		driver.Check(driver.CanCapture, d.CGPreflightScreenCaptureAccess(), hintCapture()),
+		driver.Check(driver.CanInput, trusted, hintTrust()),
+		driver.Check(driver.CanWindows, trusted, hintTrust()),
+		driver.Check(driver.CanSeeEsc, trusted, hintTrust()),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -121,6 +122,9 @@ func retire(conn *wire.Conn) bool {
 // startDaemon returns when the new daemon listens, which it signals by closing
 // its standard output; anything written there first is the reason it cannot.
 func startDaemon(ctx context.Context, home config.Home) error {
+	if runtime.GOOS == "darwin" && startThroughLaunchd(ctx, spawn.Scrubbed(os.Environ()), home) {
+		return nil
+	}
 	program, err := os.Executable()
 	if err != nil {
 		return err
