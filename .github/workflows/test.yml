@@ -27,23 +27,13 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
-  macos:
-    runs-on: macos-latest
-    timeout-minutes: 30
-    env:
-      CGO_ENABLED: "0"
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version-file: go.mod
-      # Tests that need a program which only .ci/install provides are skipped.
-      - run: CI= go test -count=1 -timeout 20m ./...
-
-  # The listed packages pass under Wine. Most others assume a Unix shell, paths or
-  # permissions.
-  windows:
-    runs-on: windows-latest
+  # A test that assumes a system says so in its build tag or its file's name.
+  portable:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     env:
       CGO_ENABLED: "0"
@@ -56,12 +46,17 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: go vet ./...
-      - run: CI= go test -count=1 -timeout 20m $(cat .github/windows-packages.txt)
-      - run: go test -count=1 -run '^TestWindows' ./internal/guard/policy
-      - name: Run a command through the daemon and its named pipe
+      - run: go install ./cmd/deskrig
+      # Git Bash would pass itself on as the person's shell.
+      - run: deskrig doctor --self-test
+        shell: pwsh
+      - name: Self-test in Windows PowerShell and cmd
+        if: runner.os == 'Windows' && !cancelled()
         run: |
-          go install ./cmd/deskrig
-          deskrig call execute_command --command 'echo plum' | tee reply
-          grep -qx plum reply
-          deskrig daemon stop
+          SHELL=powershell deskrig doctor --self-test
+          SHELL=cmd deskrig doctor --self-test
+      # Without CI set, a test is skipped if it needs a program that only .ci/install provides.
+      - run: CI='' go test -count=1 -timeout 20m ./internal/...
+        if: ${{ !cancelled() }}
+      - run: CI='' go test -count=1 -timeout 20m ./e2e/...
+        if: runner.os == 'macOS' && !cancelled()

@@ -64,12 +64,17 @@ func TestArchiveAndDebRunAndUpgradeLosesNoSession(t *testing.T) {
 	run(t, dist, nil, "tar", "-xzf", name+".tar.gz")
 	wantWorks(t, filepath.Join(dist, name, "deskrig"), "1.2.3")
 
+	for _, notice := range []string{"The PDFium Authors", "The FreeType Project", "==== github.com/tetratelabs/wazero", "preact"} {
+		run(t, dist, nil, "grep", "-qi", notice, filepath.Join(name, "NOTICES.txt"))
+	}
+
 	e2e.Must(t, os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o755))
 	install := func() {
 		run(t, dist, []string{"PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin"},
 			"dpkg", "--root", root, "--force-not-root", "--log", filepath.Join(root, "log"), "--install", fmt.Sprintf("deskrig_1.2.3_%s.deb", runtime.GOARCH))
 	}
 	install()
+	run(t, root, nil, "cmp", "usr/share/doc/deskrig/NOTICES.txt", filepath.Join(dist, name, "NOTICES.txt"))
 	program := filepath.Join(root, "usr/bin/deskrig")
 	rig := wantWorks(t, program, "1.2.3")
 	deskrig(rig, program, "call", "session_create", "--name", "kept")
@@ -114,9 +119,30 @@ func TestLoginEntryIsValidAndLeavesNothingOnFailure(t *testing.T) {
 	}
 }
 
-func TestWorkflowPassesActionlintAndNamesRealPackages(t *testing.T) {
-	listed, err := os.ReadFile(filepath.Join(e2e.Checkout(), ".github", "windows-packages.txt"))
-	e2e.Must(t, err)
-	run(t, e2e.Checkout(), []string{"GOOS=windows"}, append([]string{"go", "list"}, strings.Fields(string(listed))...)...)
-	run(t, e2e.Checkout(), nil, e2e.Need(t, e2e.Tools("packages", "bin", "actionlint")), ".github/workflows/test.yml")
+func TestWorkflowsPassActionlint(t *testing.T) {
+	actionlint := e2e.Need(t, e2e.Tools("packages", "bin", "actionlint"))
+	run(t, e2e.Checkout(), nil, actionlint, ".github/workflows/test.yml", ".github/workflows/release.yml")
+}
+
+// It takes minutes, and rcodesign more to compile.
+func TestTheMacBundleIsSealed(t *testing.T) {
+	if _, err := exec.LookPath("rcodesign"); err != nil {
+		t.Skip("needs rcodesign on PATH")
+	}
+	dist := t.TempDir()
+	run(t, e2e.Checkout(), []string{"RELEASE_FLAGS="}, "packaging/release", "1.2.3", dist, "darwin/arm64")
+	run(t, dist, nil, "tar", "-xzf", "deskrig_1.2.3_darwin_arm64.tar.gz", "--strip-components=1")
+	contents := filepath.Join(dist, "Deskrig.app", "Contents")
+	signature := run(t, contents, nil, "rcodesign", "print-signature-info", "MacOS/deskrig")
+	for _, name := range []string{"Info.plist", "_CodeSignature/CodeResources"} {
+		if sum := strings.Fields(run(t, contents, nil, "sha256sum", name))[0]; !strings.Contains(signature, sum) {
+			t.Errorf("the signature does not cover %s", name)
+		}
+	}
+	if !strings.Contains(signature, "identifier: dev.deskrig.daemon") || strings.Contains(signature, "LINKER_SIGNED") {
+		t.Errorf("the signature is not the bundle's:\n%s", signature)
+	}
+	for _, name := range []string{"MacOS/deskrig-speech", "MacOS/deskrig-companion", "Resources/NOTICES.txt"} {
+		run(t, contents, nil, "grep", "-q", name, "_CodeSignature/CodeResources")
+	}
 }
