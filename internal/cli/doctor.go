@@ -18,27 +18,37 @@ import (
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/cli/selftest"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
 func doctorCommand(a *app) *cobra.Command {
-	var asJSON, desktop bool
+	var asJSON, desktop, selfTest bool
+	var part string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to fix what is wrong",
 		Long:  "Check the account, the daemon, the config, the shell and each client's entry. The exit code is 1 if a check fails.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if part != "" {
+				return exitCode(selftest.Play(cmd.Context(), part))
+			}
 			var report doctor.Report
-			a.examine(cmd.Context(), desktop, func(findings ...doctor.Finding) {
+			found := func(findings ...doctor.Finding) {
 				report.Findings = append(report.Findings, findings...)
 				for _, finding := range findings {
 					if !asJSON {
 						fmt.Println(finding)
 					}
 				}
-			})
+			}
+			if selfTest {
+				selftest.Run(cmd.Context(), a.claim.Env, found)
+			} else {
+				a.examine(cmd.Context(), desktop, found)
+			}
 			if asJSON {
 				if err := printJSON(report); err != nil {
 					return err
@@ -52,6 +62,10 @@ func doctorCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&desktop, "desktop", false, "also run the desktop driver's self-test")
+	cmd.Flags().BoolVar(&selfTest, "self-test", false, "do the main jobs in a scratch folder, and print a report to paste")
+	cmd.Flags().StringVar(&part, selftest.PartFlag, "", "be one of the programs that the self-test runs")
+	_ = cmd.Flags().MarkHidden(selftest.PartFlag)
+	cmd.MarkFlagsMutuallyExclusive("self-test", "desktop")
 	return cmd
 }
 
