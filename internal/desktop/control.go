@@ -55,16 +55,24 @@ func (d *Desk) Window(ctx context.Context, name string) (driver.Window, error) {
 	return findWindow(windows, name)
 }
 
+// InUse returns the window that the person works in. They may be typing in the
+// overlay about the window behind it.
+func InUse(windows []driver.Window) (w driver.Window, found bool) {
+	for _, inUse := range []func(driver.Window) bool{
+		func(w driver.Window) bool { return w.Focused && !w.Overlay() },
+		func(w driver.Window) bool { return !w.Minimized && !w.Overlay() },
+	} {
+		if i := slices.IndexFunc(windows, inUse); i >= 0 {
+			return windows[i], true
+		}
+	}
+	return driver.Window{}, false
+}
+
 func findWindow(windows []driver.Window, name string) (driver.Window, error) {
 	if name == "" {
-		// The person may be typing in the overlay about the window behind it.
-		for _, inUse := range []func(driver.Window) bool{
-			func(w driver.Window) bool { return w.Focused && !w.Overlay() },
-			func(w driver.Window) bool { return !w.Minimized && !w.Overlay() },
-		} {
-			if i := slices.IndexFunc(windows, inUse); i >= 0 {
-				return windows[i], nil
-			}
+		if w, found := InUse(windows); found {
+			return w, nil
 		}
 		return driver.Window{}, fault.New(fault.NotFound, "No window is open. Start an app, or name a minimized window from window_list.")
 	}

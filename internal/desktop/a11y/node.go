@@ -25,7 +25,20 @@ type Reader interface {
 	// Read returns a window's tree, off-screen parts included. It never asks
 	// for the contents of a Password. With textOnly, the tree need serve only Text.
 	Read(ctx context.Context, w driver.Window, textOnly bool) (Tree, error)
+	// Glance returns what it can learn of a window before ctx ends.
+	Glance(ctx context.Context, w driver.Window) Glance
 	Close()
+}
+
+// MaxSelection is how many characters of a selection a Glance keeps.
+const MaxSelection = 2000
+
+// Glance is where a person is in a window. What is not known is empty.
+type Glance struct {
+	// Address is that of the page or file.
+	Address string
+	// Selection is the selected text, and never a Password's.
+	Selection string
 }
 
 // Tree is one reading of a window.

@@ -35,7 +35,7 @@ const (
 
 	arrayGetLength, arrayGetElement = 3, 4
 
-	textGetDocumentRange, rangeGetText = 7, 12
+	textGetSelection, textGetDocumentRange, rangeGetText = 5, 7, 12
 )
 
 // call invokes a method that returns an HRESULT.

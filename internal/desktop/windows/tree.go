@@ -228,8 +228,12 @@ func (r *Reader) wholeText(o *object) string {
 		return ""
 	}
 	defer whole.release()
+	return r.rangeText(whole, most)
+}
+
+func (r *Reader) rangeText(textRange *object, most uintptr) string {
 	var text *uint16
-	if whole.call(rangeGetText, most, uintptr(unsafe.Pointer(&text))) != nil {
+	if textRange.call(rangeGetText, most, uintptr(unsafe.Pointer(&text))) != nil {
 		return ""
 	}
 	defer func() { r.oleaut32.call("SysFreeString", uintptr(unsafe.Pointer(text))) }()

@@ -117,7 +117,7 @@ func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Inten
 // one. The pointer may be on the overlay, so it aims at a point that is left of
 // the middle, where text usually is and sidebars are not.
 func (t *Toolset) scroll(ctx context.Context, c *tool.Caller, duplex *tasks.Duplex, window string, dy int) error {
-	listed, _ := desktop.ListWindows.Call(ctx, c.Conn, desktop.OnMonitor{}) // without it, the pointer's place must do
+	listed, _ := desktop.ListWindows.Call(ctx, c.Conn, desktop.WindowListInput{}) // without it, the pointer's place must do
 	in := desktop.ScrollInput{DY: dy}
 	for _, w := range listed.Windows {
 		wanted := w.ID == window || (window == "" && w.Focused)

@@ -46,11 +46,28 @@ func describe(w driver.Window, screens []desktop.Screen) windowInfo {
 type WindowListing struct {
 	Total   int          `json:"total"`
 	Windows []windowInfo `json:"windows"`
+
+	LookingAt *LookingAt `json:"looking_at,omitempty"`
+}
+
+// LookingAt is the window in use, and where the person is in it.
+type LookingAt struct {
+	Window    string `json:"window"`
+	App       string `json:"app"`
+	Title     string `json:"title"`
+	Address   string `json:"address,omitempty"`
+	Selection string `json:"selection,omitempty"`
+}
+
+// WindowListInput is the arguments of window_list.
+type WindowListInput struct {
+	LookingAt bool `json:"looking_at" desc:"Also the active window's address and selected text"`
+	OnMonitor
 }
 
 func (t toolset) windowList() tool.Tool {
 	return looking(t, ListWindows, "The open windows, front first: id, title, app, state, and place in their monitor's screenshot pixels.",
-		func(ctx context.Context, desk *desktop.Desk, _ *OnMonitor) (*WindowListing, error) {
+		func(ctx context.Context, desk *desktop.Desk, in *WindowListInput) (*WindowListing, error) {
 			screens, err := desk.Screens(ctx)
 			if err != nil {
 				return nil, err
@@ -60,7 +77,13 @@ func (t toolset) windowList() tool.Tool {
 			for _, w := range windows[:min(len(windows), maxListed)] {
 				listed = append(listed, describe(w, screens))
 			}
-			return &WindowListing{Windows: listed, Total: len(windows)}, err
+			listing := &WindowListing{Windows: listed, Total: len(windows)}
+			if w, found := desktop.InUse(windows); found && in.LookingAt && !desktop.Ours(w) {
+				info := describe(w, screens)
+				seen := desk.Glance(ctx, w)
+				listing.LookingAt = &LookingAt{info.ID, info.App, info.Title, seen.Address, seen.Selection}
+			}
+			return listing, err
 		})
 }
 
