@@ -24,7 +24,7 @@ func newDesks(b basics, c core) *desktop.Desks {
 }
 
 func newVoice(b basics, c core) *voice.Service {
-	service := voice.New(voice.Options{Home: b.home, Config: b.config, Log: b.log, Env: b.env})
+	service := voice.New(voice.Options{Home: b.home, Config: b.config, Log: b.log, Env: b.env, ExtraPauses: edge.ExtraPauses})
 	b.onStop(service.Close)
 	b.busyWhile(service.Busy)
 	c.pipeline.Add(tool.Toolset{Name: companion.Name}, voicetools.Tools(service)...)

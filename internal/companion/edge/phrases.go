@@ -25,10 +25,14 @@ func Stock(intent Intent) Phrase {
 		return Phrase{"Here are the permissions.", "权限情况如下。"}
 	case Stop:
 		return Phrase{"Stopped.", "已停止。"}
+	case Pause:
+		return Phrase{`Paused. Say "go on" to continue.`, "已暂停。说“继续”即可继续。"}
+	case Resume:
+		return Phrase{"Going on.", "继续。"}
 	case Help:
 		return Phrase{
-			"I can take a screenshot, scroll, check permissions and stop. Anything else I pass to your agent.",
-			"我可以截图、滚动、检查权限和停止。其他的事我会交给你的智能体。",
+			"I can take a screenshot, scroll, check permissions, pause and stop. Anything else I pass to your agent.",
+			"我可以截图、滚动、检查权限、暂停和停止。其他的事我会交给你的智能体。",
 		}
 	case ReadDocument:
 		return Phrase{"Sure, I'll read it.", "好的，我来读一下。"}

@@ -13,7 +13,7 @@ import (
 // Intent is what an utterance asks for.
 type Intent string
 
-// The edge tier does the first six itself.
+// The edge tier does the first seven itself, and Resume if it has paused something.
 const (
 	Screenshot  Intent = "screenshot"
 	ScrollDown  Intent = "scroll_down"
@@ -21,6 +21,9 @@ const (
 	Permissions Intent = "permissions"
 	Help        Intent = "help"
 	Stop        Intent = "stop"
+	Pause       Intent = "pause"
+
+	Resume Intent = "resume"
 
 	ReadDocument   Intent = "read_document"
 	ScreenQuestion Intent = "screen_question"
@@ -28,7 +31,7 @@ const (
 )
 
 // Deferred reports whether the request is the agent's.
-func (i Intent) Deferred() bool { return i == Task || i.AboutScreen() }
+func (i Intent) Deferred() bool { return i == Task || i == Resume || i.AboutScreen() }
 
 // AboutScreen reports whether the agent will want to see what the person saw.
 func (i Intent) AboutScreen() bool { return i == ReadDocument || i == ScreenQuestion }
@@ -55,6 +58,11 @@ var rules = sync.OnceValue(func() []rule {
 		{Permissions, whole(`check (?:the |my |your )?permissions`, `(?:检查|查看)(?:一下)?权限`)},
 		{Help, regexp.MustCompile(`^(?:help|what can you do|帮助|你[能会](?:做|干)?些?什么)$`)},
 		{Stop, whole(`(?:stop ?)+(?:it|that|talking|reading)?|cancel(?: it| that)?|never ?mind|be quiet`, `停+(?:止|下来)?|别[说念读]了|取消|算了|安静`)},
+		// "Weight" is how a recognizer may spell the one word.
+		{Pause, whole(`(?:(?:wait|weight|hold on|hang on|pause) ?)+(?:a (?:moment|minute|second|sec|bit))?|(?:a|one) (?:moment|second|sec)`,
+			`(?:等+(?:我?一下|一?会儿?)?|稍等|[暂暫]停)+`)},
+		{Resume, whole(`go (?:on|ahead)|carry on|continue(?: reading)?|keep (?:going|reading)|resume`,
+			`(?:好的?|好了)?(?:继续|繼續|接着|接著)[说念读說讀]?`)},
 		{ReadDocument, regexp.MustCompile(`\b(?:read|summari[sz]e|translate)\b.{0,30}\bthis (?:\w+ )?(?:page|article|document|doc|pdf|novel|story|paper|chapter|post)\b` +
 			`|(?:读|念|总结|翻译|概括).{0,8}(?:这[篇本份页]|(?:这个|当前)(?:页面|网页|文档|文章|pdf))|这[篇本份页].{0,12}(?:读|念|总结|翻译|概括)`)},
 		{ScreenQuestion, regexp.MustCompile(`\b(?:on|at) (?:my|the) screen\b|\bwhat am i looking at\b|屏幕上|看.{0,3}我的?屏幕`)},
@@ -70,19 +78,24 @@ func Classify(text string) Intent {
 	if len(text) > maxSpoken {
 		return Task
 	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return unicode.IsSpace(r) || strings.ContainsRune(".,!?…。，！？、～", r)
-	})
-	plain := strings.Join(words, " ")
-	if Chinese(text) {
-		plain = strings.Join(words, "")
-	}
+	words := plain(text)
 	for _, r := range rules() {
-		if r.pattern.MatchString(plain) {
+		if r.pattern.MatchString(words) {
 			return r.intent
 		}
 	}
 	return Task
+}
+
+// plain is a text in lower case, without its punctuation.
+func plain(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(".,!?…。，！？、～", r)
+	})
+	if Chinese(text) {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words, " ")
 }
 
 // Chinese reports whether the person wrote in Chinese, perhaps with English

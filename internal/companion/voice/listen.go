@@ -31,6 +31,25 @@ type listening struct {
 
 	// held is true while the key is down. We do not speak meanwhile.
 	held bool
+
+	// silenced is what the key stopped, while it is down. cutOff is what a turn
+	// stopped, while the sink has that turn.
+	silenced, cutOff []*Speech
+
+	// delivering is true while the sink has a turn.
+	delivering bool
+}
+
+// Hearing reports whether the person is saying something, or the sink has yet to deal with it.
+func (s *Service) Hearing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listening.held || s.listening.turns > 0 || s.listening.delivering
+}
+
+func (l *listening) releaseKey() {
+	l.held = false
+	l.silenced = nil
 }
 
 // OnUtterance sets the sink for push-to-talk and calls. It is called in order,
@@ -58,8 +77,14 @@ func (s *Service) Listen(ctx context.Context, env spawn.Env, language string) (s
 // PressToTalk silences us and starts a turn that lasts until ReleaseToTalk. It
 // opens the microphone, unless that is open already.
 func (s *Service) PressToTalk(env spawn.Env) error {
-	s.StopSpeaking()
+	s.update(func() {
+		s.listening.silenced = s.speaking.live()
+		stopAll(s.listening.silenced)
+	})
 	_, err := s.open(env, ModeTalk, "")
+	if err != nil {
+		s.update(func() { s.listening.silenced = nil })
+	}
 	return err
 }
 

@@ -69,6 +69,9 @@ type microphone struct {
 
 	// releasing counts down the frames until a released turn ends.
 	releasing int
+
+	// breathing is the turn that a pause has ended, until another begins.
+	breathing *turn
 }
 
 func (s *Service) newMicrophone(c settings, mode Mode, language string) (*microphone, error) {
@@ -82,12 +85,16 @@ func (s *Service) newMicrophone(c settings, mode Mode, language string) (*microp
 	m := &microphone{
 		service: s, settings: c, mode: mode, request: request, recognize: recognize,
 		orders: make(chan order, 8), opened: make(chan struct{}), closed: make(chan struct{}), ended: make(chan struct{}),
-		segmenter: segmenter{silence: int(time.Duration(c.Voice.SilenceMS) * time.Millisecond / frameTime)},
+		segmenter: segmenter{silence: silenceFrames(c)},
 	}
 	if mode == ModeCall {
 		m.callID = newID("call_")
 	}
 	return m, nil
+}
+
+func silenceFrames(c settings) int {
+	return int(time.Duration(c.Voice.SilenceMS) * time.Millisecond / frameTime)
 }
 
 // closes reports whether the microphone closes after an order.
@@ -113,6 +120,7 @@ func (m *microphone) run() {
 	m.hold(m.mode == ModeTalk)
 	m.deviceErr = m.record(ctx)
 	closeWith(nil)
+	m.endBreath(false)
 	m.endTurn()
 	if m.deviceErr == nil && !m.alive && m.frames >= deadFrames/4 {
 		m.deviceErr = m.dead()
@@ -175,6 +183,7 @@ func (m *microphone) record(ctx context.Context) error {
 func (m *microphone) obey(o order) {
 	switch {
 	case o == press:
+		m.endBreath(false)
 		m.hold(true)
 		return
 	case o == release && !m.segmenter.held:
@@ -207,10 +216,12 @@ func (m *microphone) hear(event wire.Message) {
 	deaf := time.Now().Before(s.speaking.deafUntil) || (event.Overlap && !m.settings.Voice.BargeIn)
 	s.mu.Unlock()
 
+	m.countBreath()
 	step := m.segmenter.next(event.Sound.Samples, event.Voiced && (!deaf || m.segmenter.held), event.Overlap)
 	if len(step.samples) > 0 {
 		if m.turn == nil {
 			m.turn = m.startTurn()
+			m.endBreath(true)
 		}
 		m.turn.add(step.samples, step.pause)
 	}
@@ -219,6 +230,9 @@ func (m *microphone) hear(event wire.Message) {
 		step.end = step.end || m.releasing == 0
 	}
 	if step.end {
+		if m.mode == ModeCall && m.segmenter.paused() {
+			m.startBreath()
+		}
 		m.endTurn()
 		if m.mode == ModeTalk {
 			m.closing.Store(true)
@@ -238,7 +252,11 @@ func (m *microphone) endTurn() {
 
 func (m *microphone) hold(held bool) {
 	m.segmenter.held, m.releasing = held, 0
-	m.service.update(func() { m.service.listening.held = held })
+	if s := m.service; held {
+		s.update(func() { s.listening.held = true })
+	} else {
+		s.update(s.listening.releaseKey)
+	}
 }
 
 // watchForLife leaves a silent microphone open, since some mute themselves

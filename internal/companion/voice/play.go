@@ -26,6 +26,7 @@ func (s *Service) play(speech *Speech) (Outcome, error) {
 		if err != nil {
 			return Failed, err
 		}
+		speech.said.Add(1)
 		standIn = cmp.Or(standIn, sound.standIn)
 	}
 	if speech.ctx.Err() != nil {

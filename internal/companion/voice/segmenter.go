@@ -62,8 +62,11 @@ func (g *segmenter) next(frame []int16, voiced, overlap bool) (result step) {
 	if g.inTurn && g.quiet <= tailFrames {
 		result.samples, result.pause, g.lead = slices.Concat(g.lead...), g.quiet == tailFrames, nil
 	}
-	result.end = g.length >= longestTurn || (g.inTurn && !g.held && g.quiet >= g.silence)
+	result.end = g.length >= longestTurn || g.paused()
 	return result
 }
+
+// paused reports whether quiet has ended the turn.
+func (g *segmenter) paused() bool { return g.inTurn && !g.held && g.quiet >= g.silence }
 
 func (g *segmenter) reset() { *g = segmenter{silence: g.silence} }

@@ -3,7 +3,9 @@ package voice
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -41,6 +43,9 @@ type Speech struct {
 	sounds      chan sound
 	synthesize  sync.Once
 	synthesized chan struct{}
+
+	// said counts the sentences that were played to their end.
+	said atomic.Int32
 
 	done    chan struct{}
 	outcome Outcome
@@ -127,6 +132,25 @@ func (s *Service) StopSpeaking() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return stopAll(s.speaking.queue)
+}
+
+// Unsaid returns what the person has yet to hear, a text for each speech: of those in
+// the queue and, while the sink has a turn, of those that the turn cut off.
+func (s *Service) Unsaid() (texts []string) {
+	s.mu.Lock()
+	speeches := slices.Concat(s.listening.cutOff, s.speaking.live())
+	s.mu.Unlock()
+	for _, speech := range speeches {
+		if rest := prose.Sentences(speech.text)[speech.said.Load():]; len(rest) > 0 {
+			texts = append(texts, strings.Join(rest, "\n\n"))
+		}
+	}
+	return texts
+}
+
+// live returns the queue without what has been stopped.
+func (s *speaking) live() []*Speech {
+	return slices.DeleteFunc(slices.Clone(s.queue), func(speech *Speech) bool { return speech.ctx.Err() != nil })
 }
 
 func stopAll(speeches []*Speech) (stopped bool) {

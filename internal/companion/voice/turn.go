@@ -43,12 +43,16 @@ type turn struct {
 	interrupted []*Speech
 	heard       string
 
+	// unfinished is the request so far, if it goes on in the next turn.
+	unfinished string
+
 	grown  event.Signal
 	mu     sync.Mutex
 	pieces [][]int16 // whole, and not yet transcribed
 	open   []int16
 	ready  int // how much of open is worth transcribing
 	over   bool
+	breath breath
 }
 
 func (m *microphone) startTurn() *turn {
@@ -62,7 +66,7 @@ func (m *microphone) startTurn() *turn {
 				"Speech to text cannot keep up on this machine. Choose a smaller model with `deskrig voice setup --stt`."))
 		}
 		before, s.listening.last = s.listening.last, t
-		t.interrupted = slices.Clone(s.speaking.queue)
+		t.interrupted = slices.Concat(s.listening.silenced, s.speaking.live())
 		if s.state.Saying != "" && !m.segmenter.held {
 			t.heard = strings.Join(s.speaking.recent, " ")
 		}
@@ -73,10 +77,15 @@ func (m *microphone) startTurn() *turn {
 	m.turnsDone.Go(func() {
 		defer close(t.done)
 		defer t.drop()
+		begun := ""
 		if before != nil {
 			<-before.done
+			begun = before.unfinished
 		}
-		m.deliver(t)
+		if begun != "" {
+			t.interrupted = slices.Concat(before.interrupted, t.interrupted)
+		}
+		m.deliver(t, begun)
 	})
 	return t
 }
@@ -146,8 +155,9 @@ func (t *turn) transcribe(recognize recognizer, onPartial func(string)) (string,
 	return "", t.ctx.Err()
 }
 
-// deliver transcribes a turn, and stops us as soon as it holds a person's words.
-func (m *microphone) deliver(t *turn) {
+// deliver transcribes a turn, and stops us as soon as it holds a person's words. They
+// follow those of a request that was begun before a breath.
+func (m *microphone) deliver(t *turn, begun string) {
 	s := m.service
 	accept := func(text string) bool {
 		if t.ctx.Err() != nil || prose.Words(text) == "" || repeats(text, t.heard) {
@@ -159,6 +169,7 @@ func (m *microphone) deliver(t *turn) {
 	}
 	text, err := t.transcribe(m.recognize, func(text string) {
 		if accept(text) {
+			text = join(begun, text)
 			s.update(func() { s.state.Partial = text })
 			m.send(text, false)
 		}
@@ -168,19 +179,33 @@ func (m *microphone) deliver(t *turn) {
 	} else {
 		s.report(&s.listeningProblem, err)
 	}
-	accepted := accept(text)
+	request := begun
+	if accept(text) {
+		request = join(begun, text)
+		if m.goesOn(t, request) {
+			t.unfinished = request
+			s.update(func() { s.listening.turns-- })
+			return
+		}
+	}
+	accepted := request != "" && t.ctx.Err() == nil
 	// The floor is free before the sink hears of it, so its answer starts at once.
 	s.update(func() {
 		s.state.Partial = ""
 		if s.listening.turns--; s.listening.last == t {
 			s.listening.last = nil
 		}
+		s.listening.delivering = accepted
+		if accepted {
+			s.listening.cutOff = t.interrupted
+		}
 	})
 	if accepted {
-		m.send(text, true)
+		m.send(request, true)
+		s.update(func() { s.listening.delivering, s.listening.cutOff = false, nil })
 	}
 	if (accepted || err != nil) && m.mode == ModeListen && m.answer == "" {
-		m.answer, m.err = text, err
+		m.answer, m.err = request, err
 		m.order(abort)
 	}
 }

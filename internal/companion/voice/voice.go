@@ -33,6 +33,10 @@ type Options struct {
 
 	// Env is the account's environment.
 	Env func() spawn.Env
+
+	// ExtraPauses tells for how many more times silence_ms a call waits, after these
+	// words, for the rest of a request. Nil waits no more.
+	ExtraPauses func(words string) int
 }
 
 // Service is the daemon's voice. Its methods may be called concurrently. Those
