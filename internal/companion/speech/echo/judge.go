@@ -36,6 +36,7 @@ type Judge struct {
 	heardNow, playedNow *analyzer
 	noise               noiseFloor
 	reverberation       spectrum
+	loudness            loudness
 
 	// These hold the fourth root of power, newest last, which lets quiet bands
 	// count without giving silence the weight that a logarithm would.
@@ -66,13 +67,16 @@ func NewJudge(reference *Reference) *Judge {
 // Hear takes the microphone's next frame, a multiple of 256 samples.
 func (j *Judge) Hear(frame []int16) {
 	for samples := range slices.Chunk(pcm.Floats(frame), hop) {
-		push(j.heard, j.noise.level(j.heardNow.next(samples)))
-		j.play(j.reference.take(hop))
+		heard := j.heardNow.next(samples)
+		push(j.heard, j.noise.level(heard))
+		played := j.play(j.reference.take(hop))
+		j.loudness.add(heard.sum(), played)
 	}
 }
 
-func (j *Judge) play(samples []float32) {
-	power, total := j.playedNow.next(samples), float32(0)
+// play returns the hop's power.
+func (j *Judge) play(samples []float32) (total float32) {
+	power := j.playedNow.next(samples)
 	for band, value := range power {
 		total += value
 		j.reverberation[band] = lingering*j.reverberation[band] + value
@@ -83,6 +87,7 @@ func (j *Judge) play(samples []float32) {
 	if total > audible {
 		j.hopsSinceSound = 0
 	}
+	return total
 }
 
 func push(spectra []spectrum, power spectrum) {
@@ -96,7 +101,7 @@ func push(spectra []spectrum, power spectrum) {
 func (j *Judge) Overlap() bool { return j.hopsSinceSound < history }
 
 // IsEcho reports whether what was last heard is mostly our own sound.
-func (j *Judge) IsEcho() bool { return j.Overlap() && j.likeness() >= alike }
+func (j *Judge) IsEcho() bool { return j.Overlap() && !j.loudness.passesEcho() && j.likeness() >= alike }
 
 // likeness is the best match, over all delays and a dry and a lively room.
 func (j *Judge) likeness() float64 {

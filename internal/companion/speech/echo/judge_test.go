@@ -115,6 +115,33 @@ func TestEchoIsNoTurnButAPersonOverItIs(t *testing.T) {
 	}
 }
 
+func TestWhatIsMuchLouderThanOurEchoIsNotOurs(t *testing.T) {
+	var l loudness
+	passes := func(hops int, heard, played float32) bool {
+		for range hops {
+			l.add(heard, played)
+		}
+		return l.passesEcho()
+	}
+	for _, step := range []struct {
+		what          string
+		hops          int
+		heard, played float32
+		want          bool
+	}{
+		{"before the echo has arrived", longestDelay, 0, 10, false},
+		{"its arrival", 10, 1, 10, false},
+		{"a steady echo", remembered, 1, 10, false},
+		{"a word over it", 20, 5, 10, true},
+		{"the volume was turned up", newest, 5, 10, false},
+		{"we speak louder ourselves", 20, 50, 100, false},
+	} {
+		if got := passes(step.hops, step.heard, step.played); got != step.want {
+			t.Errorf("%s: got %v", step.what, got)
+		}
+	}
+}
+
 func TestABellIsAToneAndAVoiceIsNot(t *testing.T) {
 	share := func(sound []float32) float64 {
 		judge, tones := NewJudge(&Reference{}), 0
