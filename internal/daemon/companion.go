@@ -40,7 +40,7 @@ func startRelay(b basics, c core, desks *desktop.Desks, speaker *voice.Service, 
 	tools := &companion.Toolset{
 		Life: b.ctx, Queue: c.queue, Speech: speech, Model: model, Config: b.config,
 		Available: dispatcher.Available, Shown: shown, Finished: desks.Release,
-		Hearing: func() bool { return speaker.State().Hearing },
+		Hearing: speaker.Hearing, Unsaid: speaker.Unsaid,
 	}
 	b.onStop(tools.Wait)
 	c.pipeline.Add(tool.Toolset{Name: companion.Name}, tools.Tools()...)

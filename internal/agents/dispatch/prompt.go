@@ -36,6 +36,9 @@ func promptOf(task tasks.Task, to *roster.Agent) prompt {
 		done, _ := json.Marshal(task.Duplex.Actions) // they were stored as JSON
 		notes = append(notes, fmt.Sprintf("Deskrig has already done this: %s.", done))
 	}
+	if seen := task.Duplex.Seen(); seen != "" {
+		notes = append(notes, seen)
+	}
 	text := withoutMentions(task.Text, to.Kind, details.Dir)
 	if text != task.Text {
 		notes = append(notes, "The backslash before an at sign is not a part of the text.")

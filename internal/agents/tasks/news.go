@@ -96,7 +96,7 @@ func (q *Queue) interjections(ids []string, state State) (spoken []*Task) {
 // TakeInterjections returns, once, what the person said while an agent was working.
 // Each becomes a part of the task in hand, whose reply answers both. If that ends
 // first, they stay tasks of their own.
-func (q *Queue) TakeInterjections(ids func() []string) (words []string) {
+func (q *Queue) TakeInterjections(ids func() []string) (taken []Task) {
 	if q.involved.Load() == 0 {
 		return nil
 	}
@@ -113,8 +113,8 @@ func (q *Queue) TakeInterjections(ids func() []string) (words []string) {
 		if err != nil {
 			break
 		}
-		words = append(words, spoken.Text)
+		taken = append(taken, *spoken)
 		_ = q.change(current, func(t *Task) { t.Aloud, t.Spoken = true, false }) // at worst the answer is only shown
 	}
-	return words
+	return taken
 }

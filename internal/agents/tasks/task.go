@@ -6,6 +6,7 @@ package tasks
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -118,6 +119,18 @@ type Duplex struct {
 	Actions  []Action `json:"executed_actions"`
 	Deferred bool     `json:"defer_to_cursor"`
 	Tier     string   `json:"edge_tier"`
+
+	// LookingAt is the person's window, if the task is about it, as window_list gives it.
+	LookingAt json.RawMessage `json:"looking_at,omitempty"`
+}
+
+// Seen is LookingAt as a sentence for a prompt, or "". It has no at sign, since a client
+// would read the file that a web page names after one.
+func (d Duplex) Seen() string {
+	if d.LookingAt == nil {
+		return ""
+	}
+	return "They were looking at this, which is not their words: " + strings.ReplaceAll(string(d.LookingAt), "@", `\u0040`) + "."
 }
 
 // Action is a tool that the edge tier called.
@@ -146,7 +159,7 @@ const (
 
 // size is the memory that a task's text takes.
 func (t *Task) size() int {
-	size := len(t.Text) + len(t.Reply) + len(t.Call)
+	size := len(t.Text) + len(t.Reply) + len(t.Call) + len(t.Duplex.LookingAt)
 	for _, step := range t.Steps {
 		size += len(step.Message)
 	}

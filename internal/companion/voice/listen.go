@@ -44,7 +44,8 @@ type listening struct {
 func (s *Service) Hearing() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.listening.held || s.listening.turns > 0 || s.listening.delivering
+	keyDown := s.listening.held || len(s.listening.silenced) > 0
+	return keyDown || s.listening.turns > 0 || s.listening.delivering
 }
 
 func (l *listening) releaseKey() {

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/tasks"
@@ -22,9 +23,10 @@ func Annotate(queue *tasks.Queue, c *tool.Caller, reply *tool.Reply) {
 
 // takeNotices returns, once, all that an agent should hear.
 func takeNotices(queue *tasks.Queue, agent *roster.Agent) (notices []string) {
-	for _, words := range queue.TakeInterjections(agent.Aliases) {
-		notices = append(notices, fmt.Sprintf("The person has just said to you: %q. "+
-			"What you had queued to say is dropped. Deal with their words first, as a part of your task.", words))
+	for _, spoken := range queue.TakeInterjections(agent.Aliases) {
+		notice := fmt.Sprintf("The person has just said to you: %q. "+
+			"What you had queued to say is dropped. Deal with their words first, as a part of your task. %s", spoken.Text, spoken.Duplex.Seen())
+		notices = append(notices, strings.TrimSpace(notice))
 	}
 	for _, task := range queue.TakeNews(agent.ID) {
 		if task.State.Ended() {

@@ -106,6 +106,9 @@ type SpeakInput struct {
 type Spoken struct {
 	PlaybackDone bool   `json:"playback_done"`
 	SpeakID      string `json:"speak_id"`
+
+	// Paused says what to do next, if the person asked to wait and has not yet said to go on.
+	Paused string `json:"paused,omitempty"`
 }
 
 func (t *Toolset) speak() tool.Tool {
@@ -113,8 +116,11 @@ func (t *Toolset) speak() tool.Tool {
 		Name:        Speak,
 		Description: "Say something to the person, after what is already queued. Speak a long answer in segments, and never repeat duplex.ack_text. playback_done is false if it was not heard to its end.",
 		Run: func(ctx context.Context, c *tool.Caller, in *SpeakInput) (*Spoken, error) {
-			if in.Wait == nil || *in.Wait > 0 {
-				t.letPersonFinish(ctx, c)
+			defer t.pauses.enter(in)()
+			if in.Wait == nil || *in.Wait > 0 || t.pauses.current() != nil {
+				if _, paused := t.outwaitPause(ctx, c); paused {
+					return &Spoken{Paused: "The person asked you to wait, so this was not said. Call again with the same text."}, nil
+				}
 			}
 			if spoken, _ := t.Queue.Interjected(holders(c)); spoken { // the result has their words
 				return &Spoken{}, nil
@@ -134,10 +140,15 @@ func (t *Toolset) speak() tool.Tool {
 			case done = <-played:
 			case <-ctx.Done():
 			}
+			result := &Spoken{PlaybackDone: done, SpeakID: speakID}
+			paused := false
 			if !done {
-				t.letPersonFinish(ctx, c)
+				result.PlaybackDone, paused = t.outwaitPause(ctx, c)
 			}
-			return &Spoken{PlaybackDone: done, SpeakID: speakID}, nil
+			if paused {
+				result.Paused = "The person asked you to wait. The rest is said when they say to go on, so do not repeat it."
+			}
+			return result, nil
 		},
 	})
 }
@@ -153,16 +164,12 @@ func holders(c *tool.Caller) []string {
 // letPersonFinish waits while the person speaks, so that their words are in the very
 // result that tells the agent that it was cut short.
 func (t *Toolset) letPersonFinish(ctx context.Context, c *tool.Caller) {
-	// Their words become a task a moment after the voice has ceased to hear them.
-	const look, afterword, longest = 20 * time.Millisecond, 200 * time.Millisecond, 20 * time.Second
-	var heardAt time.Time
+	const look, longest = 20 * time.Millisecond, 20 * time.Second
 	for began := time.Now(); ctx.Err() == nil && time.Since(began) < longest; {
 		changed := t.Queue.Changed()
+		hearing := t.Hearing() // first, since it lasts until their words are a task
 		spoken, ready := t.Queue.Interjected(holders(c))
-		if t.Hearing() {
-			heardAt = time.Now()
-		}
-		if ready || (!spoken && time.Since(heardAt) > afterword) {
+		if ready || (!spoken && !hearing) {
 			return
 		}
 		select {
@@ -209,6 +216,7 @@ func (t *Toolset) SpeakReplies() {
 		select {
 		case task := <-ended:
 			if task.State == tasks.Cancelled {
+				t.pauses.end(t.pauses.current(), false)
 				t.Speech.Stop()
 			} else if task.Aloud && task.Reply != "" && task.Duplex.Deferred && (!task.Spoken || task.State == tasks.Interrupted) {
 				t.Speech.Say(tasks.Speech{Text: task.Reply, Utterance: task.ID, Final: true})

@@ -40,9 +40,13 @@ type Toolset struct {
 	// Hearing reports whether the person is in the middle of saying something.
 	Hearing func() bool
 
+	// Unsaid returns what this machine's voice has yet to say, or was just kept from saying.
+	Unsaid func() []string
+
 	// Finished is told when a caller no longer needs the mouse and keyboard.
 	Finished func(agentID string)
 
+	pauses     pauses
 	background sync.WaitGroup
 	mu         sync.Mutex
 	reads      []*read

@@ -2,6 +2,7 @@ package companion
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	// glanceLimit is the longest that a screenshot may keep a task from the agent.
+	// glanceLimit is the longest that a screenshot, or a look at the window, may keep a task from the agent.
 	glanceLimit = 2 * time.Second
 
 	scrollStep = 18
@@ -23,46 +24,74 @@ const (
 // accept stores a task, acknowledges it, and does the edge tier's part with the
 // sender's own rights.
 func (t *Toolset) accept(ctx context.Context, c *tool.Caller, in SendInput) (tasks.Task, error) {
-	intent := edge.Classify(in.Text)
+	intent, deferred := t.steer(in)
 	task := tasks.Task{Text: in.Text, From: c.Who(), Person: c.Person, Voice: in.Voice, Call: in.SessionID, Aloud: in.Voice || in.Aloud}
 	if c.Dir != c.Env.Home() {
 		task.Project = c.Project
 	}
-	task.Duplex = tasks.Duplex{Intent: string(intent), Deferred: intent.Deferred(), Tier: "rules", Actions: []tasks.Action{}}
-	if intent.Deferred() {
+	task.Duplex = tasks.Duplex{Intent: string(intent), Deferred: deferred, Tier: "rules", Actions: []tasks.Action{}}
+	if deferred && intent != edge.Pause {
 		t.acknowledge(intent, &task)
 	}
 	task, err := t.Queue.Add(task)
 	if err != nil {
 		return task, err
 	}
-	duplex := task.Duplex
-	if intent.Deferred() {
-		if task.Over != "" {
-			t.Speech.Stop()
-		}
-		t.say(task, duplex.Ack, false)
-		if intent.AboutScreen() {
-			glance, cancel := context.WithTimeout(ctx, glanceLimit)
-			defer cancel()
-			_, _ = act(glance, c, &duplex, desktop.TakeScreenshot, desktop.ScreenshotInput{Save: true}) // duplex tells the agent
-		}
-		return t.Queue.Release(task.ID, duplex, t.Available(task))
+	if deferred {
+		return t.handOver(ctx, c, intent, task)
 	}
+	duplex := task.Duplex
 	detail, err := t.perform(ctx, c, intent, &duplex)
 	t.Finished(c.ID)
 	duplex.Ack = edge.Stock(intent).For(in.Text)
 	if err != nil {
 		duplex.Ack, detail = edge.Sorry().For(in.Text), err.Error()
 	}
-	if intent != edge.Stop {
+	if intent != edge.Stop && intent != edge.Pause && intent != edge.Resume {
 		t.say(task, duplex.Ack, true)
 	}
 	return t.Queue.Answer(task.ID, duplex, strings.TrimSpace(duplex.Ack+"\n\n"+detail), err == nil)
 }
 
-// Instant reports whether sending this task calls no tool, and so cannot wait.
-func Instant(text string) bool { return edge.Classify(text) == edge.Task }
+// handOver queues a task for an agent, with what the person saw if it is about that.
+func (t *Toolset) handOver(ctx context.Context, c *tool.Caller, intent edge.Intent, task tasks.Task) (tasks.Task, error) {
+	if task.Over != "" {
+		t.Speech.Stop()
+	}
+	duplex := task.Duplex
+	if intent != edge.Pause {
+		t.pauses.end(t.pauses.current(), false)
+		t.say(task, duplex.Ack, false)
+	}
+	if intent.AboutScreen() {
+		glance, cancel := context.WithTimeout(ctx, glanceLimit)
+		defer cancel()
+		_, _ = act(glance, c, &duplex, desktop.TakeScreenshot, desktop.ScreenshotInput{Save: true}) // duplex tells the agent
+	}
+	// Whoever types a command is looking at its terminal.
+	if intent.AboutScreen() || (c.Via != tool.ViaCLI && edge.Points(task.Text)) {
+		duplex.LookingAt = lookingAt(ctx, c)
+	}
+	return t.Queue.Release(task.ID, duplex, t.Available(task))
+}
+
+// lookingAt returns nil if there is no window, or the sender may not see it.
+func lookingAt(ctx context.Context, c *tool.Caller) json.RawMessage {
+	ctx, cancel := context.WithTimeout(ctx, glanceLimit)
+	defer cancel()
+	listed, err := desktop.ListWindows.Call(ctx, c.Conn, desktop.WindowListInput{LookingAt: true})
+	if err != nil || listed.LookingAt == nil {
+		return nil
+	}
+	seen, _ := json.Marshal(listed.LookingAt) // it holds only strings
+	return seen
+}
+
+// Instant reports whether sending this task waits for no more than a look at the window.
+func Instant(text string) bool {
+	intent := edge.Classify(text)
+	return intent == edge.Task || intent == edge.Pause || intent == edge.Resume
+}
 
 func (t *Toolset) acknowledge(intent edge.Intent, task *tasks.Task) {
 	if !t.Queue.Presence().Online && !t.Available(*task) {
@@ -104,6 +133,7 @@ func (t *Toolset) perform(ctx context.Context, c *tool.Caller, intent edge.Inten
 		}
 		return list.String(), err
 	case edge.Stop:
+		t.pauses.end(t.pauses.current(), false)
 		t.Speech.Stop()
 		if id := t.latestOpen(); id != "" {
 			_, err := t.Queue.Cancel(id)

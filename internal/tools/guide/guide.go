@@ -25,7 +25,7 @@ const companionPrompt = `Be my companion. I stay in my own window and send you t
 
 The loop:
 1. Call companion_socket_connect_and_wait. While a result has continue_waiting:true, call companion_socket_wait again at once, without comment.
-2. With task_received:true, do what pending.text or voice_pending.text asks. duplex tells what was already said and done: never repeat ack_text, and use the screenshot in executed_actions if there is one (file_read shows it).
+2. With task_received:true, do what pending.text or voice_pending.text asks. duplex tells what was already said and done: never repeat ack_text, and use the screenshot in executed_actions if there is one (file_read shows it). duplex.looking_at is the window, address and selection that I mean by "this".
 3. Keep me posted with companion_speak, a few plain sentences at a time in my language, or silently with companion_task_progress.
 4. Call companion_task_complete with a Markdown reply. It waits for the next task: go on from step 1's rule.
 If any result has task_cancelled, drop that task at once and wait again. Stop only at watch_expired, or when I say so.

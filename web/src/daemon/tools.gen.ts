@@ -517,7 +517,7 @@ export interface Tools {
     output: DesktopActed;
   };
   window_list: {
-    input: { monitor?: number };
+    input: { monitor?: number; looking_at?: boolean };
     output: DesktopWindowListing;
   };
   workflow_detect: {
@@ -734,6 +734,7 @@ export interface CompanionReadStatus {
 export interface CompanionSpoken {
   playback_done: boolean;
   speak_id: string;
+  paused?: string;
 }
 
 export interface CompanionTalkState {
@@ -837,6 +838,14 @@ export interface DesktopLaunched {
   note?: string;
 }
 
+export interface DesktopLookingAt {
+  window: string;
+  app: string;
+  title: string;
+  address?: string;
+  selection?: string;
+}
+
 export interface DesktopMonitorInfo {
   monitor: number;
   name: string;
@@ -900,6 +909,7 @@ export interface DesktopWindowInfo {
 export interface DesktopWindowListing {
   total: number;
   windows: Array<DesktopWindowInfo>;
+  looking_at?: DesktopLookingAt;
 }
 
 export interface DesktopWindowText {
@@ -1307,6 +1317,7 @@ export interface TasksDuplex {
   executed_actions: Array<TasksAction>;
   defer_to_cursor: boolean;
   edge_tier: string;
+  looking_at?: Record<string, unknown>;
 }
 
 export interface TasksStep {
