@@ -363,3 +363,20 @@ func TestTryingWhetherAPortIsFreeIsNotBeingReady(t *testing.T) {
 	agent.Call("process_start", e2e.Args{"name": "web", "command": "npm run dev", "auto_port": true}).Decode(&started)
 	wantIn(t, get(t, started.Ports[0]), "up")
 }
+
+func TestABuildThatGetsLittleOfTheProcessorIsNotAtRest(t *testing.T) {
+	agent := newAgent(t)
+	taskset := e2e.Need(t, "taskset")
+	const spin = "until [ -e built ]; do :; done"
+	rival := agent.Program(taskset, "-c", "0", "sh", "-c", spin)
+	e2e.Must(t, rival.Start())
+	t.Cleanup(func() {
+		_ = rival.Process.Kill()
+		_ = rival.Wait()
+	})
+	agent.Write("Procfile", "web: taskset -c 0 nice -n 19 sh -c '"+spin+"'; "+servePORT()+"\n")
+	agent.Write(".env", fmt.Sprintf("PORT=%d\n", freePort()))
+	agent.Call("workflow_run", e2e.Args{"wait": 2500}).WantField("status", "starting")
+	agent.Write("built", "")
+	get(t, unitsOf(agent.Call("workflow_run", nil).WantField("status", "ready"))["web"].Ports[0])
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,13 +75,24 @@ func (d detector) addCompose(stack *Stack) {
 }
 
 func (d detector) composeProgram() (command string, isInstalled bool) {
-	for _, command := range []string{"docker compose", "docker-compose", "podman compose"} {
+	commands := []string{"docker-compose", "docker compose", "podman compose"}
+	if d.hasComposePlugin() {
+		commands = slices.Insert(commands, 0, "docker compose")
+	}
+	for _, command := range commands {
 		program, _, _ := strings.Cut(command, " ")
 		if _, err := d.Env.LookPath("", program); err == nil {
 			return command, true
 		}
 	}
 	return "docker compose", false
+}
+
+// hasComposePlugin looks where docker does. Debian's and Ubuntu's docker come without it.
+func (d detector) hasComposePlugin() bool {
+	own := cmp.Or(d.Env.Get("DOCKER_CONFIG"), filepath.Join(d.Env.Home(), ".docker"))
+	folders := []string{own, "/usr/local/lib/docker", "/usr/local/libexec/docker", "/usr/lib/docker", "/usr/libexec/docker"}
+	return slices.ContainsFunc(folders, func(dir string) bool { return projectfile.Exists(dir, "cli-plugins", "docker-compose") })
 }
 
 // publishedPort returns the first TCP port of this machine that is a plain number, or 0.

@@ -117,6 +117,9 @@ func TestWhatIsDetected(t *testing.T) {
 			web in .: go run . [8081 auto=true]
 			compose in .: docker compose up [8088 auto=false]
 			starts [] offers [compose local]`},
+		"the same, with Compose as a program of its own": {files{"compose.yml": built, "../bin/docker-compose": ""}, "", `
+			compose in .: docker-compose up [8088 auto=false]
+			starts [compose] offers []`},
 		"the same, without Docker": {files{"go.mod": "", "main.go": goAPI, "docker-compose.yml": built}, "", `
 			web in .: go run . [8081 auto=true]
 			compose in .: docker compose up [8088 auto=false]

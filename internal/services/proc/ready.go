@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/usage"
 	"github.com/deskrig/deskrig/internal/services/devserver"
 	"github.com/deskrig/deskrig/internal/terminal"
+	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 const (
@@ -94,16 +96,18 @@ type RestMeter struct {
 	used time.Duration
 }
 
-// AtRest reports whether a service has used under 5% of a core since the call before.
+// AtRest reports whether a service has used under 5% of a core since the call before, and
+// wants no more: a build may get no more than that on a busy machine. Windows cannot tell.
 func (m *RestMeter) AtRest(s *Service) bool {
-	processes, _ := usage.Of(s.registry.ctx, s.pids())
+	pids := s.pids()
+	processes, _ := usage.Of(s.registry.ctx, pids)
 	var used time.Duration
 	for _, p := range processes {
 		used += p.CPU
 	}
 	resting := !m.at.IsZero() && (used-m.used).Abs() <= time.Since(m.at)/20
 	m.at, m.used = time.Now(), used
-	return resting
+	return resting && (runtime.GOOS == "windows" || !slices.ContainsFunc(pids, tree.Runs))
 }
 
 // urlAmong returns the address of a service that listens on these ports, or "".
