@@ -224,6 +224,9 @@ type reference struct {
 
 	// Settles says that all were asked for, so any others could not be taken back.
 	Settles bool `json:"settles,omitempty"`
+
+	// Lines says that only some lines were taken back, in the undo's own paths.
+	Lines bool `json:"lines,omitempty"`
 }
 
 // group is the number by which a change is known.

@@ -169,6 +169,7 @@ func (v *view) stateOf(changes []*Change) string {
 				undone = true
 			default:
 				standing = true
+				undone = undone || v.hasLinesUndone(c.seq, e.Path)
 			}
 		}
 	}

@@ -390,6 +390,10 @@ func (plan *Plan) Change(cause Cause) *Change {
 		left[each.Path] = true
 	}
 	for _, p := range plan.selection.parts {
+		if p.change.isMadeUp() {
+			c.Undoes = append(c.Undoes, p.change.Undoes...)
+			continue
+		}
 		ref := reference{Seq: p.change.seq, Settles: p.whole, Entries: []int{}}
 		for _, i := range p.places {
 			if e := &p.change.Entries[i]; !left[e.Path] || e.omitted() || (!e.counts() && e.Before.Kind == Absent) {
