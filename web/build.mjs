@@ -46,7 +46,10 @@ async function site(assets, entryPoints, copied) {
   pack("licenses.txt", licences.join("\n\n"));
 }
 
-await site("internal/serve/page/assets", { page: "src/main.tsx" }, ["src/index.html", "src/icon.svg"]);
+await site("internal/serve/page/assets", { page: "src/main.tsx", colours: "src/views/changes/colours.ts" }, [
+  "src/index.html",
+  "src/icon.svg",
+]);
 await site("internal/companion/overlay/site/assets", { overlay: "src/overlay/main.tsx", vrm: "src/overlay/vrm.ts" }, [
   "src/overlay/overlay.html",
   "src/icon.svg",

@@ -31,7 +31,7 @@ func TestUndoTakesBackOnlyWhatThePersonAimedAt(t *testing.T) {
 	show(page, "activity")
 	page.DoublePress(".happening", "Undo", func() { page.Want(".happening .badge", "Undone") })
 	page.Hover(browser.Point{X: 5, Y: 5})
-	page.Want(".happening[data-tool=undo]", "")
+	page.Want(".happening .what", "undo")
 
 	// The list holds still under a pointer that rests on a button.
 	aimed := page.Button(".happening[data-tool=file_write]", "Undo")

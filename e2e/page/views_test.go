@@ -14,7 +14,7 @@ import (
 // views names each view, with what shows that it has loaded and is not empty.
 var views = [][2]string{
 	{"terminals", ".pane:nth-of-type(3) .xterm-rows span"}, {"approvals", ".question button:enabled"}, {"tasks", ".markdown"},
-	{"companion", ".markdown"}, {"services", ".service"}, {"activity", ".happening"}, {"usage", ".charts"},
+	{"companion", ".markdown"}, {"changes", ".diff-cell .hljs-keyword"}, {"services", ".service"}, {"activity", ".happening"}, {"usage", ".charts"},
 	{"settings", "[data-device]"}, {"clients", ".section:last-child .row"},
 }
 
@@ -33,7 +33,7 @@ func TestEveryViewFitsInBothLanguagesAndThemes(t *testing.T) {
 	t.Parallel()
 	agent := e2e.NewAgent(t, "--client", "claude", "--tools", "default,companion")
 	page := browser.Open(agent.Rig)
-	for i, empty := range []string{".choices small", ".empty", ".empty", ".hint", ".empty", ".card", ".empty"} {
+	for i, empty := range []string{".choices small", ".empty", ".empty", ".hint", ".empty", ".empty", ".card", ".empty"} {
 		show(page, views[i][0])
 		page.Want(empty, "")
 		page.Screenshot("empty-" + views[i][0])

@@ -53,6 +53,7 @@ func serveWorkbench(b basics, c core, ports *ports, p pages, services *proc.Regi
 	server.Watch("sessions", c.sessions.Changed)
 	server.Watch("workspaces", layout.Changed)
 	server.Watch("audit", c.audit.Changed)
+	server.Watch("history", c.history.Changed)
 	server.Watch("services", services.Changed)
 	server.Watch("agents", c.agents.Changed)
 	server.Watch("clients", b.clients.Changed)

@@ -9,6 +9,7 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 	"github.com/deskrig/deskrig/internal/tools/process"
+	"github.com/deskrig/deskrig/internal/tools/review"
 	"github.com/deskrig/deskrig/internal/tools/system"
 	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
 	"github.com/deskrig/deskrig/internal/tools/worktrees"
@@ -45,6 +46,8 @@ func newServices(b basics, c core) *proc.Registry {
 	b.busyWhile(checkouts.Busy)
 	worktreeTools := &worktrees.Toolset{Worktrees: checkouts, Stacks: tools, Sessions: c.sessions, Agents: c.agents, History: c.history}
 	c.pipeline.Add(tool.Internal(), worktreeTools.Tools()...)
+	reviewTools := &review.Toolset{History: c.history, Editor: c.editor, Worktrees: checkouts}
+	c.pipeline.Add(tool.Internal(), reviewTools.Tools()...)
 	return services
 }
 

@@ -26,6 +26,8 @@ func assetAt(path string) (name, contentType string) {
 		return "index.html", "text/html; charset=utf-8"
 	case "/assets/page.js":
 		return "page.js", "text/javascript; charset=utf-8"
+	case "/assets/colours.js":
+		return "colours.js", "text/javascript; charset=utf-8"
 	case "/assets/page.css":
 		return "page.css", "text/css; charset=utf-8"
 	case "/assets/icon.svg":

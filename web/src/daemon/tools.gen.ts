@@ -316,6 +316,14 @@ export interface Tools {
     input: { name?: string; pid?: number; port?: number; workflow?: string; force?: boolean; dry_run?: boolean } & { host?: string };
     output: ProcessStopped;
   };
+  review_diff: {
+    input: { undo_id?: string; by?: string; since?: string; worktree?: string; file?: string; known?: string } & { host?: string };
+    output: ReviewDiff;
+  };
+  review_undo: {
+    input: { undo_id?: string; by?: string; since?: string; worktree?: string; version?: string; file?: string; hunk?: number; redo?: boolean; force?: boolean } & { host?: string };
+    output: ReviewUndone;
+  };
   screen_read_text: {
     input: { monitor?: number; window?: string; query?: string; ref?: string; headings?: boolean; offset?: number; limit?: number; source?: "accessibility" | "ocr" };
     output: DesktopWindowText;
@@ -475,6 +483,10 @@ export interface Tools {
   undo_list: {
     input: { undo_id?: string; since?: string; by?: string; paths?: Array<string>; all?: boolean; count?: number; open?: boolean; max_paths?: number } & { host?: string };
     output: HistoryChanges;
+  };
+  undo_lookup: {
+    input: { undo_ids: Array<string> } & { host?: string };
+    output: ReviewFound;
   };
   voice_call_start: {
     input: object;
@@ -1269,6 +1281,60 @@ export interface ProcessWorkflowResult {
 export interface ProcessWorkflows {
   file: string;
   workflows: Array<string>;
+}
+
+export interface ReviewDiff {
+  root: string;
+  base?: string;
+  version: string;
+  stamp: string;
+  state?: string;
+  files: Array<ReviewFile>;
+  more_files?: number;
+  left?: Array<HistoryLeft>;
+}
+
+export interface ReviewFile {
+  path: string;
+  from?: string;
+  status: string;
+  state?: string;
+  version: string;
+  before?: ReviewSide;
+  after?: ReviewSide;
+  added: number;
+  removed: number;
+  binary?: boolean;
+  missing?: string;
+  too_large?: boolean;
+  deferred?: boolean;
+  hunks?: Array<ReviewHunk>;
+  below?: string;
+}
+
+export interface ReviewFound {
+  changes: Array<HistorySummary>;
+}
+
+export interface ReviewHunk {
+  old: number;
+  new: number;
+  lines: string;
+  above?: string;
+  undone?: boolean;
+}
+
+export interface ReviewSide {
+  size: number;
+  executable?: boolean;
+  link?: boolean;
+  image?: string;
+}
+
+export interface ReviewUndone {
+  restored: number;
+  left?: Array<HistoryLeft>;
+  head_moved?: boolean;
 }
 
 export interface SearchSkipped {

@@ -1,6 +1,7 @@
 import { companion } from "../companion/view";
 import { activity } from "../views/activity";
 import { approvals } from "../views/approvals";
+import { changes } from "../views/changes";
 import { clients } from "../views/clients";
 import { services } from "../views/services";
 import { settings } from "../views/settings";
@@ -9,7 +10,7 @@ import { terminals } from "../views/terminals";
 import { usage } from "../views/usage";
 import type { View } from "./view";
 
-export const views: View[] = [terminals, approvals, tasks, companion, services, activity, usage, settings, clients];
+export const views: View[] = [terminals, approvals, tasks, companion, changes, services, activity, usage, settings, clients];
 
 /** The views that have an entry in the sidebar. */
 export const mainViews = views.filter((view) => !view.under);

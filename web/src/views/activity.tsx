@@ -1,6 +1,6 @@
 import "./activity.css";
 import { signal } from "@preact/signals";
-import { Activity, ChevronRight, Undo2 } from "lucide";
+import { Activity, ChevronRight, FileDiff, Redo2, Undo2 } from "lucide";
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { live } from "../daemon/live";
@@ -10,9 +10,11 @@ import type { View } from "../shell/view";
 import { clock, day, duration } from "../ui/format";
 import { Badge, Button, Empty, Icon, Loaded, Page, Select, type Tone } from "../ui/parts";
 import { useSteady } from "../ui/steady";
-import { toast } from "../ui/toast";
 import { words } from "../ui/words";
 import { Arguments, outcomeWords, subject } from "./calls";
+import { showChanges } from "./changes/route";
+import { type Change, isRedo, pathsOf } from "./changes/turns";
+import { undoChange } from "./changes/undo";
 
 const t = words({
   title: ["Activity", "活动"],
@@ -45,7 +47,10 @@ const t = words({
   destructive: ["Destructive", "破坏性"],
   undo: ["Undo", "撤销"],
   undone: ["Undone", "已撤销"],
-  undid: ["The change has been undone.", "改动已撤销。"],
+  partly: ["Partly undone", "部分撤销"],
+  redo: ["Redo", "重做"],
+  redone: ["Redone", "已重做"],
+  show: ["Show the change", "查看改动"],
   more: ["Show older", "显示更早的记录"],
   olderPage: ["These are older entries. The newest are not shown.", "以下是较早的记录，最新记录未显示。"],
   newer: ["Show newer", "显示较新的记录"],
@@ -55,7 +60,6 @@ const t = words({
 type Entry = AuditEntry;
 
 const pageSize = 100;
-const maxUndos = 1000;
 const unfiltered = { text: "", client: "", tool: "", outcome: "", since: "" };
 const filters = signal(unfiltered);
 
@@ -78,13 +82,28 @@ const entries = live(
   { topics: ["audit"], inputs: () => [filters.value, passed.value], gap: 250 },
 );
 
+/** How the listed changes stand. One that history has dropped is missing. */
 const changes = live(
   async () => {
-    const listed = await call("undo_list", { all: true, count: maxUndos });
-    return new Map(listed.changes.map((change) => [change.undo_id, change]));
+    const undo_ids = entries.data.peek()?.flatMap(({ undo_id }) => undo_id ?? []) ?? [];
+    const found = undo_ids.length ? (await call("undo_lookup", { undo_ids })).changes : [];
+    return new Map(found.map((change) => [change.undo_id, change]));
   },
-  { topics: ["audit"], gap: 1000 },
+  { topics: ["history"], inputs: () => entries.data.value, gap: 250 },
 );
+
+function ChangeActions({ change, dir }: { change: Change; dir?: string }) {
+  const { undo_id, action, state } = change;
+  const redo = action === "undo" && !isRedo(change);
+  const undo = () => undoChange({ dir, what: pathsOf(change), redo, refresh: changes.refresh }, undo_id);
+  return (
+    <>
+      {state.endsWith("undone") && <Badge>{t(state !== "undone" ? "partly" : redo ? "redone" : "undone")}</Badge>}
+      {dir && <Button look="icon" icon={FileDiff} label={t("show")} onClick={() => showChanges({ dir, undo_id })} />}
+      {state !== "undone" && <Button icon={redo ? Redo2 : Undo2} label={t(redo ? "redo" : "undo")} onClick={undo} />}
+    </>
+  );
+}
 
 function verdict({ outcome, exit_code, consent, destructive }: Entry): [Tone, string] | undefined {
   if (outcome !== "ok") return [outcome === "started" || outcome === "CONSENT_PENDING" ? "plain" : "bad", outcomeWords.or(outcome)];
@@ -97,11 +116,6 @@ function EntryRow({ entry }: { entry: Entry }) {
   const [open, setOpen] = useState(false);
   const [tone, label] = verdict(entry) ?? [];
   const change = changes.data.value?.get(entry.undo_id ?? "");
-  async function undo() {
-    await call("undo", { undo_id: entry.undo_id }, { dir: entry.project });
-    toast({ tone: "good", text: t("undid") });
-    await changes.refresh();
-  }
   return (
     <div class="happening" data-id={entry.id} data-tool={entry.tool}>
       <header>
@@ -109,12 +123,11 @@ function EntryRow({ entry }: { entry: Entry }) {
           <Icon of={ChevronRight} size={13} />
           <time>{clock(entry.time)}</time>
           <span class="clip who">{entry.via === "page" ? t("you") : entry.agent || entry.client || entry.via}</span>
-          <span class="clip what">{entry.tool}</span>
+          <span class="clip what">{change?.action === "undo" ? (isRedo(change) ? "redo" : "undo") : entry.tool}</span>
           <code class="clip spacer">{subject(entry, change?.path)}</code>
           {label && <Badge tone={tone}>{label}</Badge>}
         </button>
-        {entry.undo_id &&
-          (change?.state === "undone" ? <Badge>{t("undone")}</Badge> : <Button icon={Undo2} label={t("undo")} onClick={undo} />)}
+        {change && <ChangeActions change={change} dir={entry.project} />}
         <span class="took">{entry.duration_ms !== undefined && duration(entry.duration_ms)}</span>
       </header>
       {open && (
