@@ -67,8 +67,9 @@ func TestThePageKeepsItsTextAndGetsTheBestPeer(t *testing.T) {
 		page += "<!-- bench:" + name + " -->\nstale\n<!-- /bench:" + name + " -->\nAfter " + name + "\n"
 	}
 	r := sampleRun(t)
-	filled, err := r.fill(page)
-	again, _ := r.fill(filled)
+	tables := map[string]string{"run": r.summary(), "rows": r.rowTable(), "tools": r.toolTable(), "jobs": r.jobTable()}
+	filled, err := fill(page, tables)
+	again, _ := fill(filled, tables)
 	if err != nil || again != filled || strings.Contains(filled, "stale") {
 		t.Fatalf("%v:\n%s\n%s", err, filled, again)
 	}
@@ -77,7 +78,7 @@ func TestThePageKeepsItsTextAndGetsTheBestPeer(t *testing.T) {
 			t.Errorf("no %q in\n%s", want, filled)
 		}
 	}
-	if _, err := r.fill("No markers"); err == nil {
+	if _, err := fill("No markers", tables); err == nil {
 		t.Error("a page without markers was taken")
 	}
 }

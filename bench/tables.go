@@ -15,29 +15,35 @@ const rowsHeading = "| Operation | Deskrig | p95 | Best peer | Ratio | Floor | O
 // publish rewrites the page's tables and the chart.
 func (r *run) publish() error {
 	docs := filepath.Join(e2e.Checkout(), "docs")
-	path := filepath.Join(docs, "performance.md")
-	old, err := os.ReadFile(path)
-	if err != nil {
-		return err
+	pages := map[string]map[string]string{
+		"performance.md":   {"run": r.summary(), "rows": r.rowTable(), "jobs": r.jobTable()},
+		"tools/timings.md": {"tools": r.toolTable()},
 	}
-	page, err := r.fill(string(old))
-	if err == nil {
-		err = os.WriteFile(filepath.Join(docs, "images", "performance.svg"), []byte(r.chart()), 0o644)
+	for name, tables := range pages {
+		path := filepath.Join(docs, name)
+		old, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		page, err := fill(string(old), tables)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(page), 0o644)
+	return os.WriteFile(filepath.Join(docs, "images", "performance.svg"), []byte(r.chart()), 0o644)
 }
 
 // fill replaces what stands between a page's markers.
-func (r *run) fill(page string) (string, error) {
-	for name, text := range map[string]string{"run": r.summary(), "rows": r.rowTable(), "tools": r.toolTable(), "jobs": r.jobTable()} {
+func fill(page string, tables map[string]string) (string, error) {
+	for name, text := range tables {
 		begin, end := "<!-- bench:"+name+" -->\n", "<!-- /bench:"+name+" -->"
 		before, rest, _ := strings.Cut(page, begin)
 		_, after, found := strings.Cut(rest, end)
 		if !found {
-			return "", fmt.Errorf("docs/performance.md needs the lines %s and %s", strings.TrimSpace(begin), end)
+			return "", fmt.Errorf("it needs the lines %s and %s", strings.TrimSpace(begin), end)
 		}
 		page = before + begin + "\n" + text + "\n" + end + after
 	}

@@ -27,8 +27,11 @@ NAME=value for a map. --json takes the arguments as one object, from standard in
 		DisableFlagParsing: true,
 		ValidArgsFunction:  a.completeCall,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+			if len(args) == 0 || args[0] == "--help" || args[0] == "-h" {
 				return cmd.Help()
+			}
+			if strings.HasPrefix(args[0], "-") {
+				return fault.New(fault.InvalidArgument, "The tool's name comes first, as in: deskrig call TOOL %.40s …", args[0])
 			}
 			if len(args) == 2 && (args[1] == "--help" || args[1] == "-h") {
 				return a.describe(cmd.Context(), args[0])

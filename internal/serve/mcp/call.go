@@ -91,6 +91,7 @@ type content struct {
 	Data []byte `json:"data,omitempty"`
 }
 
+// render gives no structuredContent, because several clients then hide the text.
 func render(reply tool.Reply, revision string) *callResult {
 	result := &callResult{Content: []content{{Type: "text", Text: reply.Text()}}, IsError: reply.Error != nil}
 	for _, image := range reply.Images {

@@ -3,11 +3,13 @@
 package guide
 
 // Instructions are given to every agent when it connects.
-const Instructions = `Deskrig is the person's workbench: terminals that outlive you, files with undo, services and ports.
+const Instructions = `Deskrig is the person's workbench: terminals that outlive you, undo for any change to files, services, and other agents.
 - One command: execute_command. Shell state, a REPL, a prompt or a full-screen program: session_create, then session_execute and session_send_input.
-- A server or watcher: process_start, which waits until it is ready. A whole stack: workflow_run.
+- A server or watcher: process_start, which waits until it is ready. The project's whole stack, with or without a stack file: workflow_run.
+- undo takes back your changes to the project, also those of commands and of your own tools; dry_run shows the diff.
+- To hand work to another agent: agent_run, with worktree if both of you will edit. It returns the whole reply.
 - status "running" means that the work goes on. Wait with session_read_output (wait, until); never sleep or run it again.
-- For a plain local edit prefer your own tools. Use file_* for other encodings, huge files, undo, clean-ups and other hosts.
+- For a plain local edit prefer your own tools. Use file_* for other encodings, huge files, PDF and Office files, clean-ups and other hosts.
 - A result is one line of JSON, then any output verbatim. An error says what to do next. After CONSENT_PENDING repeat the same call; after a refusal tell the person, and do not work around it.`
 
 // Prompt is a text that a person can have their agent's client send.
