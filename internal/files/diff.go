@@ -3,16 +3,17 @@ package files
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/deskrig/deskrig/internal/base/charset"
+	"github.com/deskrig/deskrig/internal/history/linediff"
 )
 
 const (
 	// FullContext is the lines around a change that a person is used to.
-	FullContext = 3
+	FullContext = linediff.UsualContext
 
 	// contextBytes bounds the context on each side, for files of very long lines.
 	contextBytes = 2000
@@ -149,9 +150,13 @@ type excerpt struct {
 	after int
 }
 
-func (e excerpt) String() string { return strings.ToValidUTF8(e.lead+string(e.text)+e.trail, "\uFFFD") }
+// lines returns them as they are shown, from at most so many bytes.
+func (e excerpt) lines(most int) [][]byte {
+	shown := slices.Concat([]byte(e.lead), e.text[:min(len(e.text), most)], []byte(e.trail))
+	return linediff.Split(bytes.ToValidUTF8(shown, []byte("\uFFFD")))
+}
 
-func (e excerpt) lines() int {
+func (e excerpt) count() int {
 	n := bytes.Count(e.text, []byte("\n"))
 	if len(e.text) > 0 && e.text[len(e.text)-1] != '\n' {
 		n++
@@ -161,54 +166,17 @@ func (e excerpt) lines() int {
 
 // hunks compares two excerpts. Its text may stop anywhere after limit.
 func hunks(old, fresh excerpt, context, limit int) string {
-	var out strings.Builder
-	header := func(oldLine, oldCount, freshLine, freshCount int) {
-		fmt.Fprintf(&out, "@@ -%s +%s @@\n", lineRange(old.after+oldLine, oldCount), lineRange(fresh.after+freshLine, freshCount))
-	}
-	show := func(mark byte, line string) {
-		out.WriteByte(mark)
-		if out.WriteString(line); !strings.HasSuffix(line, "\n") {
-			out.WriteString("\n\\ No newline at end of file\n")
-		}
-	}
-	if old.lines()+fresh.lines() > maxCompared {
-		header(1, old.lines(), 1, fresh.lines())
-		for i, side := range [...]excerpt{old, fresh} {
-			side.text = side.text[:min(len(side.text), limit)]
-			for line := range strings.Lines(side.String()) {
-				show("-+"[i], line)
-			}
-		}
+	var out bytes.Buffer
+	if old.count()+fresh.count() > maxCompared {
+		linediff.WriteHeader(&out, old.after, old.count(), fresh.after, fresh.count())
+		linediff.WriteLines(&out, '-', old.lines(limit))
+		linediff.WriteLines(&out, '+', fresh.lines(limit))
 		return out.String()
 	}
-	before := old.String()
-	unified, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, fresh.String()), context)
-	if err != nil {
-		return ""
-	}
-	// The library's own text gives an empty range the length 1, and without
-	// context every plain insertion or deletion has one.
-	for _, hunk := range unified.Hunks {
-		var count [3]int
-		for _, line := range hunk.Lines {
-			count[line.Kind]++
-		}
-		header(hunk.FromLine, len(hunk.Lines)-count[udiff.Insert], hunk.ToLine, len(hunk.Lines)-count[udiff.Delete])
-		for _, line := range hunk.Lines {
-			show([...]byte{udiff.Delete: '-', udiff.Insert: '+', udiff.Equal: ' '}[line.Kind], line.Content)
-		}
-	}
+	oldLines := old.lines(math.MaxInt)
+	layout := linediff.Layout{Context: context, OldSkipped: old.after, NewSkipped: fresh.after}
+	layout.Write(&out, oldLines, linediff.Edits(oldLines, fresh.lines(math.MaxInt)))
 	return out.String()
-}
-
-func lineRange(first, count int) string {
-	switch count {
-	case 0:
-		return fmt.Sprint(first-1, ",0")
-	case 1:
-		return fmt.Sprint(first)
-	}
-	return fmt.Sprint(first, ",", count)
 }
 
 func contextStart(text []byte, at, lines int) int {

@@ -1,15 +1,15 @@
 package connect
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/splice"
+	"github.com/deskrig/deskrig/internal/history/linediff"
 )
 
 // Subject is which of Deskrig's parts in a client a change is about.
@@ -235,8 +235,14 @@ func (change *Change) Diff() string {
 	from, to := strings.LastIndexByte(head, '\n')+1, strings.IndexByte(tail+"\n", '\n')
 	head, tail = head[:from]+hide(head[from:]), hide(tail[:to])+tail[to:]
 	before, after = head+before[start:len(before)-same]+tail, head+after[start:len(after)-same]+tail
-	diff, _ := udiff.ToUnified(change.Path, change.Path, before, udiff.Lines(before, after), 0)
-	return diff
+	lines := linediff.Split([]byte(before))
+	edits := linediff.Edits(lines, linediff.Split([]byte(after)))
+	if len(edits) == 0 {
+		return ""
+	}
+	diff := bytes.NewBufferString("--- " + change.Path + "\n+++ " + change.Path + "\n")
+	linediff.Layout{}.Write(diff, lines, edits)
+	return diff.String()
 }
 
 // Apply makes the change, and returns the path of the backup if it made one.

@@ -5,14 +5,22 @@ import (
 	"fmt"
 )
 
-// contextLines is how many unchanged lines stand around a change.
-const contextLines = 3
+// UsualContext is how many unchanged lines people expect around a change.
+const UsualContext = 3
 
-// Hunks groups edits that are so near that their context would meet.
-func Hunks(edits []Edit) (hunks [][]Edit) {
+// Layout is how a unified diff is written.
+type Layout struct {
+	Context int
+
+	// OldSkipped and NewSkipped are the lines that come before texts which are only excerpts.
+	OldSkipped, NewSkipped int
+}
+
+// hunks groups edits that are so near that their context would meet.
+func (l Layout) hunks(edits []Edit) (hunks [][]Edit) {
 	for len(edits) > 0 {
 		count := 1
-		for count < len(edits) && edits[count].Start-edits[count-1].End <= 2*contextLines {
+		for count < len(edits) && edits[count].Start-edits[count-1].End <= 2*l.Context {
 			count++
 		}
 		hunks = append(hunks, edits[:count])
@@ -30,23 +38,33 @@ func Count(edits []Edit) (added, removed int) {
 	return added, removed
 }
 
-// WriteUnified writes the hunks of a unified diff.
+// WriteUnified writes the hunks of a unified diff, in the usual layout.
 func WriteUnified(out *bytes.Buffer, old [][]byte, edits []Edit) {
-	shift := 0
-	for _, hunk := range Hunks(edits) {
-		start := max(0, hunk[0].Start-contextLines)
-		end := min(len(old), hunk[len(hunk)-1].End+contextLines)
+	Layout{Context: UsualContext}.Write(out, old, edits)
+}
+
+// Write writes the hunks of a unified diff.
+func (l Layout) Write(out *bytes.Buffer, old [][]byte, edits []Edit) {
+	shift := l.NewSkipped
+	for _, hunk := range l.hunks(edits) {
+		start := max(0, hunk[0].Start-l.Context)
+		end := min(len(old), hunk[len(hunk)-1].End+l.Context)
 		added, removed := Count(hunk)
-		fmt.Fprintf(out, "@@ -%s +%s @@\n", span(start, end-start), span(start+shift, end-start+added-removed))
+		WriteHeader(out, start+l.OldSkipped, end-start, start+shift, end-start+added-removed)
 		shift += added - removed
 		for _, edit := range hunk {
-			writeLines(out, ' ', old[start:edit.Start])
-			writeLines(out, '-', old[edit.Start:edit.End])
-			writeLines(out, '+', edit.Lines)
+			WriteLines(out, ' ', old[start:edit.Start])
+			WriteLines(out, '-', old[edit.Start:edit.End])
+			WriteLines(out, '+', edit.Lines)
 			start = edit.End
 		}
-		writeLines(out, ' ', old[start:end])
+		WriteLines(out, ' ', old[start:end])
 	}
+}
+
+// WriteHeader begins a hunk. Its starts count from 0.
+func WriteHeader(out *bytes.Buffer, oldStart, oldCount, newStart, newCount int) {
+	fmt.Fprintf(out, "@@ -%s +%s @@\n", span(oldStart, oldCount), span(newStart, newCount))
 }
 
 // span counts lines from 1. One without lines is named by the line before it.
@@ -60,7 +78,8 @@ func span(start, count int) string {
 	return fmt.Sprintf("%d,%d", start+1, count)
 }
 
-func writeLines(out *bytes.Buffer, sign byte, lines [][]byte) {
+// WriteLines puts a sign before each.
+func WriteLines(out *bytes.Buffer, sign byte, lines [][]byte) {
 	for _, line := range lines {
 		out.WriteByte(sign)
 		out.Write(line)
