@@ -21,7 +21,7 @@ type Span struct{ Start, End int }
 func Compare(old, fresh []byte) Comparison {
 	c := Comparison{Old: Split(old), New: Split(fresh)}
 	shift := 0
-	for _, edits := range Hunks(Edits(c.Old, c.New)) {
+	for _, edits := range usual.hunks(Edits(c.Old, c.New)) {
 		added, removed := Count(edits)
 		start, end := edits[0].Start, edits[len(edits)-1].End
 		c.Hunks = append(c.Hunks, Hunk{Edits: edits, Old: Span{start, end}, New: Span{start + shift, end + shift + added - removed}})
@@ -32,7 +32,7 @@ func Compare(old, fresh []byte) Comparison {
 
 // Around returns a hunk's old lines with their context.
 func (c Comparison) Around(hunk Hunk) Span {
-	return Span{max(0, hunk.Old.Start-contextLines), min(len(c.Old), hunk.Old.End+contextLines)}
+	return Span{max(0, hunk.Old.Start-UsualContext), min(len(c.Old), hunk.Old.End+UsualContext)}
 }
 
 // With returns the old text with only this hunk made.
@@ -54,7 +54,7 @@ func (c Comparison) Undone(later []byte) []bool {
 	sinceOld := Edits(c.Old, lines)
 	for i, hunk := range c.Hunks {
 		// Among equal lines, an edit may be found a little way from where it was made.
-		near := Span{hunk.New.Start - contextLines, hunk.New.End + contextLines}
+		near := Span{hunk.New.Start - UsualContext, hunk.New.End + UsualContext}
 		undone[i] = slices.ContainsFunc(sinceNew, near.meets) && !slices.ContainsFunc(sinceOld, hunk.Old.meets)
 	}
 	return undone

@@ -16,6 +16,8 @@ type Layout struct {
 	OldSkipped, NewSkipped int
 }
 
+var usual = Layout{Context: UsualContext}
+
 // hunks groups edits that are so near that their context would meet.
 func (l Layout) hunks(edits []Edit) (hunks [][]Edit) {
 	for len(edits) > 0 {
@@ -40,7 +42,7 @@ func Count(edits []Edit) (added, removed int) {
 
 // WriteUnified writes the hunks of a unified diff, in the usual layout.
 func WriteUnified(out *bytes.Buffer, old [][]byte, edits []Edit) {
-	Layout{Context: UsualContext}.Write(out, old, edits)
+	usual.Write(out, old, edits)
 }
 
 // Write writes the hunks of a unified diff.
