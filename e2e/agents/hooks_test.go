@@ -139,3 +139,18 @@ func TestAHookNeverStandsInTheWay(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookTellsOfACrashedService(t *testing.T) {
+	t.Parallel()
+	r := e2e.NewRig(t)
+	hook(r, "beforeSubmitPrompt", e2e.Args{"prompt": "Fix the API"})
+	e2e.Run(t, r.Program("mkfifo", "gate"))
+	r.MustCLI("call", "process_start", "--name", "api", "--command", "echo up; cat gate; exit 3", "--ready_log", "up")
+	r.Write("gate", "no database\n")
+	var answer string
+	e2e.Eventually(t, "a hook has news", func() bool {
+		answer = hook(r, "postToolUse", e2e.Args{"tool_name": "Read"})
+		return answer != ""
+	})
+	wantIn(t, answer, `"additional_context"`, "The service api crashed with exit code 3", "no database")
+}

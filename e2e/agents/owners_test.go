@@ -81,3 +81,40 @@ func TestANameInUseIsNotAnotherShell(t *testing.T) {
 	create(owner, "folder", e2e.Args{}).WantField("existing", true)
 	create(owner, "folder", e2e.Args{"cwd": "api"}).WantField("existing", true)
 }
+
+func TestEndingAnotherAgentsServiceAsksAndTells(t *testing.T) {
+	t.Parallel()
+	r := e2e.NewRig(t)
+	human := &person{choice: "once"}
+	owner, other := r.Agent("--client", "claude"), human.connect(r, "--client", "codex")
+	start := e2e.Args{"name": "api", "command": "echo up; sleep 600", "ready_log": "up"}
+	for _, each := range []struct {
+		tool, verb, done string
+		args             e2e.Args
+	}{
+		{"process_stop", "stop", "stopped", e2e.Args{"name": "api"}},
+		{"process_stop", "stop", "stopped", e2e.Args{"workflow": "*"}},
+		{"process_start", "restart", "restarted", e2e.Args{"name": "api", "replace": true}},
+	} {
+		owner.Call("process_start", start).WantOK()
+		wantIn(t, other.Call("process_list", nil).Text, `"agent":"claude"`)
+		other.Call(each.tool, each.args).WantOK()
+		wantIn(t, human.questions(), each.verb+" the service api, which the agent claude is using")
+		wantIn(t, owner.Call("system_info", nil).Str("notice"), "The agent codex has "+each.done+" the service api")
+	}
+	other.Call("process_stop", e2e.Args{"name": "api"}).WantOK()
+	if asked := human.questions(); asked != "" {
+		t.Errorf("stopping what it started asked: %s", asked)
+	}
+}
+
+func TestLsShowsWhatIsAlive(t *testing.T) {
+	t.Parallel()
+	r := e2e.NewRig(t)
+	agent := r.Agent("--client", "claude")
+	agent.Call("session_create", e2e.Args{"name": "alive"}).WantOK()
+	agent.Call("session_create", e2e.Args{"name": "over", "command": "exit"})
+	e2e.Eventually(t, "only one is listed", func() bool { return !strings.Contains(r.MustCLI("ls"), "over") })
+	wantIn(t, r.MustCLI("ls"), "alive", "--all adds 1 session")
+	wantIn(t, r.MustCLI("ls", "--all"), "alive", "over")
+}

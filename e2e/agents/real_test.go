@@ -100,8 +100,8 @@ func TestAPlainAgentsOwnToolsAreOnRecordAndItDelegates(t *testing.T) {
 				t.Errorf("the log has %q, want %q", got, want)
 			}
 
-			wantChanges(r, kind+": ours.txt", kind+": new.txt", kind+": .env notes.txt")
-			for _, change := range changes(r) {
+			wantChanges(r, kind+": ours.txt", kind+": new.txt", kind+": .env notes.txt", "outside: .env notes.txt")
+			for _, change := range changes(r)[:3] {
 				if change.Turn != entries[0].Turn || change.Prompt != cue {
 					t.Errorf("%+v is not under the prompt", change)
 				}

@@ -148,7 +148,7 @@ func TestRunPassesEverythingThrough(t *testing.T) {
 	if got := rig.CLI("run", "no-such-program"); got.Code == 0 || !strings.Contains(got.Stderr, "not on PATH") {
 		t.Fatalf("got %+v", got)
 	}
-	if listed := rig.MustCLI("ls", "--json"); listed != `{"sessions":[]}`+"\n" {
+	if listed := rig.MustCLI("ls", "--all", "--json"); listed != `{"sessions":[]}`+"\n" {
 		t.Fatalf("left behind: %s", listed)
 	}
 }

@@ -154,7 +154,7 @@ func TestInspectorCLI(t *testing.T) {
 		t.Fatalf("the pages hold %d bytes, not %d", len(whole), len(want))
 	}
 	call("session_close", id)
-	if listed := rig.MustCLI("ls"); strings.Contains(listed, made.ID) {
+	if listed := rig.MustCLI("ls", "--all"); strings.Contains(listed, made.ID) {
 		t.Fatalf("still listed: %s", listed)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ import (
 
 func agentCommand(a *app) *cobra.Command {
 	var options launch.Launch
+	var worktree string
 	cmd := &cobra.Command{
 		Use:   "agent KIND [-- ARG…]",
 		Short: "Start an agent that is connected to Deskrig and shows its state",
@@ -35,16 +37,17 @@ func agentCommand(a *app) *cobra.Command {
 				return cmp.Or(broken, err)
 			}
 			options.Args = args[1:]
-			return a.startAgent(cmd.Context(), profile, options)
+			return a.startAgent(cmd.Context(), profile, options, worktree)
 		},
 	}
 	cmd.Flags().StringVar(&options.Prompt, "prompt", "", "begin with this prompt")
+	cmd.Flags().StringVar(&worktree, "worktree", "", "work in the worktree of this `NAME`, which is made if need be")
 	cmd.Flags().BoolVar(&options.Resume, "resume", false, "continue this folder's latest conversation")
 	cmd.Flags().StringVar(&options.Conversation, "conversation", "", "continue the conversation with this `ID`")
 	return cmd
 }
 
-func (a *app) startAgent(ctx context.Context, profile launch.Profile, options launch.Launch) error {
+func (a *app) startAgent(ctx context.Context, profile launch.Profile, options launch.Launch, worktree string) error {
 	env, err := profile.Environ(a.home, a.claim.Env)
 	if err != nil {
 		return err
@@ -54,8 +57,14 @@ func (a *app) startAgent(ctx context.Context, profile launch.Profile, options la
 		return err
 	}
 	program := launch.Unwrap(env, path)
+	if worktree != "" {
+		if err := a.enterWorktree(ctx, worktree); err != nil {
+			return err
+		}
+		env = env.With("PWD", a.claim.Dir)
+	}
 	// Without a daemon the agent works all the same.
-	in := agents.LaunchInput{Name: profile.Name, Kind: profile.Kind, Conversation: options.Conversation}
+	in := agents.LaunchInput{Name: profile.Name, Kind: profile.Kind, Conversation: options.Conversation, Dir: a.claim.Dir}
 	handoff, _ := agents.Launched.Call(ctx, a.tools(), in)
 	if profile.Kind == "" {
 		return startCommand(program, profile, options, env)
@@ -69,6 +78,15 @@ func (a *app) startAgent(ctx context.Context, profile launch.Profile, options la
 		return err
 	}
 	return become(append(program, plan.Args...), plan.Env, "")
+}
+
+func (a *app) enterWorktree(ctx context.Context, name string) error {
+	path, err := addWorktree(ctx, a, name, "")
+	if err != nil {
+		return err
+	}
+	a.claim.Dir = path
+	return os.Chdir(path)
 }
 
 // planClient adds only what the user's own settings lack: Deskrig's entry, and its hooks.

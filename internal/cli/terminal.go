@@ -35,10 +35,10 @@ func (a *app) closeSession(ctx context.Context, id string) error {
 }
 
 func lsCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:   "ls",
-		Short: "List the sessions, services and agents of every project",
+		Short: "List the live sessions, services and agents of every project",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listed, err := a.sessions(cmd.Context())
@@ -50,22 +50,34 @@ func lsCommand(a *app) *cobra.Command {
 			}
 			// While the config is broken or [clients.cli] withholds the tool, the sessions must do.
 			live, _ := agents.List.Call(cmd.Context(), a.tools(), tool.None{})
+			total := len(listed.Sessions)
+			if !all {
+				listed.Sessions = slices.DeleteFunc(listed.Sessions, hasEnded)
+			}
 			if asJSON {
 				return printJSON(struct {
 					*terminaltools.Listing
-					Agents []agents.Listed `json:"agents"`
+					Agents []agents.Listed `json:"agents,omitempty"`
 				}{listed, live.Agents})
 			}
-			return cmp.Or(printSessions(listed.Sessions), printAgents(live.Agents))
+			return cmp.Or(printSessions(listed.Sessions, total-len(listed.Sessions)), printAgents(live.Agents))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "also list the sessions that have ended")
 	return cmd
 }
 
-func printSessions(sessions []terminaltools.Listed) error {
+func hasEnded(s terminaltools.Listed) bool {
+	return !slices.Contains([]terminal.Status{terminal.Idle, terminal.Running, terminal.WaitingInput}, s.Status)
+}
+
+func printSessions(sessions []terminaltools.Listed, hidden int) error {
+	if hidden > 0 {
+		defer fmt.Printf("--all adds %s that ended.\n", counted(hidden, "session"))
+	}
 	if len(sessions) == 0 {
-		fmt.Println("There are no sessions.")
+		fmt.Println("There are no live sessions.")
 		return nil
 	}
 	rows := [][]string{{"ID", "NAME", "KIND", "STATUS", "CLIENT", "AGENT", "FOLDER", "COMMAND"}}

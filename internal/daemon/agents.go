@@ -9,10 +9,11 @@ import (
 	"github.com/deskrig/deskrig/internal/guard/consent"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/agents"
+	"github.com/deskrig/deskrig/internal/tools/worktrees"
 )
 
 // startAgents follows the agents through their hooks, and lets them use each other.
-func startAgents(b basics, c core, p pages, standalone bool) *dispatch.Dispatcher {
+func startAgents(b basics, c core, p pages, checkouts *worktrees.Toolset, standalone bool) *dispatch.Dispatcher {
 	ledger := agents.Ledger{Life: b.ctx, Audit: c.audit, History: c.history, Log: b.log}
 	tracker := track.New(b.ctx, track.Options{Roster: c.agents, Sessions: c.sessions, Ledger: ledger.Begin, Watched: p.workbench.Watched})
 	b.run(tracker.Run)
@@ -27,7 +28,7 @@ func startAgents(b basics, c core, p pages, standalone bool) *dispatch.Dispatche
 	b.run(dispatcher.Run)
 	tools := &agents.Toolset{
 		Home: b.home, Config: b.config, Policy: c.policy, Roster: c.agents, Tracker: tracker, Queue: c.queue, Dispatcher: dispatcher,
-		Layout: p.layout, Standalone: standalone, CompanionOn: p.overlay.Watched,
+		Worktrees: checkouts, Layout: p.layout, Standalone: standalone, CompanionOn: p.overlay.Watched,
 	}
 	c.pipeline.Add(tool.Toolset{Name: "agents", Default: true}, tools.Tools()...)
 	c.pipeline.Add(tool.Internal(), tools.Internal()...)

@@ -49,11 +49,11 @@ func build(home config.Home, standalone bool) *Daemon {
 
 	addTerminalTools(b, c)
 	addFileTools(b, c)
-	services := newServices(b, c)
+	services, checkouts := newServices(b, c)
 	addSystemTools(b, c, d.Health)
 
 	pages := newPages(b, c)
-	dispatcher := startAgents(b, c, pages, standalone)
+	dispatcher := startAgents(b, c, pages, checkouts, standalone)
 	startRelay(b, c, newDesks(b, c), newVoice(b, c), dispatcher, pages.watched)
 
 	b.onStop(ports.bridge.Close)

@@ -21,7 +21,7 @@ func addTerminalTools(b basics, c core) {
 	c.pipeline.Add(tool.Internal(), tools.Internal()...)
 }
 
-func newServices(b basics, c core) *proc.Registry {
+func newServices(b basics, c core) (*proc.Registry, *worktrees.Toolset) {
 	services := proc.NewRegistry(b.ctx, c.sessions, b.home.Path("service-ports.json"))
 	services.OnCrash = func(crash proc.Crash) { process.TellOfCrash(c.agents, crash) }
 	c.policy.Servers = services
@@ -48,7 +48,7 @@ func newServices(b basics, c core) *proc.Registry {
 	c.pipeline.Add(tool.Internal(), worktreeTools.Tools()...)
 	reviewTools := &review.Toolset{History: c.history, Editor: c.editor, Worktrees: checkouts}
 	c.pipeline.Add(tool.Internal(), reviewTools.Tools()...)
-	return services
+	return services, worktreeTools
 }
 
 func addSystemTools(b basics, c core, health func() admin.Health) {

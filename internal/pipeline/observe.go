@@ -24,9 +24,10 @@ const (
 )
 
 // beginSpan has history give the changes from now on to the call's commands. It
-// returns nil for a call without any that may write.
+// returns nil for a call without any that may write. The set-up of a child agent's
+// worktree runs there, and the call goes on long after it.
 func (c *call) beginSpan(ctx context.Context) (*history.Span, error) {
-	if !c.verdict.MayWrite || c.effects.DryRun {
+	if !c.verdict.MayWrite || c.effects.DryRun || c.effects.Starts != "" {
 		return nil, nil
 	}
 	var dirs, texts []string

@@ -29,6 +29,9 @@ type Child struct {
 	// Spec says where it runs and for whom. Project is the one that it works in.
 	Spec    terminal.Spec
 	Project string
+
+	// Prepare, unless it is nil, makes its folder ready.
+	Prepare func(context.Context) error
 }
 
 // Handoff is what a launcher is told of the task that it was started for.
@@ -49,15 +52,16 @@ func (d *Dispatcher) Send(task tasks.Task, to *roster.Agent) (tasks.Task, error)
 	return d.Queue.Release(task.ID, task.Duplex, true)
 }
 
-// CheckRoom returns an error if no further child may be started.
-func (d *Dispatcher) CheckRoom() error {
+// CheckRoom returns an error if no further child may be started. At depth 0 a person
+// starts it, who may start any number.
+func (d *Dispatcher) CheckRoom(depth int) error {
 	var names []string
 	for _, agent := range d.Roster.List() {
-		if agent.Parent != "" {
+		if agent.Depth > 0 {
 			names = append(names, agent.Name)
 		}
 	}
-	if len(names) < d.Config.Last().Agent.MaxChildren {
+	if depth == 0 || len(names) < d.Config.Last().Agent.MaxChildren {
 		return nil
 	}
 	return fault.New(fault.Busy, "Agents have started %d others already (%.200s), which is max_children under [agent] in config.toml. "+
@@ -68,7 +72,7 @@ func (d *Dispatcher) CheckRoom() error {
 func (d *Dispatcher) Start(task tasks.Task, child Child) (tasks.Task, error) {
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	if err := d.CheckRoom(); err != nil {
+	if err := d.CheckRoom(task.Depth); err != nil {
 		return task, err
 	}
 	identity := roster.Identity{Name: child.Profile.Name, Kind: child.Profile.Kind, Parent: task.Sender, Depth: task.Depth}
@@ -83,10 +87,10 @@ func (d *Dispatcher) Start(task tasks.Task, child Child) (tasks.Task, error) {
 		_, err = d.Queue.Take(task.ID, taker)
 	}
 	var work func(context.Context) outcome
-	if err == nil && child.Profile.Kind == "" {
-		work = func(ctx context.Context) outcome { return d.runProfile(ctx, task, agent, child) }
+	if err == nil && child.Prepare != nil {
+		work = func(ctx context.Context) outcome { return d.prepareAndStart(ctx, task, agent, child) }
 	} else if err == nil {
-		work, err = d.startClient(task, agent, child)
+		work, err = d.startChild(task, agent, child)
 	}
 	if err != nil {
 		failed, _ := d.Queue.Complete(task.ID, taker, err.Error(), false) // the caller gets the error itself
@@ -99,8 +103,29 @@ func (d *Dispatcher) Start(task tasks.Task, child Child) (tasks.Task, error) {
 	return task, nil
 }
 
-// startClient runs under d.starting, so that the launcher's first call finds its record.
-func (d *Dispatcher) startClient(task tasks.Task, agent *roster.Agent, child Child) (func(context.Context) outcome, error) {
+func (d *Dispatcher) prepareAndStart(ctx context.Context, task tasks.Task, agent *roster.Agent, child Child) outcome {
+	preparing, cancel := d.limited(ctx, task)
+	err := child.Prepare(preparing)
+	cancel()
+	var work func(context.Context) outcome
+	if err == nil {
+		d.starting.Lock()
+		work, err = d.startChild(task, agent, child)
+		d.starting.Unlock()
+	}
+	if err != nil {
+		agent.End()
+		return outcome{reply: agent.Name + " did not start. " + err.Error()}
+	}
+	return work(ctx)
+}
+
+// startChild runs under d.starting, so that the launcher's first call finds its record.
+// It returns the rest of the work.
+func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Child) (func(context.Context) outcome, error) {
+	if child.Profile.Kind == "" {
+		return func(ctx context.Context) outcome { return d.runProfile(ctx, task, agent, child) }, nil
+	}
 	spec := child.Spec
 	spec.Kind = terminal.Program
 	spec.Words = []string{child.Launcher, "agent", child.Profile.Name}

@@ -73,7 +73,7 @@ func (d *Dispatcher) conversation(task tasks.Task, agent *roster.Agent, deliver 
 
 // limited ends the work on another agent's prompt after max_minutes. A person's task has no limit.
 func (d *Dispatcher) limited(ctx context.Context, task tasks.Task) (context.Context, context.CancelFunc) {
-	if task.Sender == "" {
+	if task.Depth == 0 {
 		return context.WithCancel(ctx)
 	}
 	minutes := d.Config.Last().Agent.MaxMinutes

@@ -29,7 +29,7 @@ func promptOf(task tasks.Task, to *roster.Agent) prompt {
 	case task.Aloud:
 		notes = []string{"Your final message is read aloud to them, so keep it short."}
 	}
-	if task.Project != "" && task.Project != details.Project {
+	if task.Project != "" && task.Project != details.Project && (to.Parent == "" || to.Parent != task.Sender) {
 		notes = append(notes, "It was sent from "+task.Project+".")
 	}
 	if len(task.Duplex.Actions) > 0 {

@@ -89,6 +89,9 @@ type Task struct {
 	To     string `json:"to,omitempty"`
 	Depth  int    `json:"depth,omitempty"`
 
+	// Worktree is the folder of the one that its agent was started in.
+	Worktree string `json:"worktree,omitempty"`
+
 	// Unread says that the sender has not fetched the reply. News says that it has not
 	// even heard that the task has ended, or needs a person.
 	Unread bool `json:"unread,omitempty"`

@@ -15,7 +15,7 @@ const maxAlerts = 8
 // terminals has its own window, and the end of a child's turn is its parent's news.
 func (t *Tracker) alert(e *entry) {
 	state := e.status.state
-	if e.session == nil || state == roster.Working || (e.agent.Parent != "" && !e.status.asking) {
+	if e.session == nil || state == roster.Working || (e.agent.Depth > 0 && !e.status.asking) {
 		return
 	}
 	what := map[roster.State]string{

@@ -27,6 +27,7 @@ type Entry struct {
 	URL       string  `json:"url,omitempty"`
 	Question  string  `json:"question,omitempty"`
 	Owned     bool    `json:"owned"`
+	Agent     string  `json:"agent,omitempty"`
 	CPU       float64 `json:"cpu_percent"`
 	Memory    uint64  `json:"memory_bytes"`
 	Restarts  *int    `json:"restarts,omitempty"`

@@ -24,6 +24,9 @@ type Target struct {
 	Project string
 	Owned   bool
 
+	// Creator is its service's or session's.
+	Creator any
+
 	Processes []Process
 
 	registry *Registry
@@ -76,7 +79,7 @@ func (r *Registry) TargetByPID(ctx context.Context, pid int) (*Target, error) {
 }
 
 func (s *Service) target() *Target {
-	t := &Target{Name: s.spec.Name, Project: s.Project(), Owned: true, service: s}
+	t := &Target{Name: s.spec.Name, Project: s.Project(), Owned: true, Creator: s.Owner().Creator, service: s}
 	for _, pid := range s.pids() {
 		t.Processes = append(t.Processes, Process{Process: tree.Process{PID: pid}})
 	}
@@ -120,6 +123,7 @@ func (r *Registry) target(ctx context.Context, pids []int) (*Target, error) {
 	sessions = slices.Compact(sessions)
 	if len(sessions) == 1 && sessions[0] != nil {
 		t.Owned, t.Project = true, sessions[0].Project
+		t.Creator = sessions[0].Creator
 	}
 	return t, nil
 }

@@ -32,6 +32,16 @@ type Plan struct {
 	file *File
 }
 
+// Restarts names the units that are asked to start again.
+func (p *Plan) Restarts() (names []string) {
+	for _, u := range p.Units {
+		if u.restart {
+			names = append(names, u.Name)
+		}
+	}
+	return names
+}
+
 // Unit is a service or a step of a plan.
 type Unit struct {
 	proc.Spec

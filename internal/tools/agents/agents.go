@@ -12,6 +12,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/guard/policy"
 	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/worktrees"
 )
 
 // Toolset is the tools over one roster.
@@ -23,6 +24,7 @@ type Toolset struct {
 	Tracker    *track.Tracker
 	Queue      *tasks.Queue
 	Dispatcher *dispatch.Dispatcher
+	Worktrees  *worktrees.Toolset
 	Layout     *workspace.Store
 
 	// Standalone is true inside deskrig mcp --no-daemon, which no hook can reach.

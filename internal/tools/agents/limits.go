@@ -19,6 +19,9 @@ import (
 // is bound by its creator's limits in any case. Its own tools are not, so it does
 // without those that could get round them.
 func (t *Toolset) limit(ctx context.Context, c *tool.Caller, child *dispatch.Child) error {
+	if c.Person {
+		return nil
+	}
 	cfg := t.Config.Last()
 	var restricted clientrules.Act
 	for _, set := range t.Policy.ClientRules(cfg, c) {

@@ -50,12 +50,20 @@ func (t *Toolset) report() tool.Tool {
 
 // hookOrigin takes the folder from the report, since some clients run hooks in their own.
 func hookOrigin(c *tool.Caller, report *hooks.Report) roster.Origin {
-	from := originOf(c)
+	from := originIn(c, report.Dir)
 	from.Kind = report.Kind
 	from.Conversation = report.Conversation
-	if info, err := os.Stat(report.Dir); report.Dir != c.Dir && filepath.IsAbs(report.Dir) && err == nil && info.IsDir() {
-		from.Dir = report.Dir
-		from.Project = project.Of(report.Dir)
+	return from
+}
+
+func originIn(c *tool.Caller, dir string) roster.Origin {
+	from := originOf(c)
+	if dir == c.Dir || !filepath.IsAbs(dir) {
+		return from
+	}
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		from.Dir = dir
+		from.Project = project.Of(dir)
 	}
 	return from
 }
@@ -63,7 +71,7 @@ func hookOrigin(c *tool.Caller, report *hooks.Report) roster.Origin {
 // remember lets the page offer to resume a terminal's conversation.
 func (t *Toolset) remember(agent *roster.Agent, conversation string) {
 	s := t.Tracker.Standing(agent).Session
-	if s == nil || agent.Parent != "" || !hooks.ValidConversation(conversation) {
+	if s == nil || agent.Depth > 0 || !hooks.ValidConversation(conversation) {
 		return
 	}
 	_ = t.Layout.Remember(workspace.Conversation{ // without it, the client's own --resume still works
@@ -76,6 +84,7 @@ type LaunchInput struct {
 	Name         string `json:"name" required:"true" desc:"The kind or profile"`
 	Kind         string `json:"kind"`
 	Conversation string `json:"conversation"`
+	Dir          string `json:"dir" desc:"Where it starts, if the caller has gone elsewhere"`
 }
 
 func (t *Toolset) launched() tool.Tool {
@@ -84,7 +93,7 @@ func (t *Toolset) launched() tool.Tool {
 		Description: "Say that the calling process is about to become an agent, and learn how to start it.",
 		Run: func(ctx context.Context, c *tool.Caller, in *LaunchInput) (*dispatch.Handoff, error) {
 			handoff := t.Dispatcher.TakeHandoff(c.Session)
-			from := originOf(c)
+			from := originIn(c, in.Dir)
 			from.Kind = in.Kind
 			agent := t.Roster.Launched(in.Name, from)
 			if in.Kind != "" {

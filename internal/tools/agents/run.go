@@ -17,19 +17,23 @@ import (
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/worktrees"
 )
 
 // RunInput is the arguments of agent_run.
 type RunInput struct {
-	Prompt string `json:"prompt" required:"true" desc:"It sees nothing of your conversation"`
-	Kind   string `json:"kind" desc:"To start: claude, codex, gemini, opencode or a profile"`
-	Agent  string `json:"agent" desc:"Or a running one, for a follow-up"`
-	Wait   *int   `json:"wait" desc:"ms; default as long as the client allows" min:"0" max:"2147483647" is:"wait"`
+	Prompt   string `json:"prompt" required:"true" desc:"It sees nothing of your conversation"`
+	Kind     string `json:"kind" desc:"To start: claude, codex, gemini, opencode or a profile"`
+	Agent    string `json:"agent" desc:"Or a running one, for a follow-up"`
+	Worktree string `json:"worktree" desc:"With kind: work in this git worktree, made if need be"`
+	Wait     *int   `json:"wait" desc:"ms; default as long as the client allows" min:"0" max:"2147483647" is:"wait"`
 
 	// One of child and to is set.
 	child *dispatch.Child
 	to    *roster.Agent
 	depth int
+
+	worktree *worktrees.Planned
 }
 
 func (t *Toolset) run() tool.Tool {
@@ -41,18 +45,27 @@ func (t *Toolset) run() tool.Tool {
 		Effects:     t.runEffects,
 		Run: func(ctx context.Context, c *tool.Caller, in *RunInput) (*Result, error) {
 			task := tasks.Task{Text: in.Prompt, From: c.Who(), Person: c.Person, Project: c.Project, Sender: senderOf(c), Depth: in.depth}
-			var err error
-			if in.child != nil {
-				task, err = t.Dispatcher.Start(task, *in.child)
-			} else {
-				task, err = t.Dispatcher.Send(task, in.to)
-			}
+			task, err := t.handOn(ctx, task, in)
 			if err != nil {
 				return nil, err
 			}
 			return t.await(ctx, c, task.ID, in.Wait)
 		},
 	})
+}
+
+func (t *Toolset) handOn(ctx context.Context, task tasks.Task, in *RunInput) (tasks.Task, error) {
+	switch {
+	case in.to != nil:
+		return t.Dispatcher.Send(task, in.to)
+	case in.worktree == nil:
+	case in.worktree.Path() == "":
+		_, problem := in.worktree.Make(ctx)
+		return task, problem
+	default:
+		task.Worktree = in.worktree.Path()
+	}
+	return t.Dispatcher.Start(task, *in.child)
 }
 
 // senderOf is the same for an agent's connection and its own shell, and after a restart.
@@ -68,13 +81,17 @@ func (t *Toolset) runEffects(ctx context.Context, c *tool.Caller, in *RunInput) 
 	if err := tasks.CheckText(in.Prompt); err != nil {
 		return effects, err
 	}
-	in.depth = t.depthOf(c) + 1
+	if !c.Person {
+		in.depth = t.depthOf(c) + 1
+	}
 	limit := t.Config.Last().Agent.MaxDepth
 	switch {
 	case t.Standalone:
 		return effects, fault.New(fault.Unavailable, "Another agent's hooks cannot reach a Deskrig with --no-daemon. A person can drop that flag.")
 	case (in.Kind == "") == (in.Agent == ""):
 		return effects, fault.New(fault.InvalidArgument, "Give kind to start an agent, or agent to use a running one. agent_list has both.")
+	case in.Worktree != "" && in.Kind == "":
+		return effects, fault.New(fault.InvalidArgument, "A running agent stays in its folder. Give worktree with kind, or leave it out.")
 	case in.depth > limit:
 		return effects, fault.New(fault.PolicyDenied,
 			"This work has been handed on %d times, which is max_depth under [agent] in config.toml. Do it yourself.", limit)
@@ -113,7 +130,7 @@ func (t *Toolset) planChild(ctx context.Context, c *tool.Caller, in *RunInput, e
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(installed(profile, env, dir), t.Dispatcher.CheckRoom()); err != nil {
+	if err := cmp.Or(installed(profile, env, dir), t.Dispatcher.CheckRoom(in.depth)); err != nil {
 		return err
 	}
 	if env.Get("DESKRIG_HOME") == "" && filepath.Join(env.Home(), ".deskrig") != string(t.Home) {
@@ -121,6 +138,18 @@ func (t *Toolset) planChild(ctx context.Context, c *tool.Caller, in *RunInput, e
 	}
 	child := &dispatch.Child{Profile: profile, Project: c.Project}
 	child.Spec = terminal.Spec{Project: c.Project, Client: c.Name(), Creator: c, Dir: dir, Env: env}
+	if in.Worktree != "" {
+		in.worktree = t.Worktrees.Plan(ctx, c, in.Worktree, "")
+		*effects = in.worktree.Effects
+		effects.Change = true
+		if in.worktree.Path() == "" {
+			return nil
+		}
+		dir = in.worktree.Path()
+		child.Project = dir
+		child.Spec.Dir = dir
+		child.Prepare = setUp(in.worktree)
+	}
 	if child.Launcher, err = connect.Program(env); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ type Result struct {
 	SessionID string `json:"session_id,omitempty"`
 	Status    string `json:"status"`
 	Changed   int    `json:"changed"`
+	Worktree  string `json:"worktree,omitempty"`
 }
 
 // WaitInput is the arguments of agent_wait.
@@ -95,6 +96,7 @@ func (t *Toolset) mostPressing(c *tool.Caller, id string) (tasks.Task, error) {
 
 func resultOf(task tasks.Task) *Result {
 	result := &Result{TaskID: task.ID, Agent: task.Agent, SessionID: task.Terminal, Status: statusOf(task), Changed: task.Changed}
+	result.Worktree = task.Worktree
 	switch {
 	case task.State == tasks.Cancelled:
 		result.Body = "The person cancelled this task."

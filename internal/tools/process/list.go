@@ -35,6 +35,7 @@ func (t *Toolset) processList() tool.Tool {
 				selection.Project = ""
 			}
 			entries, omitted, err := t.Services.List(ctx, selection)
+			t.nameOwners(entries)
 			result := listResult{Processes: entries, Truncated: omitted > 0, Omitted: omitted}
 			if result.Truncated {
 				result.Hint = fmt.Sprintf("Go on with skip:%d, or narrow it with filter.", in.Skip+maxListed)
@@ -68,6 +69,7 @@ func (t *Toolset) serviceList() tool.Tool {
 		ReadOnly:    true,
 		Run: func(ctx context.Context, _ *tool.Caller, in *serviceListInput) (*serviceListing, error) {
 			entries, _, err := t.Services.List(ctx, proc.Selection{Ended: in.Ended})
+			t.nameOwners(entries)
 			return &serviceListing{entries}, err
 		},
 	})

@@ -67,6 +67,8 @@ func (t *Toolset) processStart() tool.Tool {
 			// Waiting for a start that was judged already must not ask the person again.
 			if !in.Replace {
 				in.running = t.Services.Running(c.Project, &in.spec)
+			} else {
+				effects.Disturbs = t.disturbing(c, "restart", "restarted", in.Name)
 			}
 			if in.running == nil {
 				effects.Commands = []tool.Command{commandOf(c, in.spec)}

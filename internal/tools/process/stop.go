@@ -79,6 +79,7 @@ func (t *Toolset) findTarget(ctx context.Context, c *tool.Caller, in *StopInput)
 	case len(given) != 1:
 		return effects, fault.New(fault.InvalidArgument, "Give exactly one of name, pid, port and workflow.")
 	case in.Workflow == workflow.Everything:
+		effects.Disturbs = t.takingDown(ctx, c, *in)
 		return effects, nil
 	case in.Workflow != "":
 		files := t.readerFor(c, in.DryRun)
@@ -86,6 +87,7 @@ func (t *Toolset) findTarget(ctx context.Context, c *tool.Caller, in *StopInput)
 			in.file = file
 		}
 		effects.Reads = files.Required
+		effects.Disturbs = t.takingDown(ctx, c, *in)
 		return effects, nil
 	case in.Name != "":
 		in.target, err = t.Services.TargetByName(project, in.Name)
@@ -101,6 +103,7 @@ func (t *Toolset) findTarget(ctx context.Context, c *tool.Caller, in *StopInput)
 		effects.Project = in.target.Project
 	}
 	if in.target.Owned {
+		effects.Disturbs = stopping(c, in.target)
 		return effects, nil
 	}
 	if first := in.target.Processes[0]; !in.Force {

@@ -103,7 +103,11 @@ func (t *Toolset) serviceRestart() tool.Tool {
 				in.planned.plan, err = t.Runner.RestartPlan(ctx, planner, file, in.Names)
 			}
 			in.planned.problem = err
-			return t.effectsOf(c, files, &in.planned), nil
+			effects := t.effectsOf(c, files, &in.planned)
+			if err == nil {
+				effects.Disturbs = t.disturbing(c, "restart", "restarted", in.planned.plan.Restarts()...)
+			}
+			return effects, nil
 		},
 		Run: func(ctx context.Context, c *tool.Caller, in *RestartInput) (*WorkflowResult, error) {
 			return t.carryOut(ctx, c, &in.planned, nil)

@@ -6,6 +6,6 @@ import (
 
 // The tools that Go code calls.
 const (
-	OpenPage  tool.Name[OpenInput, Address]       = "page_open"
-	TokenUses tool.Name[tool.None, Uses]          = "token_uses"
+	OpenPage  tool.Name[OpenInput, Address] = "page_open"
+	TokenUses tool.Name[tool.None, Uses]    = "token_uses"
 )

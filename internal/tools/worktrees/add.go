@@ -76,6 +76,14 @@ func (t *Toolset) Plan(ctx context.Context, c *tool.Caller, name, from string) *
 	return p
 }
 
+// Path is the worktree's folder. It is "" if Make will fail at once.
+func (p *Planned) Path() string {
+	if p.problem != nil {
+		return ""
+	}
+	return p.addition.Path
+}
+
 // Make is for a tool's Run. If ctx's time runs out, the work goes on.
 func (p *Planned) Make(ctx context.Context) (worktree.Added, error) {
 	if p.problem != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/worktree"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/history"
@@ -92,9 +93,17 @@ func (t *Toolset) remove() tool.Tool {
 			}
 			path := in.worktree.Path
 			effects.Change = true
-			if len(t.sessionsIn(c, path)) > 0 {
+			var users []*roster.Agent
+			for _, s := range t.sessionsIn(c, path) {
 				effects.Project = path
+				users = append(users, tool.OwnerOf(s.Creator))
 			}
+			for _, agent := range t.Agents.List() {
+				if agent.Details().Project == path && (c.Agent == nil || agent.Parent != c.Agent.ID) {
+					users = append(users, agent)
+				}
+			}
+			effects.Disturbs = c.Disturbing("remove", "removed", "the worktree "+in.worktree.Name, users...)
 			if in.Force && !c.Person {
 				effects.Writes = []tool.Write{{Path: path, Removes: true, Undoable: true}}
 			}

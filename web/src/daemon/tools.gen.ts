@@ -13,7 +13,7 @@ export interface Tools {
     output: AgentsStartables;
   };
   agent_launched: {
-    input: { name: string; kind?: string; conversation?: string } & { host?: string };
+    input: { name: string; kind?: string; conversation?: string; dir?: string } & { host?: string };
     output: DispatchHandoff;
   };
   agent_list: {
@@ -25,7 +25,7 @@ export interface Tools {
     output: AgentsHeard;
   };
   agent_run: {
-    input: { prompt: string; kind?: string; agent?: string; wait?: number };
+    input: { prompt: string; kind?: string; agent?: string; worktree?: string; wait?: number };
     output: AgentsResult;
   };
   agent_wait: {
@@ -640,6 +640,7 @@ export interface AgentsResult {
   session_id?: string;
   status: string;
   changed: number;
+  worktree?: string;
 }
 
 export interface AgentsStartable {
@@ -1197,6 +1198,7 @@ export interface ProcEntry {
   url?: string;
   question?: string;
   owned: boolean;
+  agent?: string;
   cpu_percent: number;
   memory_bytes: number;
   restarts?: number;
@@ -1419,6 +1421,7 @@ export interface TasksTask {
   sender?: string;
   to?: string;
   depth?: number;
+  worktree?: string;
   unread?: boolean;
   news?: boolean;
 }
