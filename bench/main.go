@@ -34,6 +34,7 @@ func areas() []area {
 		{"history", historyRows, 6 * time.Minute},
 		{"process", processRows, 3 * time.Minute},
 		{"worktree", worktreeRows, 4 * time.Minute},
+		{"agents", agentRows, 3 * time.Minute},
 		{"desktop", desktopRows, 4 * time.Minute},
 		{"page", pageRows, 3 * time.Minute},
 		{"relay", relayRows, time.Minute},

@@ -35,6 +35,7 @@ var (
 	}
 	computerUse = peer{name: "CU", pkg: "computer-use-mcp", version: "1.8.0", script: "dist/main.js"}
 	wcgw        = peer{name: "wcgw", pkg: "wcgw", version: "5.6.7"}
+	stepback    = peer{name: "stepback", pkg: "stepback", version: "0.2.0"}
 
 	// These are no peers, but a test runner and a project for the jobs.
 	pytest = peer{name: "pytest", pkg: "pytest", version: "8.4.2"}
@@ -82,7 +83,7 @@ func skipPythonShim() {
 
 // installPeers comes before any timing. A peer that is missing fails its rows.
 func installPeers() {
-	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, portless, pytest, toolz} {
+	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, stepback, portless, pytest, toolz} {
 		if err := p.install(); err != nil {
 			log.Printf("%s is not installed: %v", p.pkg, err)
 		}

@@ -5,6 +5,7 @@ package agents_test
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -135,7 +137,9 @@ func TestARealAgentWorksForAnother(t *testing.T) {
 			r.Write("opencode.json", `{"permission":{"bash":{"mkfifo *":"ask"}}}`)
 			r.Write("secret.txt", "plum-42\n")
 			lead := r.Agent("--client", "lead")
-			run := func(prompt string) *e2e.Result { return lead.Call("agent_run", e2e.Args{"agent": kind, "prompt": prompt}) }
+			run := func(prompt string) *e2e.Result {
+				return lead.Call("agent_run", e2e.Args{"agent": kind, "prompt": prompt})
+			}
 			echoes := func(name, text string) {
 				t.Helper()
 				cue := scripted.Cue(name)
@@ -202,7 +206,14 @@ func TestTwoPlainCodexTerminalsAreToldApart(t *testing.T) {
 	r, model := withRealClients(t, "codex")
 	config := filepath.Join(r.Home, ".codex", "config.toml")
 	r.Write(config, strings.Replace(r.Read(config), "[mcp_servers.deskrig]", "[mcp_servers.deskrig]\ndefault_tools_approval_mode = \"approve\"", 1))
-	t.Cleanup(func() { e2e.Run(t, r.Program("codex", "app-server", "daemon", "stop")) })
+	t.Cleanup(func() {
+		var updater struct{ PID int }
+		record, _ := os.ReadFile(filepath.Join(r.Home, ".codex", "app-server-daemon", "daemon-updater.pid"))
+		if json.Unmarshal(record, &updater) == nil && updater.PID > 1 { // it would outlive the server
+			_ = syscall.Kill(updater.PID, syscall.SIGKILL)
+		}
+		e2e.Run(t, r.Program("codex", "app-server", "daemon", "stop"))
+	})
 	// These are the person's own terminals, not Deskrig's.
 	for _, name := range []string{"codex", "codex-2"} {
 		cue := model.Script(name, scripted.Shell("echo a > shell-"+name), scripted.Call("file_write", e2e.Args{"path": "ours-" + name, "content": "a"}))
@@ -211,8 +222,9 @@ func TestTwoPlainCodexTerminalsAreToldApart(t *testing.T) {
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 30})
 		e2e.Must(t, err)
 		t.Cleanup(func() {
-			terminal.Close()
+			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
+			terminal.Close()
 		})
 		go func() { _, _ = io.Copy(io.Discard, terminal) }()
 		wantState(r, name, "finished")

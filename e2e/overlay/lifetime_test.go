@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/deskrig/deskrig/e2e"
@@ -193,4 +195,23 @@ func BenchmarkIdle(b *testing.B) {
 		time.Sleep(time.Second)
 	}
 	b.ReportMetric(100*(used()-before)/b.Elapsed().Seconds(), "%core")
+}
+
+func TestAnAgentStartedWhileItIsOnHasItsToolsets(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	programs := filepath.Dir(d.Write(filepath.Join(d.Home, "bin", "claude"), "#!/bin/bash\ndeskrig mcp --client claude\nexit\n"))
+	hasThem := func() bool {
+		cmd := d.Command("agent", "claude")
+		cmd.Env = d.Env.With("PATH", programs+":"+d.Env.Get("PATH"))
+		tools := d.Connect(e2e.AgentOptions{Transport: &sdk.CommandTransport{Command: cmd}}).Tools()
+		return slices.Contains(tools, "companion_speak") && slices.Contains(tools, "ui_snapshot") && slices.Contains(tools, "file_read")
+	}
+	if hasThem() {
+		t.Fatal("it has them while the companion is off")
+	}
+	d.start()
+	if !hasThem() {
+		t.Fatal("it lacks them")
+	}
 }

@@ -104,3 +104,23 @@ func TestCommandTakesABacklogInOrder(t *testing.T) {
 		t.Fatalf("they ran as %s", ran)
 	}
 }
+
+func TestWordsSpokenOverAnAgentReachItsNextHookAndItsReplyIsSpoken(t *testing.T) {
+	t.Parallel()
+	rig := e2e.NewRig(t)
+	scripted.InstallStandIn(rig)
+	startStandIn(rig, rig.Dir)
+	person := rig.Bridge(rig.Token("overlay"), "companion")
+	person.Send("voice.stt.final", args{"text": "Fix the build AWAIT gate RUN true"})
+	person.Await("voice.speak")
+	e2e.Eventually(t, "it works", func() bool { return strings.Contains(rig.MustCLI("ls"), "working") })
+	person.Send("voice.stt.final", args{"text": "Leave the tests alone"})
+	person.Await("voice.speak")
+	e2e.Eventually(t, "the words wait", func() bool { return strings.Contains(rig.MustCLI("tasks"), "queued") })
+	rig.Write("gate", "")
+	reply := person.Await("voice.speak")
+	for reply["final"] != true {
+		reply = person.Await("voice.speak")
+	}
+	want(t, reply, "Fix the build", `The person has just said to you: "Leave the tests alone"`)
+}

@@ -74,7 +74,7 @@ func (c Client) ConnectHooks(p Place, program string) (changes []*Change) {
 // DisconnectHooks plans their removal. Apply them in order, and before the entry's,
 // so that each file goes back the way it came.
 func (c Client) DisconnectHooks(p Place) (changes []*Change) {
-	for _, f := range slices.Backward(c.hookFiles(p, p.Runner(EntryName))) {
+	for _, f := range slices.Backward(c.hookFiles(p, p.Runner("/any/"+EntryName))) {
 		if change := f.change(p, c, f.remove); change.Action != Unchanged {
 			changes = append(changes, change)
 		}

@@ -40,47 +40,6 @@ func Names(kind string) []string {
 	}[kind])
 }
 
-// Invocation is the shell text that runs deskrig with some plain words. Clients
-// use a POSIX shell, or on Windows PowerShell, except that Claude Code has Git Bash.
-func (r Runner) Invocation(kind, words string) string {
-	if r.usesPowerShell(kind) {
-		return "& " + r.quote(kind, r.Program) + " " + words
-	}
-	return r.quote(kind, r.Program) + " " + words
-}
-
-func (r Runner) usesPowerShell(kind string) bool { return r.Windows && kind != "claude" }
-
-func (r Runner) quote(kind, path string) string {
-	if r.usesPowerShell(kind) {
-		// PowerShell takes the curly quotes for straight ones.
-		return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(path) + "'"
-	}
-	if r.Windows {
-		path = strings.ReplaceAll(path, `\`, "/")
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
-
-// Command is the shell text that reports one event. It succeeds even when the
-// program has gone, since Gemini CLI takes "not found" for a refusal of the tool.
-func (r Runner) Command(kind string) string {
-	command := r.Invocation(kind, "hook "+kind)
-	if r.Home != "" {
-		command += " --home " + r.quote(kind, r.Home)
-	}
-	if r.usesPowerShell(kind) {
-		return command + "; exit 0"
-	}
-	return command + " 2>/dev/null || true"
-}
-
-// IsCommand reports whether Command could have made a text, for any program.
-func IsCommand(text string) bool {
-	ours, _ := regexp.MatchString(`(?s)^(& )?'.+' hook [a-z]+( --home '.+')?(; exit 0| 2>/dev/null \|\| true)$`, text)
-	return ours
-}
-
 func (r Runner) handler(kind, name string) splice.Object {
 	limit := Patience + SnapshotPatience + time.Second
 	if name == "SessionEnd" || name == "Interrupt" { // Codex allows these no more
@@ -90,7 +49,11 @@ func (r Runner) handler(kind, name string) splice.Object {
 	if kind == "gemini" {
 		timeout = limit.Milliseconds()
 	}
-	return splice.Object{{Key: "type", Value: "command"}, {Key: "command", Value: r.Command(kind)}, {Key: "timeout", Value: timeout}}
+	handler := splice.Object{{Key: "type", Value: "command"}, {Key: "command", Value: r.Command(kind)}, {Key: "timeout", Value: timeout}}
+	if kind == "claude" && r.dialectOf(kind) == powerShell {
+		handler = append(handler, splice.Object{{Key: "shell", Value: "powershell"}}...)
+	}
+	return handler
 }
 
 // Item is what a client lists under a hook's name.

@@ -150,7 +150,7 @@ func Command(env spawn.Env, runner hooks.Runner, name string) string {
 	if onPath, _ := env.LookPath("", "deskrig"); onPath == runner.Program {
 		return "deskrig agent " + name
 	}
-	return runner.Invocation("", "agent "+name)
+	return runner.Invocation("agent " + name)
 }
 
 func writeJSON(path string, value any) error {

@@ -47,7 +47,7 @@ func (t *Toolset) limit(ctx context.Context, c *tool.Caller, child *dispatch.Chi
 			return fault.New(fault.PolicyDenied, "The profile %s is a plain command, which cannot be held to your limits. Start a kind, such as codex.",
 				child.Profile.Name)
 		}
-		child.Spec.Confine = c.Confine
+		child.Spec.Confine = child.Spec.Creator.(*tool.Caller).Confine
 	} else if sandboxed && !hasOwnSandbox(child) {
 		child.Without.Shell = true
 	}

@@ -148,6 +148,7 @@ func (t *Toolset) planChild(ctx context.Context, c *tool.Caller, in *RunInput, e
 		dir = in.worktree.Path()
 		child.Project = dir
 		child.Spec.Dir = dir
+		child.Spec.Creator = withRoot(c, dir)
 		child.Prepare = setUp(in.worktree)
 	}
 	if child.Launcher, err = connect.Program(env); err != nil {
