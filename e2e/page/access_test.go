@@ -101,8 +101,12 @@ func TestAReplyKeepsItsEntitiesPathsAndFormatAtAnyLength(t *testing.T) {
 	agent.Call("companion_task_complete", e2e.Args{"reply": reply, "auto_wait": false}).WantOK()
 	for _, view := range []string{"tasks", "companion"} {
 		show(page, view)
+		if view == "tasks" {
+			page.Click(".task-title")
+		}
 		page.Want(".markdown p", "R&D <b> &lt; &amp; in the cart (src/cart.ts#L3).")
 		page.Want(".markdown strong", "weight")
 		page.Want(".markdown h3", "The end")
+		page.Keys(input.Escape)
 	}
 }

@@ -139,7 +139,7 @@ func TestTasksAndCompanionFollowTheAgent(t *testing.T) {
 	agent.Call("companion_socket_connect_and_wait", nil).WantField("task_received", true)
 	show(page, "tasks")
 	page.Want(".task .steps", "helper is on it")
-	page.Want(".task .row", "project")
+	page.Want(".task-facts", "project")
 	page.WantNo(".page", "No agent")
 
 	show(page, "usage")

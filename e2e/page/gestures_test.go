@@ -50,19 +50,19 @@ func TestUndoTakesBackOnlyWhatThePersonAimedAt(t *testing.T) {
 func TestAClickOnWhatHasJustMovedDoesNothing(t *testing.T) {
 	t.Parallel()
 	rig := e2e.NewRig(t)
-	rig.MustCLI("ask", "--no-wait", "the old task")
+	old := strings.TrimSpace(rig.MustCLI("ask", "--no-wait", "the old task"))
+	rig.MustCLI("ask", "--no-wait", "the new task")
 	page := browser.Open(rig)
 	show(page, "tasks")
 	aimed := page.Button(".task", "Cancel")
 	// The page's clock stands still, so the click comes at once however busy the machine is.
 	page.Eval(`() => { const now = performance.now() + 5000; performance.now = () => now }`)
-	rig.MustCLI("ask", "--no-wait", "the new task")
-	page.WantCount(".task", 2)
+	rig.MustCLI("tasks", "--cancel", old)
+	page.WantCount(toDo, 1)
 	page.ClickAt(aimed, 1)
 	page.Want(".toast", "That moved as you clicked")
 	page.Reload()
-	page.WantCount(".task", 2)
-	page.WantNo(".task", "Cancelled")
+	page.Want(toDo, "the new task")
 }
 
 func TestADoubleClickDoesOneThing(t *testing.T) {

@@ -74,5 +74,5 @@ func TestSpeechInCompanionReachesTheAgentAndItsReplyIsHeard(t *testing.T) {
 	page.WantNo(".companion-status", "Speaking")
 	sound.WantWords(t, sound.Words(t, room.Heard()), reply)
 	show(page, "tasks")
-	page.Want(".task .row", "project · Spoken")
+	page.Want(".task-facts", "project · Spoken")
 }

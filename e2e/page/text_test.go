@@ -175,9 +175,9 @@ func TestNoTaskOrEntryIsOutOfReach(t *testing.T) {
 	}
 	page := browser.Open(agent.Rig)
 	show(page, "tasks")
-	page.Want(".composer + .task", "the long one")
+	page.Want(working, "the long one")
 	agent.Call("companion_task_complete", e2e.Args{"reply": "At last.", "auto_wait": false}).WantOK()
-	page.Want(".composer + .task", "At last.")
+	page.Want(done+":first-of-type", "At last.")
 	page.Press(".page", "Show older (3)")
 	page.Want(".task", "short one 0.")
 

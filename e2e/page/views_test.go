@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/connect/scripted"
 	"github.com/deskrig/deskrig/e2e/page/browser"
 )
 
 // views names each view, with what shows that it has loaded and is not empty.
 var views = [][2]string{
-	{"terminals", ".pane:nth-of-type(3) .xterm-rows span"}, {"approvals", ".question button:enabled"}, {"tasks", ".markdown"},
+	{"terminals", ".pane:nth-of-type(3) .xterm-rows span"}, {"approvals", ".question button:enabled"}, {"tasks", ".task-counts"},
 	{"companion", ".markdown"}, {"changes", ".diff-cell .hljs-keyword"}, {"services", ".service"}, {"activity", ".happening"}, {"usage", ".charts"},
 	{"settings", "[data-device]"}, {"clients", ".section:last-child .row"},
 }
@@ -22,16 +23,18 @@ var views = [][2]string{
 const faults = `() => {
 	const all = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());
 	const box = (e) => e.getBoundingClientRect();
-	const wide = all("body, .page, .tabbar, .charts").filter((e) => e.scrollWidth > e.clientWidth);
+	const wide = all("body, .page, .tabbar, .charts, .task").filter((e) => e.scrollWidth > e.clientWidth);
 	const astray = all(".charts :is(td, th)").filter((e) => box(e).top !== box(e.parentElement).top);
-	const small = innerWidth > 760 ? [] : all("button, select, input, a.port").filter((e) => Math.min(box(e).width, box(e).height) < 39.5);
+	const small = innerWidth > 760 ? [] : all("button, select, input:not([type=checkbox]), a.port, a.button").filter((e) => Math.min(box(e).width, box(e).height) < 39.5);
 	return [...wide, ...astray, ...small].map((e) => e.outerHTML.slice(0, 100)).join("\n");
 }`
 
 // With DESKRIG_SCREENSHOTS set to a folder, this also pictures every view.
 func TestEveryViewFitsInBothLanguagesAndThemes(t *testing.T) {
 	t.Parallel()
-	agent := e2e.NewAgent(t, "--client", "claude", "--tools", "default,companion")
+	rig := e2e.NewRig(t)
+	scripted.InstallStandIn(rig)
+	agent := rig.Agent("--client", "claude", "--tools", "default,companion")
 	page := browser.Open(agent.Rig)
 	for i, empty := range []string{".choices small", ".empty", ".empty", ".hint", ".empty", ".empty", ".card", ".empty"} {
 		show(page, views[i][0])
@@ -39,11 +42,13 @@ func TestEveryViewFitsInBothLanguagesAndThemes(t *testing.T) {
 		page.Screenshot("empty-" + views[i][0])
 	}
 	furnish(agent)
+	commitAll(rig)
 	show(page, "tasks")
 	page.Click(".composer textarea")
 	run(page, "Why does the checkout test fail?")
 	agent.Call("companion_socket_connect_and_wait", nil).WantField("task_received", true)
 	agent.Call("companion_task_complete", e2e.Args{"auto_wait": false, "reply": "The total is **rounded twice**:\n\n1. in `cart.ts`\n2. again for tax\n\n```\nround(round(net) * rate)\n```"}).WantOK()
+	fillBoard(page)
 
 	for _, look := range []struct {
 		language, theme, settings string
@@ -86,4 +91,19 @@ func furnish(agent *e2e.Agent) {
 	// The question stays open for ten minutes, though its call gives up at once.
 	outside := agent.Write(filepath.Join(agent.Home, "notes.txt"), "red\nblue\n")
 	agent.Rig.Agent("--client", "codex", "--max-wait", "1s").Call("file_edit", e2e.Args{"path": outside, "edits": []e2e.Args{{"old": "blue", "new": "green"}}}).WantError("CONSENT_PENDING")
+}
+
+// fillBoard puts a card in every column but the last.
+func fillBoard(page *browser.Page) {
+	for _, card := range [][3]string{
+		{"Keep for later", toDo, "把结账页面翻译成中文，并检查每个按钮在手机上是否放得下"},
+		{"Send", toReview, "Round the total once. RUN echo 'export const total = 1;' > src/cart.ts"},
+		{"Send", needsYou, "Upgrade the router. ASK RUN true"},
+		{"Send", working, "Add a test for coupons that have expired. HANG"},
+	} {
+		compose(page, "claude", "")
+		page.Compose("", card[2])
+		page.Press(".composer", card[0])
+		page.Want(card[1], card[2])
+	}
 }

@@ -58,6 +58,7 @@ func build(home config.Home, standalone bool) *Daemon {
 
 	b.onStop(ports.bridge.Close)
 	serveWorkbench(b, c, ports, pages, services)
+	serveBoard(b, c, pages)
 	serveOverlay(b, c, ports, pages)
 	return d
 }

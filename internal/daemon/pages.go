@@ -3,6 +3,7 @@ package daemon
 import (
 	"net/http"
 
+	"github.com/deskrig/deskrig/internal/agents/board"
 	"github.com/deskrig/deskrig/internal/agents/workspace"
 	"github.com/deskrig/deskrig/internal/base/notify"
 	"github.com/deskrig/deskrig/internal/base/spawn"
@@ -70,6 +71,16 @@ func serveWorkbench(b basics, c core, ports *ports, p pages, services *proc.Regi
 	c.pipeline.Add(tool.Internal(), workbench.WorkspaceTools(layout)...)
 	c.pipeline.Add(tool.Internal(), workbench.SettingsTools(b.config)...)
 	c.pipeline.Add(tool.Internal(), workbench.SetupTool())
+}
+
+func serveBoard(b basics, c core, p pages) {
+	cards := &workbench.Cards{
+		Life: b.ctx, Log: b.log, Queue: c.queue, Roster: c.agents, Service: c.router,
+		Board: board.New(b.home.Path("workbench", "board.json"), c.queue),
+	}
+	b.onStop(cards.Wait)
+	p.workbench.Watch("cards", cards.Board.Changed)
+	c.pipeline.Add(tool.Internal(), cards.Tools()...)
 }
 
 func serveOverlay(b basics, c core, ports *ports, p pages) {

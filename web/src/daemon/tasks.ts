@@ -16,10 +16,14 @@ export type Task = TasksTask;
 
 export const isOpen = ({ state }: Task) => state === "preparing" || state === "queued" || state === "working";
 
-/** Follows the tasks, newest first, and whether an agent is there to take one. `each` sees every listing. */
+/**
+ * Follows the tasks for any agent, newest first, and whether one is there to take them. `each` sees every listing.
+ * A task for one agent is the board's, so the companion's Stop cannot end it.
+ */
 export function followTasks(args: () => Input<"task_list">, each?: (tasks: Task[]) => void) {
   async function load(): Promise<Output<"task_list">> {
     const listing = await call("task_list", args());
+    listing.tasks = listing.tasks.filter(({ sender }) => !sender);
     each?.(listing.tasks);
     return listing;
   }

@@ -44,6 +44,30 @@ export interface Tools {
     input: { since?: string } & { host?: string };
     output: GuardStats;
   };
+  card_add: {
+    input: { text: string; kind?: string; worktree?: boolean; start?: boolean } & { host?: string };
+    output: WorkbenchCardID;
+  };
+  card_cancel: {
+    input: { card_id: string } & { host?: string };
+    output: object;
+  };
+  card_close: {
+    input: { card_id: string; outcome: "merged" | "discarded" | "accepted" } & { host?: string };
+    output: object;
+  };
+  card_list: {
+    input: { count?: number } & { host?: string };
+    output: WorkbenchCardListing;
+  };
+  card_remove: {
+    input: { card_id: string } & { host?: string };
+    output: object;
+  };
+  card_send: {
+    input: { card_id: string; text?: string } & { host?: string };
+    output: object;
+  };
   check_permissions: {
     input: object;
     output: DesktopPermissions;
@@ -684,6 +708,27 @@ export interface AuditToolStats {
   success_rate: number;
   p50_ms: number;
   p95_ms: number;
+}
+
+export interface BoardCard {
+  card_id: string;
+  text: string;
+  project?: string;
+  created: string;
+  kind?: string;
+  worktree?: string;
+  folder?: string;
+  tasks?: Array<string>;
+  problem?: string;
+  outcome?: "accepted" | "discarded" | "merged";
+  closed?: string;
+  column: "done" | "needs_you" | "review" | "to_do" | "working";
+  turns: Array<TasksTask>;
+  parent?: string;
+  starting?: boolean;
+  progress?: string;
+  gone?: boolean;
+  updated: string;
 }
 
 export interface CompanionCompleted {
@@ -1637,6 +1682,17 @@ export interface WorkbenchBrowser {
   paired?: string;
   opened: string;
   connected: boolean;
+}
+
+export interface WorkbenchCardID {
+  card_id: string;
+}
+
+export interface WorkbenchCardListing {
+  agent_online: boolean;
+  agent_waiting: boolean;
+  cards: Array<BoardCard>;
+  omitted?: number;
 }
 
 export interface WorkbenchClientSetups {

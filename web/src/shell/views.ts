@@ -1,11 +1,11 @@
 import { companion } from "../companion/view";
 import { activity } from "../views/activity";
 import { approvals } from "../views/approvals";
+import { tasks } from "../views/board";
 import { changes } from "../views/changes";
 import { clients } from "../views/clients";
 import { services } from "../views/services";
 import { settings } from "../views/settings";
-import { tasks } from "../views/tasks";
 import { terminals } from "../views/terminals";
 import { usage } from "../views/usage";
 import type { View } from "./view";

@@ -22,7 +22,7 @@ export function duration(ms: number): string {
   return ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
-export const bytes = (n: number) => (n < 2 ** 30 ? `${Math.round(n / 2 ** 20)} MB` : `${(n / 2 ** 30).toFixed(1)} GB`);
+export const bytes = (n: number) => (n < 2 ** 30 ? `${Math.round(n / 2 ** 20)}\u00a0MB` : `${(n / 2 ** 30).toFixed(1)}\u00a0GB`);
 
 export const clock = (time: string) => new Date(time).toLocaleTimeString(locale.value, { hourCycle: "h23", timeStyle: "medium" });
 export const day = (time: string) => new Date(time).toLocaleDateString(locale.value, { weekday: "long", month: "long", day: "numeric" });

@@ -69,16 +69,18 @@ export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: Com
 export function Page({
   title,
   lead,
+  wide,
   actions,
   children,
 }: {
   title: string;
   lead: string;
+  wide?: boolean;
   actions?: ComponentChildren;
   children: ComponentChildren;
 }) {
   return (
-    <div class="page">
+    <div class={wide ? "page wide" : "page"}>
       <header>
         <div>
           <h1>{title}</h1>

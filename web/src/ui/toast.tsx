@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { X } from "lucide";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, Dot, type Tone } from "./parts";
 import { words } from "./words";
 
@@ -39,8 +40,17 @@ function act(shown: Toast): unknown {
 }
 
 export function Toasts() {
+  const element = useRef<HTMLDivElement>(null);
+  const failure = toasts.value.findLast(({ tone }) => tone === "bad");
+  // What failed in a dialog must show above it, and the layer that was opened last is on top.
+  useLayoutEffect(() => {
+    if (!failure || !element.current) return;
+    element.current.popover = "manual";
+    element.current.showPopover();
+    return () => element.current?.removeAttribute("popover");
+  }, [failure]);
   return (
-    <div class="toasts" role="status">
+    <div class="toasts" role="status" ref={element}>
       {toasts.value.map((shown) => (
         <div class="toast" key={shown.text}>
           <Dot tone={shown.tone} />

@@ -40,7 +40,7 @@ export function subject({ arguments: args = {}, project, paths = [], more_paths 
     args.from && `${short(args.from)} → ${short(args.to)}`,
     args.command ?? (Array.isArray(args.words) && args.words.join(" ")),
     args.glob && [short(args.path), args.glob].filter(Boolean).join("/"),
-    ...["path", "name", "text", "message", "workflow", "session_id"].map((name) => short(args[name])),
+    ...["path", "name", "prompt", "text", "message", "workflow", "session_id"].map((name) => short(args[name])),
     first && (others ? t("more", { first, n: others }) : first),
     short(changed),
   ];

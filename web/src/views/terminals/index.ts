@@ -24,12 +24,25 @@ import { narrow, windowFocused } from "../../ui/prefs";
 import { addTab, addWorkspace, close, closeTab, moveItems, rename, renameTab, resumeItems, start } from "./actions";
 import { Body } from "./body";
 import { shapeOf } from "./layout";
-import { type AgentState, agentKinds, nameOf, needsPerson, passing, seen, sessionById, sessionList, sessions, stateOf } from "./sessions";
+import {
+  type AgentState,
+  agentKinds,
+  nameOf,
+  needsPerson,
+  passing,
+  seen,
+  sessionById,
+  sessionList,
+  sessions,
+  shownElsewhere,
+  stateOf,
+} from "./sessions";
 import { Side } from "./side";
 import { t } from "./words";
 import { current, giveKeys, open, reveal, searching, tab, toggleZoom, workspace, workspaces } from "./workspaces";
 
 const inFront = (id: string) => currentView.value === "terminals" && current.value === id;
+const inSight = (id: string) => inFront(id) || shownElsewhere.value.includes(id);
 
 /** Notes the states that the person has looked at, whichever view is open. */
 function Float() {
@@ -39,7 +52,7 @@ function Float() {
     if (!sessionList.data.value) return;
     const before = seen.peek();
     const looked = sessions.value.filter(
-      ({ session_id: id, agent_state }) => agent_state && (before[id] === agent_state || (inFront(id) && windowFocused.value)),
+      ({ session_id: id, agent_state }) => agent_state && (before[id] === agent_state || (inSight(id) && windowFocused.value)),
     );
     seen.value = Object.fromEntries(looked.map(({ session_id, agent_state }) => [session_id, agent_state]));
   });
@@ -54,7 +67,7 @@ const needs = (): Need[] =>
     text: t("need", { name: nameOf(session), workspace: baseName(session.project), state: stateOf(session).label }),
     tone: stateOf(session).tone,
     rank: ranks[session.agent_state ?? "working"],
-    shown: inFront(session.session_id),
+    shown: inSight(session.session_id),
     go: () => reveal(session),
   }));
 
@@ -96,7 +109,7 @@ function tabCommands(): Command[] {
   const [shown, active] = [workspace.value, tab.value];
   if (!shown || !active) return [];
   const step = (by: number) => () => open(shown.dir, shown.tabs.at((shown.tabs.indexOf(active) + by) % shown.tabs.length)?.id);
-  const inSight = currentView.value === "terminals";
+  const isOpen = currentView.value === "terminals";
   const grid = { label: t("grid"), icon: LayoutGrid, key: "KeyG", run: () => find(".tabbar > .quiet")?.click() };
   const closing = { label: t("closeTab"), icon: X, key: "KeyQ", run: () => closeTab(shown.dir, active) };
   return [
@@ -104,8 +117,8 @@ function tabCommands(): Command[] {
     { label: t("nextTab"), icon: PanelTop, key: "BracketRight", run: step(1) },
     { label: t("previousTab"), icon: PanelTop, key: "BracketLeft", run: step(-1) },
     { label: t("renameTab"), icon: Pencil, run: () => renameTab(shown.dir, active) },
-    ...(inSight && !narrow.value ? [grid] : []),
-    ...(inSight && shown.tabs.length > 1 ? [closing] : []),
+    ...(isOpen && !narrow.value ? [grid] : []),
+    ...(isOpen && shown.tabs.length > 1 ? [closing] : []),
   ];
 }
 

@@ -110,7 +110,9 @@ export function Pane({ session, style }: { session: Session; style?: CSSProperti
 
 function Header({ session, screen }: { session: Session; screen?: Screen }) {
   const { tone, label } = stateOf(session);
-  const { session_id: id, agent, driver } = session;
+  const { session_id: id, driver } = session;
+  // Without a state, its agent only owns the terminal, and does not run in it.
+  const agent = session.agent_state && (session.agent_kind ?? session.agent);
   const detail = agent ? agentTitle(agent) : occupied(session) && session.name ? session.command : undefined;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the pane's menu does from the keyboard what dragging does

@@ -1,4 +1,4 @@
-import { computed } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { live } from "../../daemon/live";
 import { call, type Input, remotePlace } from "../../daemon/socket";
 import type { AgentsStartable, TerminalListed } from "../../daemon/tools.gen";
@@ -55,10 +55,12 @@ export const sessions = computed(() =>
 export const sessionById = computed(() => new Map(sessions.value.map((session) => [session.session_id, session])));
 
 export const occupied = (session: Session) => session.status === "running" || session.status === "waiting_input";
-export const passing = (session: Session) => session.kind === "command" || (session.kind === "program" && !session.name);
+export const passing = (session: Session) =>
+  session.kind === "command" || (session.kind === "program" && !session.name && !session.agent_state);
 export const ended = (session: Session) =>
   session.status === "exited" || session.status === "lost" || (session.kind !== "shell" && !occupied(session));
-export const nameOf = (session: Session) => session.name || (passing(session) && session.command) || session.shell || session.session_id;
+export const nameOf = (session: Session) =>
+  session.name || (passing(session) ? session.command : session.kind === "program" && session.agent) || session.shell || session.session_id;
 export const agentTitle = (name: string) => agentKinds.data.value?.find((kind) => kind.name === name)?.title ?? name;
 
 const agentTones: Record<AgentState, Tone> = {
@@ -83,6 +85,9 @@ export function stateOf(session: Session): { tone: Tone; label: string } {
 
 /** The state that the person last looked at, for each agent's terminal. */
 export const seen = remembered<Record<string, AgentState | undefined>>("seen", {});
+
+/** The terminals whose state the open view shows in its own way. */
+export const shownElsewhere = signal<string[]>([]);
 
 /** An approval needs the person until it is answered; other states, until seen. */
 export function needsPerson({ session_id, agent_state, status }: Session): boolean {

@@ -46,7 +46,7 @@ function Entry({ session }: { session: Session }) {
     <button type="button" class="entry session" aria-current={isCurrent} data-needs={needsPerson(session)} onClick={() => reveal(session)}>
       <Dot tone={tone} label={label} />
       <span class="clip spacer">{nameOf(session)}</span>
-      {session.agent && <small class={tone}>{label}</small>}
+      {session.agent_state && <small class={`clip ${tone}`}>{label}</small>}
     </button>
   );
 }
