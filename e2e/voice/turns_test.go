@@ -2,6 +2,7 @@ package voice
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,32 @@ func TestPushToTalkGivesPartialAndFinalText(t *testing.T) {
 	d.say("Never mind, keep the files.")
 	d.ReleaseToTalk()
 	d.wantTurn("Never mind, keep the files.")
+}
+
+func TestWhatTheTalkKeyCutOffIsKnownToTheSink(t *testing.T) {
+	d := newDesk(t, "")
+	unsaid := make(chan []string, 1)
+	d.OnUtterance(func(u voice.Utterance) {
+		if u.Final {
+			unsaid <- d.Unsaid()
+		}
+	})
+	clip := sound.Speech(t, "Wait a moment.")
+	speech := d.speak("First of all. " + story)
+	d.speak("This one waits in the queue.")
+	d.await("the story has begun", func(s voice.State) bool { return strings.Contains(s.Saying, "build") })
+	e2e.Must(t, d.PressToTalk(nil))
+	d.wantOutcome(speech, voice.Stopped)
+	d.room.Play(clip)
+	d.ReleaseToTalk()
+	rest := receive(t, unsaid)
+	if len(rest) != 2 || strings.Contains(rest[0], "First") || !strings.HasSuffix(rest[0], "touched.") {
+		t.Errorf("unsaid: %q", rest)
+	}
+	e2e.Eventually(t, "the turn is over", func() bool { return !d.Hearing() })
+	if rest := d.Unsaid(); len(rest) > 0 {
+		t.Errorf("after the turn: %q", rest)
+	}
 }
 
 func TestOurOwnEchoIsNoTurn(t *testing.T) {
