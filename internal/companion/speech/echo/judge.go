@@ -101,7 +101,9 @@ func push(spectra []spectrum, power spectrum) {
 func (j *Judge) Overlap() bool { return j.hopsSinceSound < history }
 
 // IsEcho reports whether what was last heard is mostly our own sound.
-func (j *Judge) IsEcho() bool { return j.Overlap() && !j.loudness.passesEcho() && j.likeness() >= alike }
+func (j *Judge) IsEcho() bool {
+	return j.Overlap() && !j.loudness.passesEcho() && j.likeness() >= alike
+}
 
 // likeness is the best match, over all delays and a dry and a lively room.
 func (j *Judge) likeness() float64 {

@@ -46,12 +46,12 @@ func (f frame) glance(ctx context.Context) a11y.Glance {
 			continue
 		}
 		role, _ := e.role(ctx)
-		switch {
-		case role == roleWebDocument:
+		switch role {
+		case roleWebDocument:
 			if address := e.address(ctx); !isBrowsersOwn(address) {
 				return a11y.Glance{Address: address, Selection: e.selection(ctx)}
 			}
-		case role == roleMenuBar:
+		case roleMenuBar:
 		default:
 			if states.has(stateFocused) || role == rolePage {
 				if selected := e.selection(ctx); selected != "" {
