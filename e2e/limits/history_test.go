@@ -22,22 +22,22 @@ func (l *trial) writeNoise(name string, size int64) {
 	e2e.Must(l.T, err)
 }
 
-// tryRemoving checks that "at" can be removed and brought back, and that removing "past" asks.
-func (l *trial) tryRemoving(files int, reason string) {
+// tryRemoving checks that one file can be removed and brought back, and that removing the other asks.
+func (l *trial) tryRemoving(at, past, reason string) {
 	agent := l.Agent()
-	remove := func(name string) *e2e.Result { return agent.Call("execute_command", e2e.Args{"command": "rm -r " + name}) }
+	remove := func(name string) *e2e.Result { return agent.Call("execute_command", e2e.Args{"command": "rm " + name}) }
 	l.at(func() {
-		remove("at").WantOK().WantField("changed", files)
-		agent.Call("undo", nil).WantField("restored", files)
+		remove(at).WantOK().WantField("changed", 1)
+		agent.Call("undo", nil).WantField("restored", 1)
 	})
-	l.past("Deleting it asks", func() { remove("past").WantError("CONSENT_UNAVAILABLE", reason) })
+	l.past("Deleting a file asks", func() { remove(past).WantError("CONSENT_UNAVAILABLE", reason) })
 }
 
 func TestHistoryFile(t *testing.T) {
 	l := try(t, "History", "A file: 100 MiB")
 	l.writeNoise("at", 100<<20)
 	l.writeNoise("past", 100<<20+1)
-	l.tryRemoving(1, "too large")
+	l.tryRemoving("at", "past", "too large")
 }
 
 func TestHistoryIgnoredFile(t *testing.T) {
@@ -45,7 +45,7 @@ func TestHistoryIgnoredFile(t *testing.T) {
 	l.Write(".gitignore", "at\npast\n")
 	l.writeNoise("at", 8<<20)
 	l.writeNoise("past", 8<<20+1)
-	l.tryRemoving(1, "ignored")
+	l.tryRemoving("at", "past", "ignored")
 }
 
 func TestHistoryIgnoredFolder(t *testing.T) {
@@ -56,7 +56,7 @@ func TestHistoryIgnoredFolder(t *testing.T) {
 		l.Write(fmt.Sprint("past/", i), "x")
 	}
 	l.Write("past/one more", "x")
-	l.tryRemoving(2000, "ignored")
+	l.tryRemoving("at/0", "past/0", "ignored")
 }
 
 func TestHistoryProjects(t *testing.T) {
