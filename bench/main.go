@@ -30,6 +30,7 @@ func areas() []area {
 	return []area{
 		{"start", startRows, 2 * time.Minute},
 		{"terminal", terminalRows, 5 * time.Minute},
+		{"recovery", recoveryRows, 5 * time.Minute},
 		{"files", filesRows, 4 * time.Minute},
 		{"history", historyRows, 6 * time.Minute},
 		{"process", processRows, 3 * time.Minute},

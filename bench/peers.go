@@ -83,7 +83,7 @@ func skipPythonShim() {
 
 // installPeers comes before any timing. A peer that is missing fails its rows.
 func installPeers() {
-	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, stepback, portless, pytest, toolz} {
+	for _, p := range []peer{desktopCommander, filesystem, mako, computerUse, wcgw, cmux, stepback, portless, pytest, toolz} {
 		if err := p.install(); err != nil {
 			log.Printf("%s is not installed: %v", p.pkg, err)
 		}

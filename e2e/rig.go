@@ -62,6 +62,7 @@ func (r *Rig) close() {
 	if out := r.CLI("daemon", "stop"); out.Code != 0 {
 		r.T.Errorf("the daemon did not stop: %s", out.Stderr)
 		r.KillDaemon()
+		_ = os.RemoveAll(r.State) // a keeper without a home ends what it holds, and itself
 	}
 	races, _ := filepath.Glob(filepath.Join(r.Root, "race.*"))
 	for _, path := range races {
@@ -166,6 +167,7 @@ func Run(t testing.TB, cmd *exec.Cmd) Output {
 type Status struct {
 	Running    bool
 	PID        int
+	KeeperPID  int `json:"keeper_pid"`
 	Clients    int
 	Goroutines int
 	HTTP       string
@@ -193,13 +195,32 @@ func (r *Rig) Token(name string, flags ...string) string {
 	return strings.TrimSpace(r.MustCLI(append([]string{"token", "add", name}, flags...)...))
 }
 
-// KillDaemon ends the daemon as a crash would.
+// PowerCut ends the daemon and its keeper at once, so that neither can tidy up.
+func (r *Rig) PowerCut() {
+	r.T.Helper()
+	status := r.Status()
+	if status.KeeperPID != 0 {
+		freeze(r.T, status.KeeperPID)
+	}
+	r.KillDaemon()
+	if status.KeeperPID != 0 {
+		Kill(r.T, status.KeeperPID)
+	}
+}
+
+// KillDaemon ends the daemon as a crash would. The keeper starts another, if it holds anything.
 func (r *Rig) KillDaemon() {
 	r.T.Helper()
 	pid, err := strconv.Atoi(strings.TrimSpace(r.Read(filepath.Join(r.State, "daemon.pid"))))
 	Must(r.T, err)
+	Kill(r.T, pid)
+}
+
+// Kill ends one of the test's processes, and waits until it has gone.
+func Kill(t testing.TB, pid int) {
+	t.Helper()
 	process, err := os.FindProcess(pid)
-	Must(r.T, err)
-	Must(r.T, process.Kill())
-	WantGone(r.T, pid)
+	Must(t, err)
+	Must(t, process.Kill())
+	WantGone(t, pid)
 }

@@ -64,20 +64,31 @@ func TestOneCallersKeysNeverReachAnother(t *testing.T) {
 	got.WantInBody("[]/own:", ":/usr/bin:", "/from-profile")
 }
 
-func TestNewerProgramReplacesOnlyAnEmptyDaemon(t *testing.T) {
+func TestNewerProgramTakesOverAtItsFirstCall(t *testing.T) {
 	t.Parallel()
-	rig := e2e.NewRig(t)
-	newer := rig.Write("newer", "#!")
-	e2e.Run(t, rig.Program("cp", e2e.Binary(t), newer))
+	agent := e2e.NewAgent(t)
+	newer := agent.Write("newer", "#!")
+	e2e.Run(t, agent.Program("cp", e2e.Binary(t), newer))
 	e2e.Must(t, os.Chtimes(newer, time.Time{}, time.Now().Add(time.Hour)))
-	rig.MustCLI("call", "session_create", "--name", "kept")
-	old := rig.Status().PID
-	if out := e2e.Run(t, rig.Program(newer, "call", "session_close", "--session-id", "kept")); out.Code != 0 || rig.Status().PID != old {
-		t.Fatalf("the upgrade lost a session: %+v", out)
+	shell := agent.Call("session_create", e2e.Args{"name": "kept", "command": "x=1"}).Int("pid")
+	old := agent.Status().PID
+	if out := e2e.Run(t, agent.Program(newer, "daemon", "status")); !strings.Contains(out.Stdout, "older than this program") {
+		t.Errorf("status said %+v", out)
 	}
-	e2e.Eventually(t, "the empty daemon is replaced", func() bool {
-		return e2e.Run(t, rig.Program(newer, "tools")).Code == 0 && rig.Status().PID != old
-	})
+
+	// Other calls go on meanwhile, and none fails or runs twice.
+	agent.Call("file_write", e2e.Args{"path": "count", "content": "x"}).WantOK()
+	written := "x"
+	upgraded := make(chan e2e.Output, 1)
+	go func() { upgraded <- e2e.Run(t, agent.Program(newer, "ls")) }()
+	for len(upgraded) == 0 {
+		agent.Call("file_write", e2e.Args{"path": "count", "content": "x", "append": true}).WantOK()
+		written += "x"
+	}
+	if out := <-upgraded; !strings.Contains(out.Stdout, "kept") || agent.Status().PID == old || agent.Read("count") != written {
+		t.Fatalf("the daemons were %d and %d: %+v", old, agent.Status().PID, out)
+	}
+	agent.Call("session_create", e2e.Args{"name": "kept", "command": "echo $x"}).WantField("pid", shell).WantBody("1\n")
 }
 
 func TestLongHomePathStillGetsASocket(t *testing.T) {
@@ -85,7 +96,9 @@ func TestLongHomePathStillGetsASocket(t *testing.T) {
 	rig := e2e.NewRig(t)
 	rig.State = filepath.Join(rig.Root, strings.Repeat("long", 40))
 	rig.Env = rig.Env.With("DESKRIG_HOME", rig.State)
-	rig.Agent().Call("execute_command", e2e.Args{"command": "echo hi"}).WantInBody("hi")
+	shell := rig.Agent().Call("session_create", e2e.Args{"name": "kept"}).Int("pid")
+	rig.MustCLI("daemon", "restart")
+	rig.Agent().Call("session_create", e2e.Args{"name": "kept"}).WantField("pid", shell)
 	if info, err := os.Stat(rig.State); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the home folder is %v, %v", info, err)
 	}

@@ -69,7 +69,7 @@ func TestAHookChangesTheAgentsState(t *testing.T) {
 	run(page, "crash")
 	want("Failed", "failed")
 
-	rig.KillDaemon()
+	rig.PowerCut()
 	rig.Write("hook", "")
 	rig.MustCLI("daemon", "start")
 	page.Press(".pane footer", "Resume Claude Code")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -63,7 +64,19 @@ func TestThePageRecoversWhenTheDaemonRestarts(t *testing.T) {
 	run(page, `echo "before $((1 + 1))"`)
 	page.Want(screen, "before 2")
 
+	// The keeper starts the next daemon, and the terminal carries on.
+	run(page, `x=kept; until [ -e go ]; do sleep 0.02; done; echo "gap $((1 + 1))"`)
+	e2e.Eventually(t, "it runs", func() bool { return strings.Contains(rig.MustCLI("ls", "--json"), `"running"`) })
 	rig.KillDaemon()
+	rig.Write("go", "")
+	page.Want(screen, "gap 2")
+	rig.MustCLI("daemon", "restart")
+	rig.MustCLI("call", "session_execute", "--session_id", regexp.MustCompile(`sess_\w+`).FindString(rig.MustCLI("ls")), "--command", `echo "back $((1 + 1))"`)
+	page.Want(screen, "back 2")
+	run(page, `echo "it is $x"`)
+	page.Want(screen, "it is kept")
+
+	rig.PowerCut()
 	page.Want(".offline", "Reconnecting")
 	page.Screenshot("offline")
 	rig.MustCLI("daemon", "start")

@@ -49,7 +49,8 @@ func (s *session) wantNowhere(value string) {
 	s.t.Helper()
 	seen := map[string]string{"the session": s.screen() + s.read(e2e.Args{"offset": 0}).Text + s.call("session_list", nil).Text}
 	e2e.Must(s.t, filepath.WalkDir(s.State, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
+		// History keeps the project's files as they are.
+		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".pack") {
 			data, _ := os.ReadFile(path)
 			seen[path] = string(data)
 		}

@@ -166,7 +166,7 @@ func TestNextDaemonReapsAfterACrash(t *testing.T) {
 	s.Rig.Agent("--no-daemon").Call("session_list", nil).WantField("sessions", []any{})
 	s.want("kill -0 $(cat pids)", 0, "")
 
-	s.KillDaemon()
+	s.PowerCut()
 	again := &session{Agent: s.Rig.Agent(), t: t, id: "work", shell: "bash"}
 	again.read(nil).WantField("status", "lost").WantBody("started\n")
 	wantEscapersGone(t, s.Rig)
@@ -181,8 +181,8 @@ func TestNextDaemonReapsWhatHasNoRecord(t *testing.T) {
 	s.Write("escape", escapers)
 	s.open().want("./escape", 0, "started\n")
 	spared := other.Call("execute_command", e2e.Args{"command": "nohup sleep 600 >/dev/null 2>&1 & echo $!"}).BodyAsPID()
-	other.KillDaemon()
-	s.KillDaemon()
+	other.PowerCut()
+	s.PowerCut()
 	e2e.Must(t, os.RemoveAll(filepath.Join(s.State, "sessions")))
 	s.MustCLI("ls")
 	wantEscapersGone(t, s.Rig)

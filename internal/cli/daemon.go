@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,15 +11,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/daemon"
 	"github.com/deskrig/deskrig/internal/link/client"
+	"github.com/deskrig/deskrig/internal/terminal"
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
 
 func daemonCommand(a *app) *cobra.Command {
-	return group("daemon", "Start, inspect or stop the process that owns the sessions",
-		daemonStartCommand(a), daemonStatusCommand(a), daemonStopCommand(a), daemonRunCommand(a),
+	return group("daemon", "Start, inspect, restart or stop the process that owns the sessions",
+		daemonStartCommand(a), daemonStatusCommand(a), daemonRestartCommand(a), daemonStopCommand(a), daemonRunCommand(a),
 		daemonInstallCommand(a), daemonUninstallCommand(a))
 }
 
@@ -70,8 +74,9 @@ func daemonStatusCommand(a *app) *cobra.Command {
 			if asJSON {
 				return printJSON(struct {
 					Running bool `json:"running"`
+					Older   bool `json:"older,omitempty"`
 					*admin.Health
-				}{true, health})
+				}{true, health.Installed.Before(version.Installed()), health})
 			}
 			printHealth(health)
 			return nil
@@ -90,6 +95,9 @@ func printHealth(health *admin.Health) {
 	if health.Bridge != "" {
 		fmt.Printf("Bridge: %s\n", health.Bridge)
 	}
+	if detail, fix := describeAge(health); detail != "" {
+		fmt.Println(detail, fix)
+	}
 	if health.ConfigError != "" {
 		fmt.Printf("No tool runs until the config is corrected. %s\n", health.ConfigError)
 	}
@@ -102,7 +110,13 @@ func daemonStopCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.neverStartDaemon()
-			if err := a.service.Connect(cmd.Context()); errors.Is(err, client.ErrNotRunning) {
+			err := a.service.Connect(cmd.Context())
+			if errors.Is(err, client.ErrNotRunning) && keeper.Present(cmd.Context(), string(a.home)) {
+				// The daemon has just died, and what it ran has not.
+				a.service = client.New(client.Local(a.home))
+				err = a.service.Connect(cmd.Context())
+			}
+			if errors.Is(err, client.ErrNotRunning) {
 				fmt.Println("The daemon is not running.")
 				return nil
 			} else if err != nil {
@@ -112,16 +126,41 @@ func daemonStopCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := admin.Stop.Call(cmd.Context(), a.tools(), tool.None{}); err != nil {
+			stopped, err := admin.Stop.Call(cmd.Context(), a.tools(), tool.None{})
+			if err != nil {
 				return err
 			}
 			if err := daemon.AwaitExit(cmd.Context(), health.PID); err != nil {
 				return err
 			}
-			fmt.Println("The daemon has stopped.")
-			return nil
+			return printEnded(stopped.Ended)
 		},
 	}
+}
+
+func printEnded(ended []terminal.Info) error {
+	if len(ended) == 0 {
+		fmt.Println("The daemon has stopped.")
+		return nil
+	}
+	fmt.Println("The daemon has stopped. It ended:")
+	rows := [][]string{{"ID", "NAME", "KIND", "AGENT", "FOLDER", "COMMAND"}}
+	for _, s := range ended {
+		rows = append(rows, []string{
+			s.ID, cmp.Or(s.Name, "-"), string(s.Kind), cmp.Or(s.Agent.Name, "-"), s.Dir, fmt.Sprintf("%.60s", s.Command),
+		})
+	}
+	return printTable(rows...)
+}
+
+// runManaged comes back as the installed program after a restart, with the same pid.
+func runManaged(ctx context.Context, home config.Home) error {
+	program, _ := os.Executable() // if it is unknown, become says so
+	err := daemon.Run(ctx, home, false, func() {})
+	if errors.Is(err, daemon.ErrRestart) {
+		return become(append([]string{program}, os.Args[1:]...), os.Environ(), "")
+	}
+	return err
 }
 
 func daemonRunCommand(a *app) *cobra.Command {
@@ -141,7 +180,7 @@ func daemonRunCommand(a *app) *cobra.Command {
 					fmt.Println("A daemon is running already.")
 					return nil
 				}
-				return daemon.Run(cmd.Context(), a.home, false, func() {})
+				return runManaged(cmd.Context(), a.home)
 			}
 			// The starter reads until standard output closes: see client.Reach.
 			err := daemon.Run(cmd.Context(), a.home, true, closeStdout)

@@ -107,6 +107,9 @@ func (a *app) checkDaemon(ctx context.Context, found func(...doctor.Finding)) bo
 		return false
 	}
 	found(doctor.Finding{Name: "daemon", Status: doctor.OK, Detail: fmt.Sprintf("Version %s, pid %d, state in %s.", health.Version, health.PID, a.home)})
+	if detail, fix := describeAge(health); detail != "" {
+		found(doctor.Finding{Name: "upgrade", Status: doctor.Warn, Detail: detail, Fix: fix})
+	}
 	if !health.Persistent {
 		found(doctor.Finding{
 			Name: "sessions", Status: doctor.Warn,

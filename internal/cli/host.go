@@ -134,7 +134,7 @@ func dialStdioCommand(a *app) *cobra.Command {
 			server := socket.Server{
 				Service:  &remote.Guests{Service: a.service, Env: a.claim.Env},
 				Greeting: greeting,
-				Retire:   func() bool { return false },
+				Retire:   func(bool) bool { return false },
 				Turns:    turns.NewExpiringQueue(),
 				Intake:   turns.NewExpiringQueue(),
 			}

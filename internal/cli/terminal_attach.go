@@ -3,17 +3,19 @@ package cli
 import (
 	terminaltools "github.com/deskrig/deskrig/internal/tools/terminal"
 
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	"github.com/deskrig/deskrig/internal/terminal/screen"
@@ -23,6 +25,12 @@ import (
 const (
 	detachKey  = 0x1d
 	detachName = "Ctrl-]"
+	ctrlC      = 0x03
+
+	// detachLimit is how long the last keys may take to be passed on.
+	detachLimit = time.Second
+
+	rejoinTries = 10
 )
 
 func attachCommand(a *app) *cobra.Command {
@@ -45,6 +53,14 @@ func (a *app) attach(ctx context.Context, ref string, drive bool) error {
 	if err != nil {
 		return err
 	}
+	if before.Status == terminal.Lost && before.Kind == terminal.Shell && drive && !strings.Contains(before.ID, ":") {
+		discard(ctx, before.Stream)
+		if _, err := terminaltools.Create.Call(ctx, a.tools(), terminaltools.CreateInput{Name: before.ID}); err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "[%s was lost, and starts again in its last folder]\n", before.ID)
+		return a.attach(ctx, before.ID, drive)
+	}
 	fmt.Fprintf(os.Stderr, "[attached to %s; %s leaves]\n", before.ID, detachName)
 	detached, err := a.join(ctx, before.ID, before.Stream, drive)
 	if _, _, resized := terminalSize(); detached && drive && resized {
@@ -60,7 +76,8 @@ func (a *app) attach(ctx context.Context, ref string, drive bool) error {
 func (a *app) join(ctx context.Context, id string, stream tool.Stream, drive bool) (detached bool, err error) {
 	session, leave := context.WithCancel(ctx)
 	defer leave()
-	keys, shown := &keyboard{leave: leave, drive: drive, done: session.Done()}, newDisplay()
+	shown := newDisplay()
+	var keys *keyboard
 	defer func() {
 		if detached = keys.left.Load() || ctx.Err() != nil; detached {
 			err = nil
@@ -82,7 +99,51 @@ func (a *app) join(ctx context.Context, id string, stream tool.Stream, drive boo
 			go watchSize(session, fit)
 		}
 	}
-	return false, stream(session, readWriter{keys, shown})
+	keys = newKeyboard(session, drive, leave)
+	for stream != nil {
+		connected, disconnect := context.WithCancel(session)
+		err = stream(connected, readWriter{keyReader{keys, connected.Done()}, shown})
+		disconnect()
+		if err != nil {
+			break
+		}
+		stream = a.rejoin(session, id)
+		if stream != nil {
+			shown.clear()
+		}
+	}
+	return false, err
+}
+
+// rejoin returns a new stream of a session, if the last one ended only with its daemon.
+func (a *app) rejoin(ctx context.Context, id string) tool.Stream {
+	for range rejoinTries {
+		running, wasGone := client.AwaitReturn(ctx, a.home)
+		if !running {
+			return nil
+		}
+		watcher := client.New(client.Running(a.home)).Open(a.claim)
+		now, err := terminaltools.Attach.Open(ctx, watcher, target(id))
+		// This daemon may have died too. Another host that is out of reach is not waited for.
+		if fault.Is(err, fault.Unavailable) && !strings.Contains(id, ":") {
+			continue
+		}
+		if err != nil {
+			return nil
+		}
+		hasEnded := now.ExitCode != nil && now.Status != terminal.Idle
+		if now.Status != terminal.Lost && (!hasEnded || wasGone) {
+			return now.Stream
+		}
+		discard(ctx, now.Stream)
+		break
+	}
+	return nil
+}
+
+// discard closes a stream unread.
+func discard(ctx context.Context, stream tool.Stream) {
+	_ = stream(ctx, readWriter{strings.NewReader(""), io.Discard})
 }
 
 func (a *app) resize(ctx context.Context, id string, cols, rows int) {
@@ -96,32 +157,6 @@ func terminalSize() (cols, rows int, ok bool) {
 		cols, rows = terminal.DefaultCols, terminal.DefaultRows
 	}
 	return min(max(cols, 2), 1000), min(rows, 500), err == nil
-}
-
-// keyboard is standard input up to the key that detaches.
-type keyboard struct {
-	leave func()
-	drive bool
-	done  <-chan struct{}
-	left  atomic.Bool
-}
-
-func (k *keyboard) Read(keys []byte) (int, error) {
-	for !k.left.Load() {
-		n, err := os.Stdin.Read(keys)
-		if err != nil {
-			// Without input there is still something to watch.
-			<-k.done
-			return 0, io.EOF
-		}
-		typed, _, detaches := bytes.Cut(keys[:n], []byte{detachKey})
-		k.left.Store(detaches || !k.drive && bytes.IndexByte(typed, 0x03) >= 0)
-		if k.drive && len(typed) > 0 {
-			return len(typed), nil
-		}
-	}
-	k.leave()
-	return 0, io.EOF
 }
 
 // display is standard output, and a copy of its state that tells what to undo.
@@ -138,6 +173,14 @@ func (d *display) Write(output []byte) (int, error) {
 	defer d.mu.Unlock()
 	d.scanner.Scan(output, modesOnly{d.state})
 	return os.Stdout.Write(output)
+}
+
+// clear makes way for a session's screen to be sent again.
+func (d *display) clear() {
+	if _, _, ok := terminalSize(); ok {
+		d.restore()
+		_, _ = d.Write([]byte(screen.LeaveAlternate + "\x1b[H\x1b[2J"))
+	}
 }
 
 func (d *display) restore() {

@@ -43,7 +43,7 @@ type connection struct {
 func (d *Daemon) join() *connection {
 	d.clients.mu.Lock()
 	defer d.clients.mu.Unlock()
-	if d.ctx.Err() != nil {
+	if d.leaving.Err() != nil {
 		return nil
 	}
 	c := &connection{Service: d.Service(), clients: d.clients}
@@ -107,6 +107,6 @@ func (d *Daemon) stopIfUnused(connections int, period time.Duration) bool {
 	if time.Since(d.clients.lastUse) < period {
 		return false
 	}
-	d.stop()
+	d.end(stopped)
 	return true
 }

@@ -37,28 +37,30 @@ type core struct {
 }
 
 // newCore keeps a standalone Deskrig's agents and tasks in memory, since the stored ones are the daemon's.
-func newCore(b basics, standalone bool) core {
+func newCore(b basics, mode mode) core {
 	agentsPath, tasksPath := b.home.Path("agents.json"), b.home.Path("tasks.jsonl")
-	if standalone {
+	if mode == inProcess {
 		agentsPath, tasksPath = "", ""
 	}
 	log := audit.New(b.home.Path("audit"))
 	b.onStop(log.Close)
 
-	changes, editor := openHistory(b, standalone)
+	changes, editor := openHistory(b, mode == inProcess)
 
-	broker := &consent.Broker{Notify: notify.Ask, Keeps: !standalone}
+	broker := &consent.Broker{Notify: notify.Ask, Keeps: mode != inProcess}
 	b.onStop(broker.Close)
 	b.busyWhile(broker.Busy)
+	b.fragileWhile(func() bool { return len(broker.Questions()) > 0 })
 
-	sessions := terminal.Open(b.home.Path("sessions"), terminal.DefaultLimits(), func() []string { return b.login().Secrets() })
-	b.onStop(sessions.Shutdown)
+	sessions := terminal.New(b.home.Path("sessions"), terminal.DefaultLimits(), func() []string { return b.login().Secrets() })
+	b.onStopOrHandOver(sessions.Shutdown, sessions.HandOver)
+	b.fragileWhile(sessions.WouldLose)
 	b.busyWhile(sessions.Busy)
 
-	known := roster.Open(b.ctx, agentsPath, b.log)
+	known := roster.Open(b.leaving, agentsPath, b.log)
 	b.onStop(known.Close)
 
-	queue := tasks.Open(b.ctx, tasksPath)
+	queue := tasks.Open(b.leaving, tasksPath)
 	b.onStop(queue.Close)
 	b.busyWhile(queue.Busy)
 	queue.Observe(func(e tasks.Event) {
@@ -87,8 +89,10 @@ func newCore(b basics, standalone bool) core {
 
 	tools.Add(tool.Internal(), hosts.Tools(b.config, router.Reach)...)
 	tools.Add(tool.Internal(), guard.Tools(b.config, judge, broker, log)...)
-	return core{
+	c := core{
 		audit: log, consent: broker, policy: judge, history: changes, editor: editor,
 		sessions: sessions, agents: known, queue: queue, pipeline: tools, router: router,
 	}
+	sessions.Open(keeping(b, c, mode))
+	return c
 }

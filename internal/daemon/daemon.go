@@ -13,6 +13,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/serve/loopback"
+	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/admin"
 )
@@ -24,26 +25,43 @@ type Daemon struct {
 	ports   *ports
 	started time.Time
 
-	// standalone is true inside deskrig mcp, which may share its home folder with
-	// a daemon and with others like it.
-	standalone bool
+	mode mode
+
+	// installed is when its program was written. lock is the file that makes it its folder's daemon.
+	installed time.Time
+	lock      os.FileInfo
 }
+
+// mode is who started a Deskrig, and so how it ends.
+type mode int
+
+const (
+	// onDemand is a daemon that a caller started. It exits when it has long been unused.
+	onDemand mode = iota
+
+	// managed is one that a service manager or a person runs in the foreground.
+	managed
+
+	// inProcess is inside deskrig mcp, and may share its home folder with a daemon
+	// and with others like it.
+	inProcess
+)
 
 // Standalone returns a Deskrig that lives in this process, without a socket.
 func Standalone(home config.Home) (*Daemon, error) {
 	if err := home.Create(); err != nil {
 		return nil, err
 	}
-	return build(home, true), nil
+	return build(home, inProcess), nil
 }
 
 // build makes the parts. They stop in the reverse order, and agents see the
 // toolsets in this one.
-func build(home config.Home, standalone bool) *Daemon {
+func build(home config.Home, mode mode) *Daemon {
 	b := newBasics(home)
-	c := newCore(b, standalone)
+	c := newCore(b, mode)
 	ports := newPorts(b, c)
-	d := &Daemon{basics: b, core: c, ports: ports, started: time.Now(), standalone: standalone}
+	d := &Daemon{basics: b, core: c, ports: ports, started: time.Now(), mode: mode, installed: version.Installed()}
 	ports.web.Handle("GET /health", http.HandlerFunc(d.serveHealth))
 	c.pipeline.Add(tool.Internal(), admin.DaemonTools(d)...)
 
@@ -53,7 +71,7 @@ func build(home config.Home, standalone bool) *Daemon {
 	addSystemTools(b, c, d.Health)
 
 	pages := newPages(b, c)
-	dispatcher := startAgents(b, c, pages, checkouts, standalone)
+	dispatcher := startAgents(b, c, pages, checkouts, mode == inProcess)
 	startRelay(b, c, newDesks(b, c), newVoice(b, c), dispatcher, pages.watched)
 
 	b.onStop(ports.bridge.Close)
@@ -70,9 +88,14 @@ func (d *Daemon) Service() tool.Service { return d.core.router }
 func (d *Daemon) OpenPorts() error { return d.ports.open() }
 
 // Stop begins to end the daemon, as a person asked: the ports stay off next time.
-func (d *Daemon) Stop() {
+// It returns the sessions that end with it.
+func (d *Daemon) Stop() (ended []terminal.Info) {
+	for _, s := range d.core.sessions.Running() {
+		ended = append(ended, s.Info())
+	}
 	d.ports.forget()
-	d.stop()
+	d.end(stopped)
+	return ended
 }
 
 func (d *Daemon) serveHealth(w http.ResponseWriter, r *http.Request) {
@@ -90,10 +113,13 @@ func (d *Daemon) Health() admin.Health {
 		PID:        os.Getpid(),
 		UptimeMS:   time.Since(d.started).Milliseconds(),
 		Clients:    len(d.Clients()),
-		Persistent: !d.standalone && spawn.Independent(),
+		Persistent: d.mode != inProcess && spawn.Independent(),
 		Goroutines: runtime.NumGoroutine(),
 		HTTP:       d.ports.web.Address(),
 		Bridge:     d.ports.bridge.Address(),
+		Installed:  d.installed,
+		HandsOver:  hasKeeper && d.mode != inProcess,
+		KeeperPID:  d.core.sessions.KeeperPID(),
 	}
 	if _, err := d.config.Get(); err != nil {
 		health.ConfigError = err.Error()

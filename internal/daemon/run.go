@@ -23,28 +23,42 @@ import (
 
 const (
 	idleExit = 15 * time.Minute
+	lockFile = "daemon.lock"
 
 	// handover is how long the daemon before this one may take to end its
 	// sessions, and drain how long calls get to say how they stand.
 	handover = 30 * time.Second
 	drain    = 3 * time.Second
+
+	// lastCalls is how long the calls under way may go on undisturbed in a handover.
+	lastCalls = 500 * time.Millisecond
 )
 
 // Run is the daemon's life. It calls ready once it listens, and returns when
-// ctx has ended, or it was stopped, and all that it ran is gone. A daemon that
-// a caller started is onDemand, and also exits when it has long been unused.
-func Run(ctx context.Context, home config.Home, onDemand bool, ready func()) error {
+// ctx has ended, or it was stopped, and all that it ran is gone or handed over.
+// A daemon that a caller started is detached.
+func Run(ctx context.Context, home config.Home, detached bool, ready func()) error {
 	if err := home.Create(); err != nil {
 		return err
 	}
+	_, err := os.Stat(home.Path(lockFile))
+	isNewHome := err != nil
 	lock, err := takeLock(ctx, home)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	d := build(home, false)
+	if isNewHome {
+		displace(ctx, home)
+	}
+	mode := managed
+	if detached {
+		mode = onDemand
+	}
+	d := build(home, mode)
 	defer d.Close()
-	defer context.AfterFunc(ctx, d.stop)()
+	d.lock, _ = lock.Stat()
+	defer context.AfterFunc(ctx, d.terminate)()
 	if crashes, err := os.OpenFile(home.Path("daemon.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		_ = debug.SetCrashOutput(crashes, debug.CrashOptions{})
 		crashes.Close()
@@ -59,8 +73,11 @@ func Run(ctx context.Context, home config.Home, onDemand bool, ready func()) err
 	ready()
 	d.log.Info("daemon started", "version", version.String(), "pid", os.Getpid())
 	go d.env() // so that the first command need not wait for the login shell
-	d.serve(listener, onDemand)
-	d.log.Info("daemon stopping")
+	d.serve(listener)
+	d.log.Info("daemon stopping", "handing_over", d.endedAs(handedOver))
+	if d.endedAs(handedOver) && d.returns() && !d.lockReplaced() {
+		return ErrRestart
+	}
 	return nil
 }
 
@@ -69,7 +86,7 @@ func Run(ctx context.Context, home config.Home, onDemand bool, ready func()) err
 func takeLock(ctx context.Context, home config.Home) (*flock.Flock, error) {
 	ctx, cancel := context.WithTimeout(ctx, handover)
 	defer cancel()
-	lock := flock.New(home.Path("daemon.lock"))
+	lock := flock.New(home.Path(lockFile))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fault.New(fault.Busy, "A daemon still holds %s (%w). End the process named in daemon.pid beside it.", lock.Path(), err)
 	}
@@ -91,24 +108,30 @@ func AwaitExit(ctx context.Context, pid int) error {
 	return nil
 }
 
-func (d *Daemon) serve(listener net.Listener, onDemand bool) {
-	greeting := wire.Greeting{Version: version.String(), Installed: version.Installed(), PID: os.Getpid(), ClientRules: true}
-	greeting.Nice = spawn.Nice()
-	server := socket.Server{Greeting: greeting, Turns: turns.NewExpiringQueue(), Intake: turns.NewExpiringQueue()}
+func (d *Daemon) serve(listener net.Listener) {
+	greeting := wire.Greeting{
+		Version: version.String(), Installed: d.installed, PID: os.Getpid(), Nice: spawn.Nice(),
+		ClientRules: true, HandsOver: true, Returns: d.returns(),
+	}
+	server := socket.Server{
+		Greeting: greeting, Retire: d.retire, Leaving: d.leaving.Done(), Turns: turns.NewExpiringQueue(), Intake: turns.NewExpiringQueue(),
+	}
 	var connections sync.WaitGroup
 	connections.Go(func() {
-		for d.ctx.Err() == nil {
+		for d.leaving.Err() == nil {
 			if conn, err := listener.Accept(); err == nil {
-				connections.Go(func() { d.answer(conn, server, onDemand) })
-			} else if d.ctx.Err() == nil {
+				connections.Go(func() { d.answer(conn, server) })
+			} else if d.leaving.Err() == nil {
 				d.log.Warn("a connection was not accepted", "error", err)
 				time.Sleep(100 * time.Millisecond) // no event says that descriptors are free again
 			}
 		}
 	})
-	d.watch(onDemand)
+	d.watch()
+	if d.endedAs(terminated) {
+		d.core.sessions.Abandon()
+	}
 	listener.Close()
-	d.ports.close()
 	drained := make(chan struct{})
 	go func() {
 		connections.Wait()
@@ -116,11 +139,18 @@ func (d *Daemon) serve(listener net.Listener, onDemand bool) {
 	}()
 	select {
 	case <-drained:
+	case <-d.ctx.Done():
+	case <-time.After(lastCalls):
+	}
+	d.stop()
+	d.ports.close()
+	select {
+	case <-drained:
 	case <-time.After(drain):
 	}
 }
 
-func (d *Daemon) answer(conn net.Conn, server socket.Server, onDemand bool) {
+func (d *Daemon) answer(conn net.Conn, server socket.Server) {
 	defer conn.Close()
 	pid, err := ipc.Peer(conn)
 	if err != nil {
@@ -135,12 +165,11 @@ func (d *Daemon) answer(conn net.Conn, server socket.Server, onDemand bool) {
 	ctx, hangUp := context.WithCancel(d.ctx)
 	defer hangUp()
 	server.Service = unlessCrowded(c, hangUp)
-	server.Retire = func() bool { return onDemand && d.stopIfUnused(1, 0) }
 	server.Serve(ctx, conn, pid)
 }
 
 // watch returns when the daemon should stop.
-func (d *Daemon) watch(onDemand bool) {
+func (d *Daemon) watch() {
 	d.clients.mu.Lock()
 	d.clients.lastUse = time.Now()
 	d.clients.mu.Unlock()
@@ -148,14 +177,12 @@ func (d *Daemon) watch(onDemand bool) {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-d.ctx.Done():
+		case <-d.leaving.Done():
 			return
 		case <-ticker.C:
 		}
-		// Without its folder nobody can reach or stop this daemon.
-		if _, err := os.Stat(d.home.Path("daemon.lock")); os.IsNotExist(err) {
-			d.stop()
-		} else if onDemand {
+		d.checkHome()
+		if d.mode == onDemand {
 			d.stopIfUnused(0, idleExit)
 		}
 	}

@@ -18,7 +18,7 @@ func TestAnUnusedDaemonExitsAfter15Minutes(t *testing.T) {
 		began := time.Now()
 		d := &Daemon{basics: basics{lifetime: newLifetime(), home: home, clients: &clients{}}}
 		d.busyWhile(func() bool { return time.Since(began) <= time.Hour })
-		if d.watch(true); time.Since(began) != time.Hour+15*time.Minute {
+		if d.watch(); time.Since(began) != time.Hour+15*time.Minute {
 			t.Errorf("in use for an hour, it ran for %v", time.Since(began))
 		}
 	})

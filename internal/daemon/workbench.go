@@ -25,12 +25,19 @@ func newServices(b basics, c core) (*proc.Registry, *worktrees.Toolset) {
 	services := proc.NewRegistry(b.ctx, c.sessions, b.home.Path("service-ports.json"))
 	services.OnCrash = func(crash proc.Crash) { process.TellOfCrash(c.agents, crash) }
 	c.policy.Servers = services
-	b.onStop(services.Shutdown)
+	services.Open(func(creator any) proc.Confine {
+		if caller, known := creator.(*tool.Caller); known {
+			return caller.Confine
+		}
+		return nil
+	})
+	b.onStopOrHandOver(services.Shutdown, services.HandOver)
 	b.busyWhile(services.Busy)
 
 	runner := workflow.NewRunner(b.ctx, services)
 	b.onStop(runner.Wait)
 	b.busyWhile(runner.Busy)
+	b.fragileWhile(runner.Busy)
 
 	tools := &process.Toolset{
 		Services: services, Runner: runner,
@@ -44,6 +51,7 @@ func newServices(b basics, c core) (*proc.Registry, *worktrees.Toolset) {
 	checkouts := worktree.NewRegistry(b.ctx, runner)
 	b.onStop(checkouts.Wait)
 	b.busyWhile(checkouts.Busy)
+	b.fragileWhile(checkouts.Busy)
 	worktreeTools := &worktrees.Toolset{Worktrees: checkouts, Stacks: tools, Sessions: c.sessions, Agents: c.agents, History: c.history}
 	c.pipeline.Add(tool.Internal(), worktreeTools.Tools()...)
 	reviewTools := &review.Toolset{History: c.history, Editor: c.editor, Worktrees: checkouts}

@@ -46,6 +46,8 @@ func (s *Session) Resize(cols, rows int) error {
 	}
 	c.display.screen.Resize(cols, rows)
 	c.text.transcript.SetWidth(cols)
+	c.display.resized = true
+	c.commit()
 	c.announce()
 	return s.program.process.Resize(cols, rows)
 }

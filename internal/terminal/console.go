@@ -43,7 +43,7 @@ type console struct {
 	phase    phase
 	exitCode int
 
-	// lost says that the daemon died before the program ended.
+	// lost says that a crash or a shutdown ended the program, or hid how it ended.
 	lost bool
 
 	shellName string
@@ -55,6 +55,9 @@ type console struct {
 	history  history
 	keyboard keyboard
 	input    inputQueue
+
+	// checkpoint is nil unless the keeper holds the session.
+	checkpoint *checkpoint
 
 	lastOutput, lastUse time.Time
 }
@@ -123,6 +126,7 @@ func (c *console) answerQuery(seq *escape.Sequence) bool {
 		c.keyboard.strayReplies = true
 	}
 	_ = c.write([]byte(reply))
+	c.commit() // or the next daemon would answer again
 	return true
 }
 
@@ -188,6 +192,9 @@ func (c *console) endRun(code int) {
 	if emptyLine && !run.stopping {
 		c.history.dropLast()
 	}
+	if run.took > worthTiming {
+		c.commit()
+	}
 }
 
 // exit notes the end of the started process.
@@ -222,13 +229,19 @@ func (c *console) status(run *Run, waiting pty.Waiting) (Status, *int) {
 
 // publish makes the text so far readable, and returns its end. See Transcript.Publish.
 func (c *console) publish(settled bool) (end int64, progress string) {
-	switch {
-	case c.text.transcript == nil:
+	if c.text.transcript == nil {
 		return c.text.end(), ""
-	case c.phase == atPrompt:
-		return c.text.transcript.Seal(), ""
 	}
-	return c.text.transcript.Publish(settled)
+	before := c.text.transcript.Sealed()
+	if c.phase == atPrompt {
+		end = c.text.transcript.Seal()
+	} else {
+		end, progress = c.text.transcript.Publish(settled)
+	}
+	if end != before {
+		c.commit()
+	}
+	return end, progress
 }
 
 // fullScreen reports whether the running command's output is its screen rather than text.
@@ -284,9 +297,12 @@ func (c *console) checkTerminal() error {
 }
 
 func (c *console) errEnded() error {
-	const remedy = "Its output can still be read; make a new one with session_create."
+	remedy := "Its output can still be read; make a new one with session_create."
+	if c.lost && c.kind == Shell {
+		remedy = "To start it again in its last folder, give its id as the name to session_create."
+	}
 	if c.lost {
-		return fault.New(fault.Unavailable, "Session %s was lost when Deskrig's daemon died. %s", c.id, remedy)
+		return fault.New(fault.Unavailable, "Session %s was lost in a crash or a reboot. %s", c.id, remedy)
 	}
 	return fault.New(fault.Unavailable, "Session %s has exited with code %d. %s", c.id, c.exitCode, remedy)
 }

@@ -26,6 +26,10 @@ const (
 type display struct {
 	screen  *screen.Screen
 	viewers []*viewer
+
+	// While recording, unsaved is what has been shown since the last commit.
+	recording, resized bool
+	unsaved            []byte
 }
 
 // viewer is the output that an attached terminal has yet to get.
@@ -64,6 +68,9 @@ func (d *display) draw(output []byte) {
 }
 
 func (d *display) broadcast(output []byte) {
+	if d.recording {
+		d.unsaved = append(d.unsaved, output...)
+	}
 	for _, v := range d.viewers {
 		if len(v.backlog)+len(output) > maxBacklog {
 			v.behind = true

@@ -11,6 +11,10 @@ import (
 const (
 	maxHistory  = 200
 	maxRecorded = 300
+
+	// worthTiming is the duration from which a command's end is committed at once. The
+	// next daemon would find that end too, but not when it came.
+	worthTiming = 20 * time.Millisecond
 )
 
 // Run is one command of a session.
@@ -43,6 +47,9 @@ type Run struct {
 
 	// failed says that the shell did not take it.
 	failed bool
+
+	// saved says that the journal has it for good.
+	saved bool
 }
 
 // Record is a command in a session's history.
@@ -93,7 +100,7 @@ func (r *Run) isDone() bool { return event.Closed(r.done) }
 // startTimer has onTimeout called if the command outlasts its timeout.
 func (r *Run) startTimer(onTimeout func(*Run)) {
 	if r.timeout > 0 {
-		r.timer = time.AfterFunc(r.timeout, func() { onTimeout(r) })
+		r.timer = time.AfterFunc(r.timeout-time.Since(r.began), func() { onTimeout(r) })
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -30,8 +31,8 @@ func DefaultLimits() Limits {
 }
 
 // runJanitor is the registry's one goroutine.
-func (r *Registry) runJanitor() {
-	r.load()
+func (r *Registry) runJanitor(forfeited []*keeper.Held) {
+	r.load(forfeited)
 	close(r.loaded)
 	sweeps := time.NewTicker(r.limits.Sweep)
 	defer sweeps.Stop()
@@ -45,12 +46,34 @@ func (r *Registry) runJanitor() {
 	}
 }
 
-// load takes over the sessions whose owner is dead, and ends their processes.
-func (r *Registry) load() {
+// load takes over the sessions whose owner is dead, and those of the keeper's that
+// could not be adopted, and ends their processes.
+func (r *Registry) load(forfeited []*keeper.Held) {
 	end := func(t *tree.Tree) { r.lister.End(t, Grace/4, tree.Terminate, tree.HangUp) }
 	entries, _ := os.ReadDir(r.dir)
 	var ending sync.WaitGroup
+	isForfeited := map[string]bool{}
+	for _, held := range forfeited {
+		isForfeited[held.Tree.Name] = true
+		ending.Go(func() {
+			end(held.Tree)
+			for _, file := range held.Files {
+				_ = file.Close()
+			}
+			if client := r.keeper.connect(false); client != nil {
+				client.Release(held.Tree.Name)
+			}
+		})
+	}
+	// inUse is the sessions that have an owner, whatever their processes' environment says.
+	inUse := map[string]bool{}
+	for _, s := range r.all() {
+		inUse[s.ID] = true
+	}
 	for _, entry := range entries {
+		if inUse[entry.Name()] {
+			continue
+		}
 		stored := r.storageFor(entry.Name())
 		rec := stored.read()
 		if rec == nil {
@@ -60,10 +83,14 @@ func (r *Registry) load() {
 			continue
 		}
 		sameBoot := rec.Owner.Boot == r.owner().Boot
-		if sameBoot && rec.Owner.Alive() {
+		if !r.owner().succeeds(rec.Owner) && !isForfeited[entry.Name()] {
+			inUse[entry.Name()] = true
 			continue
 		}
 		s := r.restore(rec)
+		if isForfeited[s.ID] {
+			stored.write(rec) // it is no longer the keeper's
+		}
 		ending.Go(func() {
 			if sameBoot && !rec.Gone {
 				end(rec.Tree)
@@ -77,7 +104,9 @@ func (r *Registry) load() {
 	ending.Wait()
 	// A brief command has no record, nor has any session while the disk is full.
 	for _, orphan := range tree.Orphans(r.dir) {
-		ending.Go(func() { end(orphan) })
+		if !inUse[orphan.Name] {
+			ending.Go(func() { end(orphan) })
+		}
 	}
 	ending.Wait()
 	r.changed.Notify()

@@ -93,6 +93,7 @@ func (r *Registry) Rename(ctx context.Context, s *Session, name string) error {
 	defer s.console.mu.Unlock()
 	s.name = name
 	s.save()
+	s.console.commit()
 	s.console.announce()
 	return nil
 }

@@ -4,9 +4,11 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 	"github.com/deskrig/deskrig/internal/terminal/pty"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
@@ -19,6 +21,12 @@ type program struct {
 	process *pty.Process
 	tree    *tree.Tree
 	lister  *tree.Lister
+
+	// exit tells of the started process's end, if that is not this daemon's child.
+	exit <-chan keeper.Exit
+
+	// feeding says that some of its input has yet to be written.
+	feeding atomic.Bool
 
 	// raw, if set, also gets the output, and may be holding up its reader.
 	raw io.Closer
@@ -111,15 +119,23 @@ func (p *program) awaitForwarders(output *event.Signal) {
 	}
 }
 
-// wait returns the started process's exit code, once its output has been passed on.
-func (p *program) wait() int {
-	code := p.process.Wait()
+// wait returns how the started process ended, once its output has been passed on.
+func (p *program) wait() (exit keeper.Exit) {
+	if p.exit == nil {
+		exit.Code = p.process.Wait()
+	} else {
+		exit = <-p.exit
+	}
+	if exit.Unknown && p.tree.Root.Alive() {
+		// The keeper has died, so nobody would tell of its end.
+		p.lister.End(p.tree, Grace, tree.Terminate, tree.HangUp)
+	}
 	alone := len(p.pids()) == 0
 	p.process.Sync()
 	if alone {
 		p.release()
 	}
-	return code
+	return exit
 }
 
 // release frees what is held while there are processes.

@@ -82,6 +82,7 @@ func (s *Session) SetPosition(reader string, offset int64) {
 	}
 	s.positions.set(reader, offset)
 	s.console.lastUse = time.Now()
+	s.console.commit()
 }
 
 // readPositions is where each reader stopped.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -21,6 +23,7 @@ type Registry struct {
 	owner   func() owner
 	changed event.Signal
 	lister  tree.Lister
+	keeper  *keeperLink
 
 	// loaded is closed once an earlier daemon's sessions are in.
 	loaded  chan struct{}
@@ -39,22 +42,35 @@ type Registry struct {
 	observers []func(*Session, []byte)
 }
 
-// Open returns the registry that keeps its sessions in dir. In the background
-// it ends what a dead daemon left running there, and then keeps the limits.
+// New returns the registry that keeps its sessions in dir, to be used once it is Open.
 // secrets gives values to mask in every session, besides those in its environment.
-func Open(dir string, limits Limits, secrets func() []string) *Registry {
-	r := &Registry{
+func New(dir string, limits Limits, secrets func() []string) *Registry {
+	return &Registry{
 		dir:       dir,
 		limits:    limits,
 		secrets:   secrets,
-		owner:     sync.OnceValue(thisOwner),
 		loaded:    make(chan struct{}),
 		stopped:   make(chan struct{}),
 		sessions:  map[string]*Session{},
 		nameLocks: map[nameKey]*nameLock{},
 	}
-	r.janitor.Go(r.runJanitor)
-	return r
+}
+
+// Open takes over the sessions that the keeper holds; without keeping, none outlives
+// this process. In the background it ends what is left without an owner, and then
+// keeps the limits.
+func (r *Registry) Open(keeping *Keeping) {
+	var daemon int64
+	if keeping != nil {
+		daemon = time.Now().UnixNano()
+	}
+	r.owner = sync.OnceValue(func() owner { return owner{tree.Self(), tree.Boot(), daemon} })
+	var forfeited []*keeper.Held
+	if keeping != nil && runtime.GOOS != "windows" {
+		r.keeper = &keeperLink{Keeping: *keeping}
+		forfeited = r.adoptAll()
+	}
+	r.janitor.Go(func() { r.runJanitor(forfeited) })
 }
 
 // Changed returns a channel that the next change to the list closes. Output is
@@ -81,7 +97,10 @@ func (r *Registry) Create(ctx context.Context, spec Spec) (s *Session, existing 
 	}
 	if s.Kind == Shell {
 		if err := awaitFirstPrompt(ctx, s); err != nil {
-			r.Close(s, 0)
+			if spec.revives != nil {
+				s.markLost() // so that it can be tried again
+			}
+			r.closeAll([]*Session{s}, 0)
 			return nil, false, err
 		}
 	}
@@ -165,22 +184,43 @@ func (r *Registry) Busy() bool {
 func (r *Registry) Close(s *Session, grace time.Duration) (forced bool) {
 	forced = s.Stop(grace)
 	r.mu.Lock()
-	delete(r.sessions, s.ID)
+	if r.sessions[s.ID] == s { // a lost one may have a successor
+		delete(r.sessions, s.ID)
+	}
 	r.mu.Unlock()
 	s.discard()
 	return forced
 }
 
-// Shutdown closes every session that has a process. Ended ones stay on disk.
+// Running returns the sessions that have a process.
+func (r *Registry) Running() []*Session {
+	return slices.DeleteFunc(r.all(), func(s *Session) bool { return s.program.isReleased() })
+}
+
+// Shutdown closes every session that has a process, and ends the keeper. Ended ones
+// stay on disk.
 func (r *Registry) Shutdown() {
+	r.stop()
+	r.closeAll(r.Running(), Grace)
+	r.keeper.close(false)
+}
+
+// stop lets no more sessions start.
+func (r *Registry) stop() {
 	r.starting.Lock()
 	close(r.stopped)
 	r.starting.Unlock()
 	r.janitor.Wait()
+}
+
+// closeAll leaves the output of a session that counts as lost.
+func (r *Registry) closeAll(sessions []*Session, grace time.Duration) {
 	var closing sync.WaitGroup
-	for _, s := range r.all() {
-		if !s.program.isReleased() {
-			closing.Go(func() { r.Close(s, Grace) })
+	for _, s := range sessions {
+		if s.Lost() {
+			closing.Go(func() { s.Stop(grace) })
+		} else {
+			closing.Go(func() { r.Close(s, grace) })
 		}
 	}
 	closing.Wait()

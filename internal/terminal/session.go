@@ -11,6 +11,7 @@
 //	inputDetector  tells whether a command waits for input
 //	typist         sends input at the pace that its reader needs
 //	stopper        ends a command, or every process
+//	checkpoint     saves all of that for the next daemon, if the keeper holds the program
 //
 // Output flows one way. The pty package reads it, escape splits it, and the
 // console hands each token to the screen, to attached viewers and, while a
@@ -22,6 +23,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/event"
+	"github.com/deskrig/deskrig/internal/base/lock"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/terminal/shell"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
@@ -43,10 +45,14 @@ type Session struct {
 
 	program  *program
 	console  *console
-	shell    *shellDriver // nil unless it was started as a Shell by this daemon
+	shell    *shellDriver // nil unless it is a Shell that this daemon has seen running
 	detector *inputDetector
 	typist   *typist
 	stopper  *stopper
+	keeper   *keeperLink
+
+	// reviving is held while a lost shell is being started again.
+	reviving lock.Mutex
 
 	attached atomic.Bool
 
@@ -203,6 +209,7 @@ func (s *Session) SetAgent(agent Agent) {
 	s.console.mu.Lock()
 	defer s.console.mu.Unlock()
 	s.agent = agent
+	s.console.commit()
 	s.console.announce()
 }
 

@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 }
 
 func open(t testing.TB, limits Limits) *Registry {
-	r := Open(t.TempDir(), limits, func() []string { return nil })
+	r := New(t.TempDir(), limits, func() []string { return nil })
+	r.Open(nil)
 	t.Cleanup(r.Shutdown)
 	return r
 }

@@ -159,6 +159,7 @@ func (d *shellDriver) typeTrigger(run *Run) {
 	run.began = time.Now()
 	c.keyboard.lastInput = run.began
 	d.prompt.hideEcho = true
+	c.commit() // first, so that no command runs that the next daemon knows nothing of
 	_ = c.write([]byte(keys))
 }
 
@@ -224,6 +225,7 @@ func (d *shellDriver) repair() bool {
 		shellOutput{d}.commandEnded(shell.Mark{Code: cmp.Or(d.prompt.earlyMark.Code, interruptedCode)})
 		d.prompt.drawing = false
 		d.jobOutput.open = false
+		c.commit()
 		return true
 	}
 	return false
@@ -252,6 +254,7 @@ func (d *shellDriver) installHooks(dialect *shell.Dialect) bool {
 	d.prompt.hideEcho = true
 	c.keyboard.lastInput = time.Now()
 	c.lastOutput = time.Now()
+	c.commit()
 	_ = c.write([]byte(keys))
 	return true
 }

@@ -142,12 +142,16 @@ func (o shellOutput) flush() {
 	}
 	o.flushing = true
 	c := o.console
+	c.commit()
 	c.program.workers.Go(func() {
 		c.program.awaitForwarders(&c.changed)
 		c.mu.Lock()
 		o.flushing = false
 		c.mu.Unlock()
 		o.integration.Flushed()
+		c.mu.Lock()
+		c.commit()
+		c.mu.Unlock()
 	})
 }
 

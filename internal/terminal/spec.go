@@ -68,4 +68,7 @@ type Spec struct {
 	// Confine, if set, rewrites the words so that they run in a sandbox, which
 	// alone has the folders in own.
 	Confine func(words []string, own ...string) ([]string, error)
+
+	// revives is the lost shell whose place it takes, if any.
+	revives *Session
 }

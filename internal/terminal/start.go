@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,8 +34,12 @@ func (r *Registry) start(spec *Spec, enter func() error) (*Session, error) {
 	var random [5]byte
 	_, _ = rand.Read(random[:])
 	id := fmt.Sprintf("sess_%x", random)
+	if spec.revives != nil {
+		id = spec.revives.ID
+	}
 	s := &Session{
 		ID:       id,
+		keeper:   r.keeper,
 		Project:  spec.Project,
 		Creator:  spec.Creator,
 		Confined: spec.Confine != nil,
@@ -44,9 +49,13 @@ func (r *Registry) start(spec *Spec, enter func() error) (*Session, error) {
 		program:  newProgram(&r.lister),
 		storage:  r.storageFor(id),
 	}
+	owner := r.owner().Process
+	if client := r.keeper.connect(spec.Kind != OneShot); client != nil && spec.Kind != OneShot {
+		owner = client.Process
+	}
 	s.env = spec.Env.WithAll(map[string]string{
 		tree.Variable:      id,
-		tree.OwnerVariable: tree.Owner(r.owner().Process, r.dir),
+		tree.OwnerVariable: tree.Owner(owner, r.dir),
 		"PWD":              spec.Dir,
 	})
 	if spec.Kind == OneShot && spec.Raw == nil {
@@ -65,6 +74,10 @@ func (r *Registry) start(spec *Spec, enter func() error) (*Session, error) {
 		return nil, explainStart(err)
 	}
 	s.storage.hasScripts = l.integration != nil
+	if spec.revives != nil {
+		s.succeed(spec.revives)
+		spec.revives.retire()
+	}
 	s.assemble(r.notifyInput)
 	return s, nil
 }
@@ -155,7 +168,7 @@ func (l *launch) run(s *Session, enter func() error) error {
 		}
 	}
 	if spec.Stdin != nil {
-		process.Stdin, err = pipeFrom(spec.Stdin)
+		process.Stdin, err = pipeFrom(spec.Stdin, &s.program.feeding)
 		if err != nil {
 			return err
 		}
@@ -168,7 +181,7 @@ func (l *launch) run(s *Session, enter func() error) error {
 		}
 		s.console.text.log.Close()
 	}
-	if err := s.program.start(process); err != nil {
+	if err := s.startProgram(process); err != nil {
 		return err
 	}
 	if l.kind != Shell {
@@ -207,14 +220,17 @@ func (l *launch) newConsole(s *Session) *console {
 	return c
 }
 
-// follow starts the session's two goroutines, which end when it is released.
+// follow starts the session's goroutines, which end when it is released.
 func (s *Session) follow() {
 	c := s.console
 	c.mu.Lock()
 	if s.Kind == OneShot {
 		s.storage.keepTimer = time.AfterFunc(keepAfter, func() {
-			s.Keep()
+			c.mu.Lock()
+			s.keep()
+			c.mu.Unlock()
 			if s.program.raw == nil {
+				time.AfterFunc(holdAfter-keepAfter, s.hold)
 				endStuckEditors(s)
 			}
 		})
@@ -223,6 +239,10 @@ func (s *Session) follow() {
 	}
 	if run := c.history.last(); run != nil {
 		run.startTimer(s.stopper.timeOut)
+	}
+	if c.checkpoint != nil {
+		c.commit()
+		s.program.workers.Go(s.letGo)
 	}
 	c.mu.Unlock()
 	s.program.workers.Go(s.program.process.Follow)
@@ -243,7 +263,15 @@ func (s *Session) receive(output []byte) {
 	default:
 		handler = c.text.transcript
 	}
+	if k := c.checkpoint; k != nil {
+		k.receiving = true
+		defer k.received()
+	}
+	dir := c.dir
 	c.receive(output, handler)
+	if c.dir != dir {
+		s.save() // a lost shell starts again there
+	}
 	if c.text.end() > keepAbove {
 		s.keep()
 	}
@@ -251,14 +279,16 @@ func (s *Session) receive(output []byte) {
 }
 
 func (s *Session) awaitExit() {
-	code := s.program.wait()
+	exit := s.program.wait()
 	c := s.console
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if s.shell != nil {
 		s.shell.exit()
 	}
-	c.exit(code)
+	c.lost = c.lost || exit.Unknown
+	c.exit(exit.Code)
+	c.commit()
 	if s.program.isReleased() {
 		c.text.log.Close()
 	}
@@ -267,13 +297,15 @@ func (s *Session) awaitExit() {
 }
 
 // pipeFrom returns a pipe that carries input. Its writer ends with the input, or
-// with the last process that could read it.
-func pipeFrom(input io.Reader) (*os.File, error) {
+// with the last process that could read it; feeding is set until then.
+func pipeFrom(input io.Reader, feeding *atomic.Bool) (*os.File, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	feeding.Store(true)
 	go func() {
+		defer feeding.Store(false)
 		defer writer.Close()
 		_, _ = io.Copy(writer, input)
 	}()

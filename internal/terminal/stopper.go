@@ -63,6 +63,7 @@ func (s *Session) Interrupt(ctx context.Context, by string, unread int64) State 
 func (s *Session) Stop(grace time.Duration) (forced bool) {
 	s.console.mu.Lock()
 	s.closed = true
+	s.console.commit()
 	s.console.mu.Unlock()
 	forced = s.stopper.endAll(grace)
 	if !s.Live() {
@@ -91,6 +92,7 @@ func (s *stopper) stopRun(run *Run, timedOut bool) {
 	}
 	run.stopping = true
 	run.timedOut = timedOut
+	c.commit()
 	c.mu.Unlock()
 
 	switch {
@@ -111,6 +113,7 @@ func (s *stopper) stopRun(run *Run, timedOut bool) {
 	if run.finished {
 		close(run.done)
 	}
+	c.commit()
 	c.announce()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/store"
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 	"github.com/deskrig/deskrig/internal/terminal/textlog"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
@@ -18,15 +19,26 @@ const (
 	// A OneShot goes to disk after this long or this much output.
 	keepAfter = 200 * time.Millisecond
 	keepAbove = 64 << 10
+
+	// holdAfter is when a OneShot goes to the keeper, if no caller has asked to Keep it.
+	holdAfter = time.Second
 )
 
 // owner is the process that holds a session. Several may share one folder.
 type owner struct {
 	tree.Process
 	Boot string `json:"boot,omitempty"`
+
+	// Daemon is set for a daemon, and differs between any two. A folder has one at a
+	// time, though the process of the last may not be gone yet, or may be this very one.
+	Daemon int64 `json:"daemon,omitempty"`
 }
 
-func thisOwner() owner { return owner{tree.Self(), tree.Boot()} }
+// succeeds reports whether o may take over the sessions of other.
+func (o owner) succeeds(other owner) bool {
+	laterDaemon := o.Daemon != 0 && other.Daemon != 0 && o.Daemon != other.Daemon
+	return laterDaemon || o.Boot != other.Boot || !other.Alive()
+}
 
 // record is what outlasts the daemon, beside the text.
 type record struct {
@@ -55,6 +67,9 @@ type storage struct {
 	owner       func() owner
 	listChanged *event.Signal
 
+	// keeper is set while that holds the session, and so is its owner.
+	keeper *keeper.Client
+
 	// kept says that it is listed and on disk, and removed that it never will be again.
 	kept, removed bool
 	keepTimer     *time.Timer
@@ -75,7 +90,15 @@ func (st *storage) file() store.File {
 
 func (st *storage) write(rec *record) {
 	rec.Owner = st.owner()
+	if st.keeper != nil {
+		rec.Owner = owner{Process: st.keeper.Process, Boot: rec.Owner.Boot}
+	}
 	_ = st.file().Write(rec)
+}
+
+func (st *storage) exists() bool {
+	_, err := os.Stat(st.file().Path)
+	return err == nil
 }
 
 // read returns the folder's record, or nil if it has none that can be used.
@@ -88,11 +111,12 @@ func (st *storage) read() *record {
 	return &rec
 }
 
-// Keep lists and stores a OneShot, so that it can be found later.
+// Keep lists and stores a OneShot, so that it can be found later, also by the next daemon.
 func (s *Session) Keep() {
 	s.console.mu.Lock()
-	defer s.console.mu.Unlock()
 	s.keep()
+	s.console.mu.Unlock()
+	s.hold()
 }
 
 // keep carries on in memory if the disk refuses. The caller holds the console's lock.

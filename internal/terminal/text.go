@@ -123,13 +123,16 @@ func (t *sessionText) skipEcho(start, end int64, typed string) int64 {
 	return start
 }
 
-// noteTime is called before output. It keeps recent times exact by thinning out
-// the older half.
+// noteTime is called before output.
 func (t *sessionText) noteTime(now time.Time) {
 	second := now.Unix()
-	if n := len(t.timestamps); n > 0 && t.timestamps[n-1].second >= second {
-		return
+	if n := len(t.timestamps); n == 0 || t.timestamps[n-1].second < second {
+		t.addTimestamp(timestamp{second, t.end()})
 	}
+}
+
+// addTimestamp keeps recent times exact by thinning out the older half.
+func (t *sessionText) addTimestamp(latest timestamp) {
 	if len(t.timestamps) == maxTimestamps {
 		thinned := t.timestamps[:0]
 		for i, stamp := range t.timestamps {
@@ -139,7 +142,7 @@ func (t *sessionText) noteTime(now time.Time) {
 		}
 		t.timestamps = thinned
 	}
-	t.timestamps = append(t.timestamps, timestamp{second, t.end()})
+	t.timestamps = append(t.timestamps, latest)
 }
 
 // offsetAt returns where the text since a time starts, if any has been noted.

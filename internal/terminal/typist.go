@@ -365,6 +365,7 @@ func (t *typist) pressLocked(from sender, keys []byte) error {
 	if t.shell != nil && entered != "" && group == c.program.pid() && !password {
 		t.shell.integration.Typed(strings.ReplaceAll(entered, "\r", "\n"))
 	}
+	c.commit()
 	return nil
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/deskrig/deskrig/internal/base/spawn"
 )
 
-// KillMode=mixed lets the daemon end its sessions gently before systemd does.
+// KillMode=process spares the keeper and its sessions when the daemon crashes. A
+// daemon that is stopped ends them itself.
 // Without OOMPolicy, one command that runs out of memory would end them all.
 const unit = `[Unit]
 Description=Deskrig: terminals and services for AI agents
@@ -22,7 +23,7 @@ Description=Deskrig: terminals and services for AI agents
 ExecStart=%s daemon run
 Environment=%s
 Restart=on-failure
-KillMode=mixed
+KillMode=process
 OOMPolicy=continue
 
 [Install]

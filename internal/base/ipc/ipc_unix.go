@@ -14,10 +14,19 @@ import (
 // maxPath is below the 104 bytes of a socket address on macOS.
 const maxPath = 100
 
+const daemonName = "daemon"
+
 // Address returns where the daemon of a home folder listens.
-func Address(home string) string {
-	if path := filepath.Join(home, "daemon.sock"); len(path) <= maxPath {
+func Address(home string) string { return AddressOf(home, daemonName) }
+
+// AddressOf is Address for another of the home folder's processes.
+func AddressOf(home, name string) string {
+	path := filepath.Join(home, name+".sock")
+	if len(path) <= maxPath {
 		return path
+	}
+	if name != daemonName {
+		home = path
 	}
 	// Not TMPDIR: callers with different values must find the same daemon.
 	return fmt.Sprintf("/tmp/deskrig-%d/%s.sock", os.Getuid(), shortName(home))
@@ -25,8 +34,11 @@ func Address(home string) string {
 
 // Listen binds the endpoint, replacing a dead daemon's. The caller must hold
 // the daemon's lock.
-func Listen(home string) (net.Listener, error) {
-	path := Address(home)
+func Listen(home string) (net.Listener, error) { return ListenAs(home, daemonName) }
+
+// ListenAs is Listen for another of the home folder's processes.
+func ListenAs(home, name string) (net.Listener, error) {
+	path := AddressOf(home, name)
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -47,8 +59,11 @@ func Listen(home string) (net.Listener, error) {
 }
 
 // Dial connects to the endpoint, if this user's own process listens there.
-func Dial(ctx context.Context, home string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", Address(home))
+func Dial(ctx context.Context, home string) (net.Conn, error) { return DialAs(ctx, home, daemonName) }
+
+// DialAs is Dial for another of the home folder's processes.
+func DialAs(ctx context.Context, home, name string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", AddressOf(home, name))
 	if err != nil {
 		return nil, err
 	}

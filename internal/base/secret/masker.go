@@ -71,6 +71,14 @@ func (m *Masker) With(values ...string) *Masker {
 	return &Masker{all[max(len(all)-maxValues, 0):]}
 }
 
+// Values returns what is hidden. It must not be modified.
+func (m *Masker) Values() []string {
+	if m == nil {
+		return nil
+	}
+	return m.values
+}
+
 // Pattern returns a regular expression for masked text: where pattern spells out a
 // value, such as a password that is also a database's name, it has the mask.
 func (m *Masker) Pattern(pattern *regexp.Regexp) *regexp.Regexp {

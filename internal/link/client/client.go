@@ -92,7 +92,7 @@ func (c *caller) Call(ctx context.Context, request tool.Request) tool.Reply {
 	}
 	frame := wire.Frame{Header: wire.Header{Op: wire.OpCall, Request: &request}, Parts: [][]byte{request.Args}}
 	if request.Stream {
-		return c.openStream(ctx, frame)
+		return c.openStream(ctx, frame, true)
 	}
 	c.mu.Lock()
 	repeatable := c.readOnly[request.Tool]
@@ -121,8 +121,9 @@ func (c *caller) exchange(ctx context.Context, frame wire.Frame, repeatable bool
 }
 
 // openStream makes a call on a connection of its own, which the reply's stream then
-// takes over.
-func (c *caller) openStream(ctx context.Context, frame wire.Frame) tool.Reply {
+// takes over. It goes to the next daemon if this one is going.
+func (c *caller) openStream(ctx context.Context, request wire.Frame, mayRepeat bool) tool.Reply {
+	frame := request
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return tool.Failure(err)
@@ -130,10 +131,17 @@ func (c *caller) openStream(ctx context.Context, frame wire.Frame) tool.Reply {
 	frame.Claim = &c.claim
 	abandon := context.AfterFunc(ctx, func() { conn.Close() })
 	err = conn.Send(frame)
-	for err == nil && frame.Op != wire.OpReply {
+	for err == nil && frame.Op != wire.OpReply && frame.Op != wire.OpFarewell {
 		frame, err = conn.Receive()
 	}
 	abandon()
+	if err == nil && (frame.NotRun || frame.Op == wire.OpFarewell) {
+		err = errNotSent
+	}
+	if errors.Is(err, errNotSent) && mayRepeat {
+		conn.Close()
+		return c.openStream(ctx, request, false)
+	}
 	if err != nil {
 		conn.Close()
 		return tool.Failure(fault.New(fault.Unavailable, "The daemon did not open the stream (%w). Try again.", err))

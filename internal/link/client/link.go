@@ -33,6 +33,10 @@ type link struct {
 	close  func()
 	missed atomic.Int32
 
+	// leaving says that the daemon takes no more calls, and parted that it ran none
+	// which it has not answered.
+	leaving, parted atomic.Bool
+
 	// sending keeps a claim's first frame ahead of those that rely on it.
 	sending sync.Mutex
 	slots   []*caller
@@ -46,6 +50,9 @@ type link struct {
 type waiter struct {
 	ctx   context.Context
 	reply chan tool.Reply
+
+	// notRun is closed instead, if a daemon that is going has refused the call.
+	notRun chan struct{}
 }
 
 func newLink(conn *wire.Conn) *link {
@@ -59,7 +66,7 @@ func newLink(conn *wire.Conn) *link {
 	return l
 }
 
-func (l *link) isClosed() bool { return event.Closed(l.closed) }
+func (l *link) isClosed() bool { return event.Closed(l.closed) || l.leaving.Load() }
 
 func (l *link) read() {
 	defer l.close()
@@ -76,6 +83,11 @@ func (l *link) read() {
 		}
 		l.mu.Unlock()
 		switch {
+		case frame.Op == wire.OpFarewell:
+			l.parted.Store(true)
+		case ok && frame.Op == wire.OpReply && frame.NotRun:
+			l.leaving.Store(true)
+			close(w.notRun)
 		case ok && frame.Op == wire.OpReply:
 			w.reply <- frame.Reply()
 		case ok && frame.Op == wire.OpProgress:
@@ -109,7 +121,7 @@ func (l *link) signal(op wire.Op, id uint64) {
 // exchange sends a request and waits for its reply. When ctx ends, the daemon
 // is told, and its reply says how things stand.
 func (l *link) exchange(ctx context.Context, from *caller, frame wire.Frame) (tool.Reply, error) {
-	w := waiter{ctx: ctx, reply: make(chan tool.Reply, 1)}
+	w := waiter{ctx: ctx, reply: make(chan tool.Reply, 1), notRun: make(chan struct{})}
 	l.mu.Lock()
 	l.lastID++
 	frame.ID = l.lastID
@@ -125,6 +137,8 @@ func (l *link) exchange(ctx context.Context, from *caller, frame wire.Frame) (to
 		select {
 		case reply := <-w.reply:
 			return reply, nil
+		case <-w.notRun:
+			return tool.Reply{}, errNotSent
 		case <-cancelled:
 			cancelled = nil
 			l.signal(wire.OpCancel, frame.ID)
@@ -137,6 +151,9 @@ func (l *link) exchange(ctx context.Context, from *caller, frame wire.Frame) (to
 		case <-l.closed:
 			if len(w.reply) > 0 {
 				return <-w.reply, nil
+			}
+			if l.parted.Load() || event.Closed(w.notRun) {
+				return tool.Reply{}, errNotSent
 			}
 			return tool.Reply{}, errLost
 		}

@@ -11,14 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/ipc"
 	"github.com/deskrig/deskrig/internal/base/spawn"
 	"github.com/deskrig/deskrig/internal/base/version"
 	"github.com/deskrig/deskrig/internal/link/wire"
+	"github.com/deskrig/deskrig/internal/terminal/keeper"
 )
 
 const (
@@ -49,31 +48,35 @@ func Local(home config.Home) Dialer {
 // Reach is Local for one connection, with the daemon's greeting.
 func Reach(ctx context.Context, home config.Home) (*wire.Conn, wire.Greeting, error) {
 	conn, greeting, err := dialSocket(ctx, home)
-	if err == nil && isSecondBest(greeting) && retire(conn) {
-		conn.Close()
-		err = ErrNotRunning
-	}
-	if !errors.Is(err, ErrNotRunning) {
+	switch {
+	case errors.Is(err, ErrNotRunning):
+	case err != nil:
 		return conn, greeting, err
-	}
-	if err := home.Create(); err != nil {
-		return nil, greeting, err
+	case canTakeOver(greeting), isSecondBest(greeting) && retire(conn, false):
+		conn.Close()
+	default:
+		return conn, greeting, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	// Callers that arrive together take turns, so that one daemon is started.
-	turn := flock.New(home.Path("start.lock"))
-	if _, err := turn.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, greeting, fault.New(fault.Unavailable, "Another program is starting the daemon and has not finished (%w). Try again.", err)
+	// With the turn, no older program starts the next daemon first.
+	turn, err := takeTurn(ctx, home)
+	if err != nil {
+		return nil, greeting, err
 	}
 	defer turn.Close()
-	if conn, greeting, err = dialSocket(ctx, home); !errors.Is(err, ErrNotRunning) {
+	conn, greeting, err = dialSocket(ctx, home)
+	if err == nil && canTakeOver(greeting) && retire(conn, true) {
+		conn.Close()
+	} else if !errors.Is(err, ErrNotRunning) {
 		return conn, greeting, err
 	}
-	if err := startDaemon(ctx, home); err != nil {
-		return nil, greeting, fault.New(fault.Unavailable, "The daemon did not start: %w. See %s, or use deskrig mcp --no-daemon.", err, home.Path("daemon.log"))
-	}
-	return dialSocket(ctx, home)
+	return succeed(ctx, home, greeting)
+}
+
+// canTakeOver reports whether the daemon would hand its sessions to this program.
+func canTakeOver(running wire.Greeting) bool {
+	return running.HandsOver && running.Installed.Before(version.Installed())
 }
 
 // isSecondBest reports whether this process would start a better daemon: a newer one,
@@ -111,8 +114,9 @@ func notRunning(cause error) error {
 	return fault.New(fault.Unavailable, "Deskrig cannot connect: %w (%v). Start it with deskrig daemon start.", ErrNotRunning, cause.Error())
 }
 
-func retire(conn *wire.Conn) bool {
-	if conn.Send(wire.Frame{Header: wire.Header{Op: wire.OpRetire}}) != nil {
+// retire asks the daemon to go. Unless this program adopts its sessions, only an unused one does.
+func retire(conn *wire.Conn, adopts bool) bool {
+	if conn.Send(wire.Frame{Header: wire.Header{Op: wire.OpRetire, Adopts: adopts}}) != nil {
 		return true
 	}
 	reply, err := conn.Receive()
@@ -134,19 +138,30 @@ func startDaemon(ctx context.Context, home config.Home) error {
 		return err
 	}
 	defer report.Close()
-	cmd := exec.Command(program, "daemon", "run", "--detached")
-	cmd.Dir, cmd.Stdout = string(home), reporter
-	cmd.Env = spawn.Scrubbed(os.Environ()).With("DESKRIG_HOME", string(home))
-	err = spawn.Detach(cmd)
+	err = launchDaemon(ctx, home, program, reporter)
 	reporter.Close()
 	if err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // a daemon that exits first leaves no zombie
 	defer context.AfterFunc(ctx, func() { report.Close() })()
 	reason, err := io.ReadAll(io.LimitReader(report, 4096))
 	if len(reason) > 0 {
 		return errors.New(strings.TrimRight(string(reason), ".\n"))
 	}
 	return err
+}
+
+func launchDaemon(ctx context.Context, home config.Home, program string, output *os.File) error {
+	cmd := exec.Command(program, "daemon", "run", "--detached")
+	cmd.Dir = string(home)
+	cmd.Stdout = output
+	cmd.Env = spawn.Scrubbed(os.Environ()).With("DESKRIG_HOME", string(home))
+	if keeper.StartDaemon(ctx, string(home), keeper.Launch{Path: program, Words: cmd.Args, Dir: cmd.Dir, Env: cmd.Env}, output) {
+		return nil
+	}
+	if err := spawn.Detach(cmd); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // a daemon that exits first leaves no zombie
+	return nil
 }

@@ -59,6 +59,7 @@ const (
 	OpGreeting Op = "greeting"
 	OpProgress Op = "progress"
 	OpReply    Op = "reply"
+	OpFarewell Op = "farewell" // the daemon is going, and runs no call that it has not answered
 )
 
 // Greeting introduces the daemon.
@@ -75,6 +76,10 @@ type Greeting struct {
 
 	// Nice is the least nice value that it can give a command, unless it is root.
 	Nice int `json:"nice,omitempty"`
+
+	// HandsOver says that it can be restarted. Returns says that it then comes back by itself.
+	HandsOver bool `json:"hands_over,omitempty"`
+	Returns   bool `json:"returns,omitempty"`
 }
 
 // Header describes a frame.
@@ -92,6 +97,12 @@ type Header struct {
 	Failed   bool           `json:"failed,omitempty"`
 	Question *tool.Question `json:"question,omitempty"`
 	Images   []string       `json:"images,omitempty"`
+
+	// Adopts comes with OpRetire, from a program that takes over what the keeper holds.
+	Adopts bool `json:"adopts,omitempty"`
+
+	// NotRun comes with the refusal of a daemon that is going. The next one may have the call.
+	NotRun bool `json:"not_run,omitempty"`
 
 	// Stream says that raw bytes follow this reply, both ways.
 	Stream bool `json:"stream,omitempty"`

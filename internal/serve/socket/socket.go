@@ -7,10 +7,12 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"encoding/json"
 
+	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/link/wire"
 	"github.com/deskrig/deskrig/internal/serve/turns"
@@ -26,11 +28,14 @@ type Server struct {
 	Greeting wire.Greeting
 
 	// Retire is asked by a newer program to stop the daemon, and tells whether
-	// it will.
-	Retire func() bool
+	// it will. adopts says that the program takes over what the keeper holds.
+	Retire func(adopts bool) bool
 
 	// Turns is for large replies, and Intake for large requests. All connections share them.
 	Turns, Intake *turns.Queue
+
+	// Leaving, if set, is closed when no more calls are to start. Those under way go on.
+	Leaving <-chan struct{}
 }
 
 // Serve answers one connection, from the process pid, until it closes. When
@@ -49,12 +54,21 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 		defer cancel()
 		c.read(ctx)
 	})
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-s.Leaving:
+	}
 	c.mu.Lock()
 	c.closing = true
 	c.mu.Unlock()
 	c.calls.Wait()
+	if !c.streaming.Load() {
+		farewell := time.AfterFunc(time.Second, func() { stream.Close() }) // a client may have stopped reading
+		c.send(wire.Header{Op: wire.OpFarewell})
+		farewell.Stop()
+	}
 	stream.Close()
+	cancel()
 	reader.Wait()
 }
 
@@ -67,6 +81,9 @@ type connection struct {
 
 	callers      [wire.Slots]tool.Conn
 	longestWaits [wire.Slots]time.Duration
+
+	// streaming says that the connection carries no more frames.
+	streaming atomic.Bool
 
 	mu      sync.Mutex
 	waiting map[uint64]context.CancelFunc
@@ -93,8 +110,9 @@ func (c *connection) read(ctx context.Context) {
 		case frame.Op != wire.OpCall || frame.Request == nil || caller == nil:
 			endIntake()
 			c.answer(ctx, caller, frame.Header)
-		case frame.Request.Stream:
+		case frame.Request.Stream && !event.Closed(c.server.Leaving):
 			endIntake()
+			c.streaming.Store(true)
 			c.stream(ctx, caller, &frame)
 			return
 		default:
@@ -113,7 +131,7 @@ func (c *connection) answer(ctx context.Context, caller tool.Conn, frame wire.He
 	case frame.Op == wire.OpPing:
 		c.send(wire.Header{Op: wire.OpReply, ID: frame.ID})
 	case frame.Op == wire.OpRetire:
-		c.send(wire.Header{Op: wire.OpReply, ID: frame.ID, Failed: !c.server.Retire()})
+		c.send(wire.Header{Op: wire.OpReply, ID: frame.ID, Failed: !c.server.Retire(frame.Adopts)})
 	case frame.Op == wire.OpCancel:
 		c.release(frame.ID)
 	case frame.Op == wire.OpPackets:
@@ -163,8 +181,9 @@ func (c *connection) open(ctx context.Context, claim tool.Claim) tool.Conn {
 func (c *connection) start(ctx context.Context, id uint64, run func(context.Context)) {
 	c.mu.Lock()
 	var refusal error
+	closing := c.closing || ctx.Err() != nil || event.Closed(c.server.Leaving)
 	switch {
-	case c.closing:
+	case closing:
 		refusal = fault.New(fault.Unavailable, "The daemon is stopping, and the call did not run. Try again.")
 	case len(c.waiting) >= maxInFlight:
 		refusal = fault.New(fault.Busy, "This client already has %d calls under way. Let some finish first.", maxInFlight)
@@ -177,7 +196,9 @@ func (c *connection) start(ctx context.Context, id uint64, run func(context.Cont
 	}
 	c.mu.Unlock()
 	if refusal != nil {
-		c.reply(id, tool.Failure(refusal))
+		frame := wire.ReplyFrame(id, tool.Failure(refusal))
+		frame.NotRun = closing
+		_ = c.wire.Send(frame) // read sees a broken connection too
 	}
 }
 

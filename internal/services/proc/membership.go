@@ -15,6 +15,7 @@ type Membership struct {
 
 // Join notes that a workflow counts on the service.
 func (s *Service) Join(workflow string, needs []string) {
+	defer s.saveState()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.membership.Needs = needs

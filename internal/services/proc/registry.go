@@ -37,8 +37,11 @@ type Owner struct {
 
 	// Creator and Confine are handed to its sessions.
 	Creator any
-	Confine func(words []string, own ...string) ([]string, error)
+	Confine Confine
 }
+
+// Confine rewrites a program's words so that it runs in a sandbox.
+type Confine = func(words []string, own ...string) ([]string, error)
 
 // Registry is the services of every project.
 type Registry struct {
@@ -49,11 +52,14 @@ type Registry struct {
 	meter    meter
 	book     portBook
 
-	// OnCrash, if set before the first start, is told of each Crash.
+	// OnCrash, if set before Open, is told of each Crash.
 	OnCrash func(Crash)
 
 	// starting makes checking a name and port one step with taking them.
 	starting sync.Mutex
+
+	// adopted is closed once the services of earlier daemons are in. Only then may mu be taken.
+	adopted chan struct{}
 
 	mu       sync.Mutex
 	services map[key]*Service
@@ -62,12 +68,21 @@ type Registry struct {
 type key struct{ project, name string }
 
 // NewRegistry returns a registry that watches its services until ctx ends. It
-// remembers their ports in the file at portsPath.
+// remembers their ports in the file at portsPath. Open must follow.
 func NewRegistry(ctx context.Context, sessions *terminal.Registry, portsPath string) *Registry {
-	r := &Registry{ctx: ctx, sessions: sessions, services: map[key]*Service{}}
+	r := &Registry{ctx: ctx, sessions: sessions, services: map[key]*Service{}, adopted: make(chan struct{})}
 	r.book.file = store.Value[[]remembered]{Path: portsPath, Version: 1, NoSync: true}
 	return r
 }
+
+// Open takes over the services of earlier daemons, in the background. confineOf returns
+// the Confine of an owner with this Creator.
+func (r *Registry) Open(confineOf func(creator any) Confine) {
+	r.work.Go(func() { r.adopt(confineOf) })
+}
+
+// HandOver is Shutdown that leaves the services running, for the next daemon.
+func (r *Registry) HandOver() { r.work.Wait() }
 
 // Changed returns a channel that the next change of any service's state closes.
 func (r *Registry) Changed() <-chan struct{} { return r.changed.Changed() }
@@ -112,6 +127,7 @@ func (r *Registry) Running(project string, spec *Spec) *Service {
 
 // Find returns a project's latest service of this name, running or not, or nil.
 func (r *Registry) Find(project, name string) *Service {
+	<-r.adopted
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.services[key{project, name}]
@@ -181,7 +197,11 @@ func (r *Registry) Start(ctx context.Context, owner Owner, spec Spec) (s *Servic
 	session, err := s.launch()
 	if err != nil {
 		s.cancel()
+		s.dropNotes()
 		return nil, false, err
+	}
+	if previous != nil {
+		previous.dropNotes()
 	}
 	r.mu.Lock()
 	r.services[key{owner.Project, spec.Name}] = s
@@ -212,6 +232,7 @@ func (r *Registry) Forget(project, name string) error {
 	r.mu.Lock()
 	delete(r.services, key{project, name})
 	r.mu.Unlock()
+	s.dropNotes()
 	for _, session := range s.history() {
 		r.sessions.Close(session, 0)
 	}
@@ -220,6 +241,7 @@ func (r *Registry) Forget(project, name string) error {
 }
 
 func (r *Registry) all(project string) []*Service {
+	<-r.adopted
 	r.mu.Lock()
 	all := slices.Collect(maps.Values(r.services))
 	r.mu.Unlock()
@@ -248,6 +270,7 @@ func (r *Registry) forgetOldest() {
 			r.mu.Lock()
 			delete(r.services, key{s.Project(), s.spec.Name})
 			r.mu.Unlock()
+			s.dropNotes()
 		}
 	}
 }

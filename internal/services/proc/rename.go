@@ -55,6 +55,9 @@ func (r *Registry) rename(old, project string, folder os.FileInfo) {
 		}
 	}
 	r.mu.Unlock()
+	for _, s := range r.all(project) {
+		s.saveState()
+	}
 	r.book.change(func(entries []remembered) []remembered {
 		for i := range entries {
 			if entries[i].Project == old {

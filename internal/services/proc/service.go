@@ -24,7 +24,8 @@ const (
 // Status is where a service is in its life.
 type Status string
 
-// Done is a step's success. Exited is a service's own end with code 0.
+// Done is a step's success. Exited is a service's own end with code 0. Lost is its end
+// with the keeper or the machine.
 const (
 	Starting   Status = "starting"
 	Ready      Status = "ready"
@@ -34,6 +35,7 @@ const (
 	Done       Status = "done"
 	Exited     Status = "exited"
 	Failed     Status = "failed"
+	Lost       Status = "lost"
 )
 
 // State is a service at one moment.
@@ -102,6 +104,10 @@ type Service struct {
 	stopped  chan struct{}
 	forced   bool
 	stopErr  error
+
+	// saving keeps its notes in order. One that is forgotten has none.
+	saving    sync.Mutex
+	forgotten bool
 
 	mu      sync.Mutex
 	state   State
@@ -210,7 +216,7 @@ func (s *Service) AwaitEnd(ctx context.Context) State {
 func (s *Service) launch() (*terminal.Session, error) {
 	spec := terminal.Spec{
 		Kind:    terminal.Service,
-		Name:    s.spec.Name,
+		Name:    s.sessionName(),
 		Project: s.Project(),
 		Client:  s.owner.Client,
 		Creator: s.owner.Creator,
@@ -222,13 +228,14 @@ func (s *Service) launch() (*terminal.Session, error) {
 	}
 	if s.spec.Step {
 		// Without a terminal, a step that asks a question fails instead of hanging.
-		spec.Kind, spec.Name = terminal.OneShot, stepPrefix+s.spec.Name
+		spec.Kind = terminal.OneShot
 	} else {
 		// The terminal hangs up when the command exits, before a daemon that it
 		// has forked can leave. Like nohup, this spares the daemon.
 		spec.NoHangUp = runtime.GOOS != "windows"
 		s.portsBefore = ports.All(s.ctx)
 	}
+	s.saveSpec()
 	session, existing, err := s.registry.sessions.Create(s.ctx, spec)
 	if err != nil {
 		return nil, err
@@ -242,18 +249,30 @@ func (s *Service) launch() (*terminal.Session, error) {
 	s.sessions = append(s.sessions, session)
 	s.mu.Unlock()
 	s.update(func(state *State) {
-		*state = State{
-			Name:       state.Name,
-			Status:     Starting,
-			PID:        session.PID(),
-			SessionID:  session.ID,
-			Ports:      []int{},
-			Restarts:   state.Restarts,
-			WaitingFor: s.spec.firstCheck(),
-		}
+		*state = s.startingIn(session)
 		s.failure = nil
 	})
 	return session, nil
+}
+
+func (s *Service) sessionName() string {
+	if s.spec.Step {
+		return stepPrefix + s.spec.Name
+	}
+	return s.spec.Name
+}
+
+// startingIn returns the state at the start of a session. It needs mu.
+func (s *Service) startingIn(session *terminal.Session) State {
+	return State{
+		Name:       s.state.Name,
+		Status:     Starting,
+		PID:        session.PID(),
+		SessionID:  session.ID,
+		Ports:      []int{},
+		Restarts:   s.state.Restarts,
+		WaitingFor: s.spec.firstCheck(),
+	}
 }
 
 // update changes the state, with mu held, unless a stop has taken it over.
@@ -267,6 +286,7 @@ func (s *Service) update(change func(*State)) {
 }
 
 func (s *Service) notify() {
+	s.saveState()
 	s.changed.Notify()
 	s.registry.changed.Notify()
 }

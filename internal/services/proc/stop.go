@@ -52,11 +52,17 @@ func (s *Service) beginStop(force bool) (first bool) {
 		first = true
 		s.mu.Lock()
 		wasReady := s.state.Status == Ready
+		wasLost := s.state.Status == Lost && s.registry.ctx.Err() == nil
 		s.state.Status, s.state.WaitingFor, s.state.Question = Stopping, "", ""
 		s.mu.Unlock()
 		s.cancel()
 		s.notify()
-		s.registry.work.Go(func() { s.finishStop(force, wasReady) })
+		s.registry.work.Go(func() {
+			if wasLost { // or every later daemon would list it again
+				s.registry.sessions.Close(s.latest(), 0)
+			}
+			s.finishStop(force, wasReady)
+		})
 	})
 	return first
 }

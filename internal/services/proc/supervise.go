@@ -88,7 +88,8 @@ func (s *Service) reportCrash() {
 func (s *Service) watchSession(session *terminal.Session) (wasReady bool) {
 	alive, over := context.WithCancel(s.ctx)
 	var probing sync.WaitGroup
-	if !s.spec.Step {
+	wasReady = s.State().Status == Ready // under the last daemon
+	if !s.spec.Step && !wasReady {
 		starting, started := context.WithCancel(alive)
 		probing.Go(func() {
 			defer started()
@@ -101,7 +102,7 @@ func (s *Service) watchSession(session *terminal.Session) (wasReady bool) {
 	case <-session.Done():
 	case <-s.ctx.Done():
 	}
-	if !s.spec.Step && s.ctx.Err() == nil && session.ExitCode() == 0 {
+	if !s.spec.Step && s.ctx.Err() == nil && session.ExitCode() == 0 && !session.Lost() {
 		s.awaitBackground(session)
 	}
 	over()
@@ -135,6 +136,15 @@ func (s *Service) recordExit(session *terminal.Session, again bool, delay time.D
 		s.update(func(state *State) {
 			if !again {
 				state.Status = Failed
+			}
+		})
+		return again
+	}
+	if session.Lost() {
+		s.update(func(state *State) {
+			s.recordLoss(session)
+			if again {
+				state.Status = Restarting
 			}
 		})
 		return again

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -91,7 +92,7 @@ func (r *Registry) target(ctx context.Context, pids []int) (*Target, error) {
 	var sessions []*terminal.Session
 	for _, pid := range pids {
 		switch pid {
-		case os.Getpid():
+		case os.Getpid(), cmp.Or(r.sessions.KeeperPID(), os.Getpid()):
 			return nil, fault.New(fault.InvalidArgument, "Process %d is Deskrig itself. A person can end it with deskrig daemon stop.", pid)
 		case 1:
 			return nil, fault.New(fault.InvalidArgument,
@@ -105,7 +106,7 @@ func (r *Registry) target(ctx context.Context, pids []int) (*Target, error) {
 		return nil, err
 	}
 	// Deskrig may descend from the target, and all its sessions with it.
-	all = slices.DeleteFunc(all, func(p usage.Process) bool { return p.PID == os.Getpid() })
+	all = slices.DeleteFunc(all, func(p usage.Process) bool { return p.PID == os.Getpid() || p.PID == r.sessions.KeeperPID() })
 	t := &Target{registry: r}
 	for _, p := range usage.Below(all, roots) {
 		if exact, ok := tree.Find(p.PID); ok {

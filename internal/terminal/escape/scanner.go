@@ -5,6 +5,7 @@ package escape
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -241,4 +242,15 @@ func (s *Scanner) emit(final byte, h Handler) {
 	if !s.tooLong {
 		h.Sequence(&s.seq)
 	}
+}
+
+// Unfinished returns bytes that give a fresh scanner what this one holds between writes.
+func (s *Scanner) Unfinished() []byte {
+	switch s.state {
+	case ground:
+		return s.partial
+	case inStringAfterEsc:
+		return append(slices.Clip(s.seq.Raw), esc)
+	}
+	return s.seq.Raw
 }

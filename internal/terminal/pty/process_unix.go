@@ -5,6 +5,7 @@ package pty
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -24,11 +25,13 @@ type Process struct {
 	// master is our end of the terminal or pipe. tty is the program's end of a
 	// terminal, kept to ask whether input has been read.
 	master, tty *os.File
+	ttyName     string
 	initial     *unix.Termios
 	exit        *os.File
 
 	reading sync.Mutex
 	output  func([]byte)
+	inbox   atomic.Pointer[Inbox]
 	widened bool
 }
 
@@ -64,10 +67,14 @@ func Start(spec Spec) (_ *Process, err error) {
 		defer stdout.Close()
 		attr.Files = []uintptr{stdin.Fd(), stdout.Fd(), stdout.Fd()}
 	}
-	p.Tree, err = tree.Start(spec.Name, func() (pid int, err error) {
-		pid, p.exit, err = forkExec(path, words, attr)
-		return pid, err
-	})
+	if spec.Starter != nil {
+		p.Tree, err = spec.Starter(p.Files())
+	} else {
+		p.Tree, err = tree.Start(spec.Name, func() (pid int, err error) {
+			pid, p.exit, err = forkExec(path, words, attr)
+			return pid, err
+		})
+	}
 	if err != nil {
 		return nil, &os.PathError{Op: "start", Path: spec.Path, Err: err}
 	}
@@ -101,8 +108,14 @@ func (p *Process) Sync() {
 func (p *Process) read(fd int) (n int, open bool) {
 	p.reading.Lock()
 	defer p.reading.Unlock()
-	buffer := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buffer)
+	var buffer *[bufferSize]byte
+	inbox := p.inbox.Load()
+	if inbox != nil {
+		buffer = (*[bufferSize]byte)((*inbox).Space())
+	} else {
+		buffer = buffers.Get().(*[bufferSize]byte)
+		defer buffers.Put(buffer)
+	}
 	var err error
 	for got := 1; n < bufferSize && (got > 0 || err == unix.EINTR); n += max(got, 0) {
 		got, err = unix.Read(fd, buffer[n:])
@@ -112,6 +125,9 @@ func (p *Process) read(fd int) (n int, open bool) {
 		widenPipe(fd)
 	}
 	if n > 0 {
+		if inbox != nil {
+			(*inbox).Fill(n)
+		}
 		p.output(buffer[:n])
 	}
 	return n, n == bufferSize || err == unix.EAGAIN
@@ -133,10 +149,7 @@ func (p *Process) Wait() int {
 		reap(0)
 	}
 	_ = p.exit.Close()
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
+	return tree.ExitCode(status)
 }
 
 // Close releases the terminal or pipe, which ends Follow and any Write.

@@ -6,6 +6,8 @@ package pty
 import (
 	"os"
 	"sync"
+
+	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 const bufferSize = 64 << 10
@@ -29,6 +31,17 @@ type Spec struct {
 
 	// Output receives the output, one call at a time, once Follow is called.
 	Output func([]byte)
+
+	// Starter, if set, has another process start the program on the terminal, whose
+	// Files it is given. Wait must then not be called.
+	Starter func(files []*os.File) (*tree.Tree, error)
+}
+
+// Inbox is memory that output is read into.
+type Inbox interface {
+	// Space has room for 64 KiB. Fill says how much of it was used.
+	Space() []byte
+	Fill(n int)
 }
 
 // Waiting is how sure it is that a program wants input.

@@ -17,6 +17,7 @@ func (p *Process) openTerminal(cols, rows int) error {
 	}
 	defer master.Close()
 	p.tty = slave
+	p.ttyName = slave.Name()
 	// The library's file is blocking, so a read of it would hold a thread.
 	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {

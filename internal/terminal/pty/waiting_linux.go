@@ -25,7 +25,7 @@ func (p *Process) Waiting() Waiting {
 	if group == 0 || p.Unread() {
 		return Busy
 	}
-	waiting := p.groupWaiting(group, p.tty.Name())
+	waiting := p.groupWaiting(group, p.ttyName)
 	if waiting != Unknown && waiting != Relaying {
 		return waiting
 	}

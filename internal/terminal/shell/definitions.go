@@ -129,6 +129,7 @@ func (in *Integration) declare(command string) {
 	if err != nil {
 		return
 	}
+	in.revision++
 	d := &in.known
 	if d.declared == nil {
 		d.declared = map[string]Definition{}

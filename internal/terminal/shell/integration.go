@@ -31,6 +31,9 @@ type Integration struct {
 	stagedSize    int
 	dumpRequested bool
 	known         definitions
+
+	// revision counts the changes to what State returns.
+	revision int
 }
 
 // NewIntegration returns one that works through dir, which it alone uses.
@@ -71,6 +74,7 @@ func (in *Integration) Adopt(dialect *Dialect) (string, error) {
 	defer in.mu.Unlock()
 	in.dialect = dialect
 	in.known = definitions{}
+	in.revision++
 	return dialect.enter(dialect.load(filepath.Join(in.dir, dialect.hooks))), in.install(dialect.hooks, dialect.hooks, false)
 }
 

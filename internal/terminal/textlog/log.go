@@ -33,6 +33,10 @@ type Log struct {
 	segments []int64
 	newest   *os.File
 	memory   []byte
+
+	// witness is shown any text before protected that is taken back.
+	protected int64
+	witness   Witness
 }
 
 // Open returns the log that an earlier process left in dir.
@@ -137,6 +141,12 @@ func (l *Log) segmentEnd(i int) int64 {
 func (l *Log) Retract(offset int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if offset < l.protected {
+		if text, from, err := l.read(offset, l.protected); err == nil {
+			l.witness.Retracting(from, text)
+			l.protected = from
+		}
+	}
 	if keep := int64(len(l.memory)) - (l.end - offset); keep >= 0 {
 		l.memory = l.memory[:keep]
 		l.end = offset
@@ -155,6 +165,10 @@ func (l *Log) Retract(offset int64) bool {
 func (l *Log) Read(from, to int64) ([]byte, int64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.read(from, to)
+}
+
+func (l *Log) read(from, to int64) ([]byte, int64, error) {
 	from, to = min(max(from, l.start), l.end), min(to, l.end)
 	text := make([]byte, max(to-from, 0))
 	for i, start := range l.segments {

@@ -76,3 +76,10 @@ func fromHelper(pid int, tag unix.Rlimit) bool {
 	}
 	return false
 }
+
+// Outside starts a process that is sure to have no tree's tag.
+func Outside(start func() error) error {
+	tagging.Lock()
+	defer tagging.Unlock()
+	return start()
+}

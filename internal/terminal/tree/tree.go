@@ -85,6 +85,11 @@ type Tree struct {
 // Empty returns a tree that no process is young enough to be in.
 func Empty() *Tree { return &Tree{Root: Process{Start: math.MaxUint64}, created: time.Now()} }
 
+// StartedAfter returns a copy of a tree that another process started, no sooner than when.
+func (t *Tree) StartedAfter(when time.Time) *Tree {
+	return &Tree{Name: t.Name, Root: t.Root, Tag: t.Tag, created: when}
+}
+
 // young reports whether too little time has passed for process numbers to wrap around.
 func (t *Tree) young() bool { return time.Since(t.created) < 500*time.Millisecond }
 

@@ -107,3 +107,6 @@ func pidInfo[T any](pid int, flavor uintptr, into *T) bool {
 
 // Boot is empty here, because start times are wall-clock times.
 func Boot() string { return "" }
+
+// Outside starts a process that is in no tree.
+func Outside(start func() error) error { return start() }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -112,7 +113,7 @@ func membersOf(trees []*Tree, numbers []int) [][]status {
 // Orphans returns the trees of the processes that a folder's dead owners left.
 // Each has such a process as its root, so they may overlap.
 func Orphans(folder string) (trees []*Tree) {
-	for _, pid := range new(Tree).candidatePIDs() {
+	for _, pid := range All() {
 		if pid == os.Getpid() || !abandoned(lookUp(pid, OwnerVariable), folder) {
 			continue
 		}
@@ -152,3 +153,9 @@ func Send(pids []int, signals ...Signal) {
 		_ = unix.Kill(pid, unix.SIGCONT)
 	}
 }
+
+// All lists the numbers of the system's processes.
+func All() []int { return new(Tree).candidatePIDs() }
+
+// Environ returns the variables that one of this user's processes started with.
+func Environ(pid int) []string { return strings.Split(string(environment(pid)), "\x00") }

@@ -162,3 +162,9 @@ func Boot() string { return "" }
 
 // Orphans returns nothing: a tree's job object ends with its owner.
 func Orphans(string) []*Tree { return nil }
+
+// All is empty: without their words, other processes tell nothing here.
+func All() []int { return nil }
+
+// Environ is not known here.
+func Environ(int) []string { return nil }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -23,6 +24,21 @@ type Health struct {
 	HTTP        string `json:"http,omitempty"`
 	Bridge      string `json:"bridge,omitempty"`
 	ConfigError string `json:"config_error,omitempty"`
+
+	// Installed is when its program was written. HandsOver says that a restart keeps its sessions.
+	Installed time.Time `json:"installed,omitzero"`
+	HandsOver bool      `json:"hands_over,omitempty"`
+	KeeperPID int       `json:"keeper_pid,omitempty"`
+}
+
+// Stopped is the result of daemon_stop.
+type Stopped struct {
+	Ended []terminal.Info `json:"ended,omitempty"`
+}
+
+// RestartInput is the arguments of daemon_restart.
+type RestartInput struct {
+	Force bool `json:"force" desc:"Also if that ends sessions which cannot be kept"`
 }
 
 // Client is an agent that is connected over stdio.
@@ -43,10 +59,11 @@ type Daemon interface {
 	Health() Health
 	Clients() []Client
 	OpenPorts() error
-	Stop()
+	Stop() (ended []terminal.Info)
+	Restart(force bool) error
 }
 
-// DaemonTools returns daemon_status, client_list, daemon_listen and daemon_stop.
+// DaemonTools returns daemon_status, client_list, daemon_listen, daemon_restart and daemon_stop.
 func DaemonTools(daemon Daemon) []tool.Tool {
 	return []tool.Tool{
 		tool.Define(tool.Spec[tool.None, Health]{
@@ -74,13 +91,20 @@ func DaemonTools(daemon Daemon) []tool.Tool {
 				return new(daemon.Health()), err
 			},
 		}),
-		tool.Define(tool.Spec[tool.None, tool.None]{
+		tool.Define(tool.Spec[RestartInput, tool.None]{
+			Name:        Restart,
+			Description: "End the daemon, and leave all that it runs to the next.",
+			Effects:     tool.PersonOnly[RestartInput],
+			Run: func(_ context.Context, _ *tool.Caller, in *RestartInput) (*tool.None, error) {
+				return nil, daemon.Restart(in.Force)
+			},
+		}),
+		tool.Define(tool.Spec[tool.None, Stopped]{
 			Name:        Stop,
 			Description: "End the daemon and all that it runs.",
 			Effects:     tool.PersonOnly[tool.None],
-			Run: func(context.Context, *tool.Caller, *tool.None) (*tool.None, error) {
-				daemon.Stop()
-				return nil, nil
+			Run: func(context.Context, *tool.Caller, *tool.None) (*Stopped, error) {
+				return &Stopped{daemon.Stop()}, nil
 			},
 		}),
 	}

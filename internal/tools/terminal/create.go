@@ -1,7 +1,9 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -30,6 +32,9 @@ type CreateInput struct {
 	// program is the shell's path, and judged the command as policy has seen it.
 	program string
 	judged  tool.Command
+
+	// lost is the shell to start again, if Name names one.
+	lost *terminal.Session
 }
 
 // Reads lets a host's link follow the session by its name.
@@ -57,6 +62,10 @@ func (t *Toolset) create() tool.Tool {
 }
 
 func (t *Toolset) createEffects(_ context.Context, c *tool.Caller, in *CreateInput) (effects tool.Effects, err error) {
+	t.findLost(c, in)
+	if in.lost != nil {
+		effects.Project = in.lost.Project
+	}
 	if err := in.resolve(c, c.Via == tool.ViaPage); err != nil {
 		return effects, err
 	}
@@ -79,11 +88,34 @@ func (t *Toolset) createEffects(_ context.Context, c *tool.Caller, in *CreateInp
 	return effects, nil
 }
 
+// findLost has a lost shell start again as it was, where the call does not say otherwise.
+func (t *Toolset) findLost(c *tool.Caller, in *CreateInput) {
+	s, err := t.Sessions.Find(c.Project, in.Name)
+	if err != nil || s.Kind != terminal.Shell || !s.Lost() {
+		return
+	}
+	in.lost = s
+	name, dir := s.Shell()
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		in.Cwd = cmp.Or(in.Cwd, dir)
+	}
+	if _, err := c.Environ().LookPath("", name); err == nil {
+		in.Shell = cmp.Or(in.Shell, name)
+	}
+}
+
+func (t *Toolset) start(ctx context.Context, in *CreateInput, spec terminal.Spec) (s *terminal.Session, existing bool, err error) {
+	if in.lost != nil {
+		return t.Sessions.Revive(ctx, in.lost, spec)
+	}
+	return t.Sessions.Create(ctx, spec)
+}
+
 func (t *Toolset) runCreate(ctx context.Context, c *tool.Caller, in *CreateInput) (*Created, error) {
 	spec := in.spec(c, terminal.Shell)
 	spec.Name, spec.Shell, spec.Cols, spec.Rows, spec.NoRC = in.Name, in.program, in.Cols, in.Rows, in.NoRC
 	spec.History = c.Person
-	s, existing, err := t.Sessions.Create(ctx, spec)
+	s, existing, err := t.start(ctx, in, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -148,13 +148,17 @@ export interface Tools {
     input: object & { host?: string };
     output: AdminHealth;
   };
+  daemon_restart: {
+    input: { force?: boolean } & { host?: string };
+    output: object;
+  };
   daemon_status: {
     input: object & { host?: string };
     output: AdminHealth;
   };
   daemon_stop: {
     input: object & { host?: string };
-    output: object;
+    output: AdminStopped;
   };
   dir_create: {
     input: { path: string } & { host?: string };
@@ -627,11 +631,18 @@ export interface AdminHealth {
   http?: string;
   bridge?: string;
   config_error?: string;
+  installed?: string;
+  hands_over?: boolean;
+  keeper_pid?: number;
 }
 
 export interface AdminNewToken {
   dir: string;
   token: string;
+}
+
+export interface AdminStopped {
+  ended?: Array<TerminalInfo>;
 }
 
 export interface AdminTokens {
@@ -1238,7 +1249,7 @@ export interface OverlayStatus {
 export interface ProcEntry {
   name: string;
   pid?: number;
-  status: "done" | "exited" | "failed" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
+  status: "done" | "exited" | "failed" | "lost" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
   ports: Array<number>;
   url?: string;
   question?: string;
@@ -1291,7 +1302,7 @@ export interface ProcessServiceListing {
 }
 
 export interface ProcessStartResult {
-  status: "done" | "exited" | "failed" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
+  status: "done" | "exited" | "failed" | "lost" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
   pid?: number;
   session_id?: string;
   ports: Array<number>;
@@ -1843,7 +1854,7 @@ export interface WorktreesRemoved {
 
 export interface WorktreesService {
   name: string;
-  status: "done" | "exited" | "failed" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
+  status: "done" | "exited" | "failed" | "lost" | "ready" | "restarting" | "starting" | "stopped" | "stopping";
   ports: Array<number>;
   url?: string;
   link?: string;

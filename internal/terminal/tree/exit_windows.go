@@ -1,0 +1,4 @@
+package tree
+
+// TellsExits is false: no other process takes over a tree here.
+func TellsExits() bool { return false }
