@@ -38,6 +38,7 @@ func areas() []area {
 		{"agents", agentRows, 3 * time.Minute},
 		{"desktop", desktopRows, 4 * time.Minute},
 		{"page", pageRows, 3 * time.Minute},
+		{"review", reviewRows, 2 * time.Minute},
 		{"relay", relayRows, time.Minute},
 		{"voice", voiceRows, 4 * time.Minute},
 		{"hosts", hostRows, 2 * time.Minute},
