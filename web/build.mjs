@@ -21,7 +21,6 @@ async function site(assets, entryPoints, copied) {
 
   const { outputFiles, metafile } = await build({
     absWorkingDir: here,
-    preserveSymlinks: true, // or a linked node_modules would leave the licences out
     entryPoints,
     outdir: "out",
     write: false,

@@ -277,6 +277,26 @@ func TestAHunkAFileAndAChangeAreUndoneAndRedone(t *testing.T) {
 	wantFile(rig, "new.txt", "new\n")
 }
 
+func TestARunningTurnIsFollowedAndOnlyWhatWasSeenIsUndone(t *testing.T) {
+	rig := newShop(t)
+	script := "echo 1 > a; echo 1 > b; until [ -e ~/go ]; do sleep 0.05; done; echo 1 > c"
+	lead := rig.Agent("--client", "lead")
+	task := lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "Three files\nRUN " + script, "wait": 0}).Str("task_id")
+	page := openChanges(rig)
+	page.Want(".change-choice", "Three files")
+	page.Click(".change-choice[data-id^=turn_]")
+	page.WantCount(".changed-file", 2)
+	page.Press(".review-heading", "Undo")
+	page.Want("dialog .listing", "a\nb")
+
+	rig.Write(filepath.Join(rig.Home, "go"), "")
+	lead.Call("agent_wait", e2e.Args{"task_id": task}).WantField("status", "done")
+	page.WantCount(".changed-file", 3)
+	page.Press("dialog", "Undo")
+	page.Want(".toast", "That has changed since you saw it")
+	shell(rig, "cat a b c")
+}
+
 func TestAWorktreeIsReviewedAgainstItsBase(t *testing.T) {
 	rig := newShop(t)
 	folder := strings.TrimSpace(rig.MustCLI("worktree", "add", "rounding"))
@@ -363,7 +383,13 @@ func TestAReviewFitsEveryLookAndAPhone(t *testing.T) {
 	page.Press(".changes", "4 files")
 	goToFile(page, "src/cart/total.ts")
 	page.WantNo(".file-tree, .diff-cell + .diff-cell", "")
-	page.Click(file("src/cart/total.ts") + ` [data-new="16"]`)
+	line := file("src/cart/total.ts") + ` [data-new="16"]`
+	if browser.Firefox() {
+		page.Click(line)
+	} else {
+		at := page.Middle(line + " + code")
+		e2e.Must(t, page.Tab.Touch.Tap(float64(at.X), float64(at.Y)))
+	}
 	addComment(page, "A discount can be larger than the net.")
 	for _, look := range []struct {
 		language, theme, send string
@@ -423,6 +449,8 @@ func TestActivityNamesDeletionsAndUndosAndKnowsWhatIsUndone(t *testing.T) {
 	}
 	page := browser.Open(agent.Rig)
 	show(page, "activity")
+	agent.Call("execute_command", e2e.Args{"command": "exit 3"}).WantField("exit_code", 3)
+	page.Want(".happening .badge", "Exit 3")
 	page.Click(".filters input")
 	page.Type("doomed")
 	const deletion, undo = ".happening[data-tool=file_delete]", ".happening[data-tool=undo]"

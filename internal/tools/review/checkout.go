@@ -1,13 +1,16 @@
 package review
 
 import (
+	"bytes"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/deskrig/deskrig/internal/agents/worktree"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/history/gitpatch"
+	"github.com/deskrig/deskrig/internal/history/linediff"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/process"
 )
@@ -112,27 +115,22 @@ func (c checkout) takeBack(ctx context.Context, changes []change, whole bool) (*
 	return c.history.SelectDifferences(arrived, left)
 }
 
-func (c checkout) takeBackHunk(ctx context.Context, of change, index int) (*history.Selection, error) {
+// takeBackHunk finds the same lines in the files as the disk has them, which may end otherwise.
+func (c checkout) takeBackHunk(ctx context.Context, of change, shown history.Hunk) (*history.Selection, error) {
 	d, err := c.difference(ctx, of)
 	if err != nil {
 		return nil, err
 	}
-	hunk, err := hunkOf(of, d.Before.Content, d.After.Content, index)
-	if err != nil {
-		return nil, err
-	}
-	shown, err := c.read(ctx, []side{of.before, of.after})
-	if err != nil {
-		return nil, err
-	}
-	if seen, err := hunkOf(of, shown[0], shown[1], index); err != nil || seen.Old != hunk.Old || seen.New != hunk.New {
-		return nil, fault.New(fault.InvalidArgument, "A git filter gives %s other lines than are shown. Undo the whole file.", hunk.Path)
+	hunk := shown
+	hunk.Of = linediff.Comparison{Old: linediff.Split(d.Before.Content), New: linediff.Split(d.After.Content)}
+	sameLine := func(a, b []byte) bool { return bytes.Equal(bytes.TrimRight(a, "\r\n"), bytes.TrimRight(b, "\r\n")) }
+	if !slices.EqualFunc(hunk.Of.Old, shown.Of.Old, sameLine) || !slices.EqualFunc(hunk.Of.New, shown.Of.New, sameLine) {
+		return nil, fault.New(fault.InvalidArgument,
+			"A git filter gives %s other lines than are shown. Undo the whole file.", hunk.Path)
 	}
 	return c.history.SelectHunk(nil, hunk)
 }
 
 func (checkout) bringBack([]change, bool) (*history.Selection, error) { return nil, errStale() }
 
-func (checkout) bringBackHunk(context.Context, change, int) (*history.Selection, error) {
-	return nil, errStale()
-}
+func (checkout) bringBackHunk(history.Hunk) (*history.Selection, error) { return nil, errStale() }

@@ -15,9 +15,10 @@ const (
 	maxFiles = 2000
 	maxLeft  = 50
 
-	// maxFile bounds a version of a file that is compared, and maxUnchanged one whose
-	// unchanged lines are sent too.
+	// maxFile and maxLines bound a version of a file that is compared, and maxUnchanged
+	// one whose unchanged lines are sent too.
 	maxFile      = 8 << 20
+	maxLines     = 250_000
 	maxUnchanged = 512 << 10
 
 	// A reply has the content of files that weigh up to maxInline, until it has maxReply.
@@ -54,7 +55,7 @@ type Diff struct {
 
 func (t *Toolset) diff() tool.Tool {
 	return tool.Define(tool.Spec[DiffInput, Diff]{
-		Name:        "review_diff",
+		Name:        Show,
 		Description: "Show a change, a turn, an agent's work or a worktree, file by file and hunk by hunk.",
 		ReadOnly:    true,
 		Effects:     tool.PersonOnly[DiffInput],
@@ -111,7 +112,7 @@ func (w *work) show(ctx context.Context, changes []change) ([]*File, error) {
 	for i, c := range changes {
 		files[i] = w.describe(c)
 		switch {
-		case files[i].Missing != "" || files[i].TooLarge:
+		case !files[i].isReadable():
 		case c.size() > room:
 			files[i].Deferred = true
 		default:
@@ -124,11 +125,10 @@ func (w *work) show(ctx context.Context, changes []change) ([]*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, isRecorded := w.source.(recorded)
 	for n, i := range chosen {
 		files[i].Missing = cmp.Or(sides[2*n].missing, sides[2*n+1].missing)
 		if files[i].Missing == "" {
-			files[i].fill(changes[i], contents[2*n], contents[2*n+1], isRecorded)
+			w.fill(files[i], changes[i], contents[2*n], contents[2*n+1])
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -64,6 +65,8 @@ type Side struct {
 
 // Hunk is changed lines with their context.
 type Hunk struct {
+	ID string `json:"id"`
+
 	// Old and New are the numbers of its first line.
 	Old int `json:"old"`
 	New int `json:"new"`
@@ -110,21 +113,30 @@ func (s side) describe() *Side {
 	return &Side{Size: s.Size, Executable: s.isExecutable(), Link: s.Kind == history.Link}
 }
 
-// fill adds the content. With onDisk, it looks which hunks the file has lost since.
-func (f *File) fill(c change, before, after []byte, onDisk bool) {
+func (f *File) isReadable() bool { return f.Missing == "" && !f.TooLarge }
+
+func hasTooManyLines(text []byte) bool { return bytes.Count(text, []byte("\n")) > maxLines }
+
+// fill adds a file's content, and returns the comparison that its hunks are of.
+func (w *work) fill(f *File, c change, before, after []byte) (compared linediff.Comparison) {
 	if linediff.IsBinary(before) || linediff.IsBinary(after) {
 		f.Binary = true
 		f.Before.picture(before)
 		f.After.picture(after)
-		return
+		return compared
 	}
-	compared := linediff.Compare(before, after)
+	if hasTooManyLines(before) || hasTooManyLines(after) {
+		f.TooLarge = true
+		return compared
+	}
+	compared = linediff.Compare(before, after)
 	withUnchanged := len(before) <= maxUnchanged
 	done := 0
 	for _, hunk := range compared.Hunks {
 		around := compared.Around(hunk)
 		shown := Hunk{Old: around.Start + 1, New: around.Start + 1 + hunk.New.Start - hunk.Old.Start, Undone: c.undone}
 		shown.Lines = unified(compared.Old, hunk.Edits)
+		shown.ID = digest(fmt.Sprint(hunk.Old, hunk.New))
 		if withUnchanged {
 			shown.Above = textOf(compared.Old[done:around.Start])
 		}
@@ -137,14 +149,16 @@ func (f *File) fill(c change, before, after []byte, onDisk bool) {
 	if withUnchanged && len(f.Hunks) > 0 {
 		f.Below = textOf(compared.Old[done:])
 	}
-	if onDisk && c.isEdit() && !c.undone {
+	if _, isRecorded := w.source.(recorded); isRecorded && c.isEdit() && !c.undone {
 		f.markUndone(c, compared)
 	}
+	return compared
 }
 
+// markUndone goes by the disk, so it holds however a hunk was taken back.
 func (f *File) markUndone(c change, compared linediff.Comparison) {
 	now, ok := readNow(c.after.path)
-	if !ok {
+	if !ok || hasTooManyLines(now) {
 		return
 	}
 	undone := compared.Undone(now)

@@ -100,26 +100,10 @@ func (r recorded) bringBack(changes []change, whole bool) (*history.Selection, e
 	return r.history.SelectRedo(r.selection, pathsOf(changes, whole))
 }
 
-func (r recorded) hunk(ctx context.Context, of change, index int) (history.Hunk, error) {
-	contents, err := r.read(ctx, []side{of.before, of.after})
-	if err != nil {
-		return history.Hunk{}, err
-	}
-	return hunkOf(of, contents[0], contents[1], index)
-}
-
-func (r recorded) takeBackHunk(ctx context.Context, of change, index int) (*history.Selection, error) {
-	hunk, err := r.hunk(ctx, of, index)
-	if err != nil {
-		return nil, err
-	}
+func (r recorded) takeBackHunk(_ context.Context, _ change, hunk history.Hunk) (*history.Selection, error) {
 	return r.history.SelectHunk(r.selection, hunk)
 }
 
-func (r recorded) bringBackHunk(ctx context.Context, of change, index int) (*history.Selection, error) {
-	hunk, err := r.hunk(ctx, of, index)
-	if err != nil {
-		return nil, err
-	}
+func (r recorded) bringBackHunk(hunk history.Hunk) (*history.Selection, error) {
 	return r.history.SelectHunkRedo(r.selection, hunk)
 }

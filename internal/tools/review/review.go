@@ -16,6 +16,13 @@ import (
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
+// The tools that Go code calls.
+const (
+	Show   tool.Name[DiffInput, Diff]    = "review_diff"
+	Undo   tool.Name[UndoInput, Undone]  = "review_undo"
+	Lookup tool.Name[LookupInput, Found] = "undo_lookup"
+)
+
 // Toolset holds what the tools share.
 type Toolset struct {
 	History   *history.History
@@ -52,8 +59,8 @@ type source interface {
 	bringBack(changes []change, whole bool) (*history.Selection, error)
 
 	// takeBackHunk and bringBackHunk do the same for a hunk.
-	takeBackHunk(ctx context.Context, of change, index int) (*history.Selection, error)
-	bringBackHunk(ctx context.Context, of change, index int) (*history.Selection, error)
+	takeBackHunk(ctx context.Context, of change, hunk history.Hunk) (*history.Selection, error)
+	bringBackHunk(hunk history.Hunk) (*history.Selection, error)
 }
 
 // change is one file's.
@@ -133,7 +140,7 @@ type Found struct {
 
 func (t *Toolset) lookup() tool.Tool {
 	return tool.Define(tool.Spec[LookupInput, Found]{
-		Name:        "undo_lookup",
+		Name:        Lookup,
 		Description: "Describe changes by their ids, if history still has them.",
 		ReadOnly:    true,
 		Effects:     tool.PersonOnly[LookupInput],

@@ -8,7 +8,6 @@ import (
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/files"
 	"github.com/deskrig/deskrig/internal/history"
-	"github.com/deskrig/deskrig/internal/history/linediff"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -18,7 +17,7 @@ type UndoInput struct {
 	Subject
 	Version string `json:"version" desc:"All files, if this is still their version"`
 	File    string `json:"file" desc:"Or only the file with this version"`
-	Hunk    *int   `json:"hunk" desc:"And only this one of its hunks, from 0" min:"0"`
+	Hunk    string `json:"hunk" desc:"And only its hunk with this id"`
 	Redo    bool   `json:"redo" desc:"Bring it back instead"`
 	Force   bool   `json:"force" desc:"Also where later work overlaps"`
 
@@ -39,7 +38,7 @@ func errStale() error {
 
 func (t *Toolset) undo() tool.Tool {
 	return tool.Define(tool.Spec[UndoInput, Undone]{
-		Name:        "review_undo",
+		Name:        Undo,
 		Description: "Take back, or bring back, all that review_diff showed, one of its files or one hunk.",
 		Effects:     t.undoEffects,
 		Run: func(ctx context.Context, c *tool.Caller, in *UndoInput) (*Undone, error) {
@@ -82,7 +81,7 @@ func (in *UndoInput) describe() string {
 		what = "redo of "
 	}
 	switch {
-	case in.Hunk != nil:
+	case in.Hunk != "":
 		what += "a hunk of "
 	case in.File != "":
 		what += "a file of "
@@ -99,14 +98,15 @@ func (w *work) choose(ctx context.Context, in *UndoInput) (*history.Selection, e
 	if err != nil {
 		return nil, err
 	}
+	if in.Hunk != "" {
+		return w.chooseHunk(ctx, changes[0], in.Hunk, in.Redo)
+	}
 	shown, err := w.show(ctx, changes)
 	if err != nil {
 		return nil, err
 	}
 	file := shown[0]
 	switch {
-	case in.Hunk != nil:
-		return w.chooseHunk(ctx, changes[0], file, *in.Hunk, in.Redo)
 	case in.Redo && file.hasUndone():
 		return w.bringBack(changes, false)
 	case !in.Redo && file.hasStanding():
@@ -117,7 +117,7 @@ func (w *work) choose(ctx context.Context, in *UndoInput) (*history.Selection, e
 
 func (w *work) chooseAll(ctx context.Context, in *UndoInput) (*history.Selection, error) {
 	switch {
-	case in.Version == "" || in.Hunk != nil:
+	case in.Version == "" || in.Hunk != "":
 		return nil, fault.New(fault.InvalidArgument, "Give version for all files, or file for one, as review_diff gave them.")
 	case in.Version != w.version() || len(w.changes) == 0:
 		return nil, errStale()
@@ -141,28 +141,32 @@ func (w *work) chooseAll(ctx context.Context, in *UndoInput) (*history.Selection
 	return w.bringBack(undone, len(undone) == len(w.changes))
 }
 
-// chooseHunk takes the whole file for its last hunk, so that history lists it as undone, or as standing.
-func (w *work) chooseHunk(ctx context.Context, of change, file *File, index int, redo bool) (*history.Selection, error) {
-	if index >= len(file.Hunks) || file.Hunks[index].Undone != redo {
+func (w *work) chooseHunk(ctx context.Context, of change, id string, redo bool) (*history.Selection, error) {
+	file := w.describe(of)
+	if !of.isEdit() || !file.isReadable() {
+		return nil, fault.New(fault.InvalidArgument, "%s has no hunks. Take the whole file.", of.after.path)
+	}
+	contents, err := w.read(ctx, []side{of.before, of.after})
+	if err != nil {
+		return nil, err
+	}
+	compared := w.fill(file, of, contents[0], contents[1])
+	index := slices.IndexFunc(file.Hunks, func(hunk Hunk) bool { return hunk.ID == id })
+	if index < 0 || file.Hunks[index].Undone != redo {
 		return nil, errStale()
 	}
-	others := slices.Delete(slices.Clone(file.Hunks), index, index+1)
-	isLast := of.isOnlyLines() && !slices.ContainsFunc(others, func(other Hunk) bool { return other.Undone == redo })
+	hunk := history.Hunk{Path: of.after.path, Of: compared, Hunk: compared.Hunks[index]}
+
+	// The last hunk is taken as the whole file, so that history lists that as undone, or as standing.
+	isPending := func(other Hunk) bool { return other.ID != id && other.Undone == redo }
+	isLast := of.isOnlyLines() && !slices.ContainsFunc(file.Hunks, isPending)
 	switch {
 	case isLast && redo:
 		return w.bringBack([]change{of}, false)
 	case isLast:
 		return w.takeBack(ctx, []change{of}, false)
 	case redo:
-		return w.bringBackHunk(ctx, of, index)
+		return w.bringBackHunk(hunk)
 	}
-	return w.takeBackHunk(ctx, of, index)
-}
-
-func hunkOf(of change, before, after []byte, index int) (history.Hunk, error) {
-	compared := linediff.Compare(before, after)
-	if !of.isEdit() || index >= len(compared.Hunks) {
-		return history.Hunk{}, fault.New(fault.InvalidArgument, "%s has no such hunk. Take the whole file.", of.after.path)
-	}
-	return history.Hunk{Path: of.after.path, Of: compared, Hunk: compared.Hunks[index]}, nil
+	return w.takeBackHunk(ctx, of, hunk)
 }

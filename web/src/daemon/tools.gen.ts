@@ -349,7 +349,7 @@ export interface Tools {
     output: ReviewDiff;
   };
   review_undo: {
-    input: { undo_id?: string; by?: string; since?: string; worktree?: string; version?: string; file?: string; hunk?: number; redo?: boolean; force?: boolean } & { host?: string };
+    input: { undo_id?: string; by?: string; since?: string; worktree?: string; version?: string; file?: string; hunk?: string; redo?: boolean; force?: boolean } & { host?: string };
     output: ReviewUndone;
   };
   screen_read_text: {
@@ -1375,6 +1375,7 @@ export interface ReviewFound {
 }
 
 export interface ReviewHunk {
+  id: string;
   old: number;
   new: number;
   lines: string;

@@ -36,6 +36,8 @@ export const screenReader = remembered<boolean>("screenReader", false);
 
 const systemDark = media("(prefers-color-scheme: dark)");
 export const narrow = media("(max-width: 760px)");
+/** There is no room for a column beside the sidebar and a wide view. */
+export const compact = media("(max-width: 1100px)");
 export const touch = media("(pointer: coarse)");
 export const dark = computed(() => (theme.value === "auto" ? systemDark.value : theme.value === "dark"));
 export const chinese = computed(() => (language.value === "auto" ? navigator.language : language.value).startsWith("zh"));

@@ -106,8 +106,8 @@ function ChangeActions({ change, dir }: { change: Change; dir?: string }) {
 }
 
 function verdict({ outcome, exit_code, consent, destructive }: Entry): [Tone, string] | undefined {
+  if (exit_code && outcome !== "timed_out") return ["bad", t("exit", { code: exit_code })];
   if (outcome !== "ok") return [outcome === "started" || outcome === "CONSENT_PENDING" ? "plain" : "bad", outcomeWords.or(outcome)];
-  if (exit_code) return ["bad", t("exit", { code: exit_code })];
   if (consent) return ["good", t("approved")];
   return destructive ? ["plain", t("destructive")] : undefined;
 }

@@ -8,6 +8,9 @@ const t = words({ more: ["{first} and {n} more", "{first} 及另外 {n} 项"] })
 
 export const outcomeWords = words({
   started: ["No result yet", "尚无结果"],
+  failed: ["Failed", "失败"],
+  timed_out: ["Timed out", "已超时"],
+  FAILED: ["Failed", "失败"],
   ALREADY_EXISTS: ["Exists already", "已存在"],
   AMBIGUOUS: ["Matched several places", "匹配到多处"],
   BUSY: ["Busy", "正忙"],

@@ -50,7 +50,7 @@ function Content({ file, target, split, undo }: FileProps) {
   if (file.hunks) {
     const isEdit = before && after && !before.link && !after.link;
     const isMovedBack = file.from && file.state === "undone";
-    const onHunk = (hunk: number, redo: boolean) => undo({ file: version, hunk, redo }, t("hunkOf", { path: file.path }));
+    const onHunk = (hunk: string, redo: boolean) => undo({ file: version, hunk, redo }, t("hunkOf", { path: file.path }));
     const hasTwoSides = Boolean(before && after);
     return <Lines file={file} about={about} split={split && hasTwoSides} onHunk={isEdit && !isMovedBack ? onHunk : undefined} />;
   }

@@ -4,7 +4,7 @@ import { ChevronRight, FileDiff } from "lucide";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { View } from "../../shell/view";
 import { Empty, Icon } from "../../ui/parts";
-import { narrow } from "../../ui/prefs";
+import { compact } from "../../ui/prefs";
 import { ChangeList } from "./list";
 import { followDiff, goToFile, Review } from "./review";
 import { hasSubject, keyOf, target } from "./route";
@@ -30,11 +30,11 @@ function Body() {
   const diff = useMemo(() => (hasSubject(shown) ? followDiff(shown) : undefined), [keyOf(shown)]);
   const files = diff?.data.value?.files ?? [];
 
-  // A phone has room for one of the two lists, and only while the person chooses.
+  // A small window has room for one of the two lists, and only while the person chooses.
   const [unfolded, setUnfolded] = useState<"history" | "files">();
-  const isOpen = (list: typeof unfolded) => !narrow.value || unfolded === list;
+  const isOpen = (list: typeof unfolded) => !compact.value || unfolded === list;
   const heading = (list: typeof unfolded, text: string) =>
-    narrow.value ? (
+    compact.value ? (
       <button type="button" class="list-heading" aria-expanded={isOpen(list)} onClick={() => setUnfolded(isOpen(list) ? undefined : list)}>
         <Icon of={ChevronRight} size={14} />
         {text}

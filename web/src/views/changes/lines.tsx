@@ -28,7 +28,7 @@ interface LinesProps {
   about: string;
   split: boolean;
   /** Missing where a hunk is all of the change. */
-  onHunk?: (hunk: number, redo: boolean) => unknown;
+  onHunk?: (hunk: string, redo: boolean) => unknown;
 }
 
 function Clipped({ text }: { text: string }) {
@@ -132,7 +132,7 @@ export function Lines({ file, about, split, onHunk }: LinesProps) {
   }
 
   function bar({ section }: Row, index: number) {
-    const { skipped = 0, unchanged = [] } = parsed.sections[section] ?? {};
+    const { id = "", skipped = 0, unchanged = [] } = parsed.sections[section] ?? {};
     const hunk = file.hunks?.[section];
     const hidden = isOpen(section) ? 0 : skipped;
     const redo = hunk?.undone ?? false;
@@ -153,7 +153,7 @@ export function Lines({ file, about, split, onHunk }: LinesProps) {
             look="quiet"
             icon={redo ? Redo2 : Undo2}
             label={t(redo ? "redoHunk" : "undoHunk")}
-            onClick={() => onHunk(section, redo)}
+            onClick={() => onHunk(id, redo)}
           />
         )}
       </div>

@@ -28,6 +28,8 @@ export interface Line {
 
 /** A hunk, after the unchanged lines above it. The last section has only those. */
 export interface Section {
+  /** The hunk's. */
+  id?: string;
   unchanged: Line[];
   /** How many lines above are unchanged, known or not. */
   skipped: number;
@@ -84,7 +86,7 @@ export function parse(file: ReviewFile): Parsed {
       left.partner = right;
       right.partner = left;
     }
-    return { unchanged, skipped, lines };
+    return { id: hunk.id, unchanged, skipped, lines };
   });
   const below = linesOf(file.below).map((text) => take("context", text));
   if (below.length) sections.push({ unchanged: below, skipped: below.length, lines: [] });
