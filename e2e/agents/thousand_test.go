@@ -26,7 +26,13 @@ func TestNoPromptIsLostDoubledOrMismatched(t *testing.T) {
 			t.Parallel()
 			r, _ := withRealClients(t, kind)
 			lead := r.Agent("--client", "lead")
-			settled(lead, lead.Call("agent_run", e2e.Args{"kind": kind, "prompt": scripted.Cue("first")})).WantField("status", "done")
+			first := settled(lead, lead.Call("agent_run", e2e.Args{"kind": kind, "prompt": scripted.Cue("first")}))
+			session := first.WantField("status", "done").Str("session_id")
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Log(screenOf(r, session), r.MustCLI("tasks", "-n", "6"), r.MustCLI("ls"))
+				}
+			})
 			var cues []string
 			for len(cues) < total/len(kinds) {
 				var sent []*e2e.Result

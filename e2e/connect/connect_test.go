@@ -47,7 +47,7 @@ func TestOnlyOurEntryChangesAndDisconnectGivesTheBytesBack(t *testing.T) {
 	}
 
 	out := r.MustCLI("connect")
-	wantIn(t, out, "VS Code: added", path, "handshake ok", "shell rules do not cover")
+	wantIn(t, out, "VS Code: added", path, "handshake ok", "added the hooks", "The hooks record")
 	_, backup, _ := strings.Cut(out, "Backup: ")
 	wantContent(r, strings.Fields(backup)[0], head+tail)
 	connected := head + strings.ReplaceAll(`
