@@ -200,6 +200,13 @@ func TestAChildThatDiesOrNeedsAPersonIsReported(t *testing.T) {
 	}
 }
 
+func TestAPromptThatArrivesInPartIsNotAnswered(t *testing.T) {
+	_, lead := withStandIn(t, "")
+	lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "hello"}).WantField("status", "done")
+	lead.Call("agent_run", e2e.Args{"agent": "claude", "prompt": "HANG CLIP the rest"}).WantField("status", "failed").WantInBody("only a part")
+	lead.Call("agent_run", e2e.Args{"agent": "claude", "prompt": "again"}).WantField("status", "done").WantInBody("again")
+}
+
 func TestACancelInterruptsTheChildWhichThenGoesOn(t *testing.T) {
 	r, lead := withStandIn(t, "")
 	hanging := lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "HANG", "wait": 0})

@@ -30,7 +30,7 @@ func TestNoPromptIsLostDoubledOrMismatched(t *testing.T) {
 			session := first.WantField("status", "done").Str("session_id")
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Log(screenOf(r, session), r.MustCLI("tasks", "-n", "6"), r.MustCLI("ls"))
+					t.Log(screenOf(r, session), r.MustCLI("tasks", "-n", "6"), audit(r, "--tool", "prompt", "-n", "2"))
 				}
 			})
 			var cues []string
@@ -43,6 +43,12 @@ func TestNoPromptIsLostDoubledOrMismatched(t *testing.T) {
 					cues = append(cues, cue)
 				}
 				for i, result := range sent {
+					result = lead.Call("agent_wait", e2e.Args{"task_id": result.Str("task_id")})
+					// Claude Code may offer this after a turn, and the prompt must then wait for a person.
+					if result.Str("status") == "needs_person" && strings.Contains(screenOf(r, session), "Make auto mode") {
+						press(t, keyboard(r, session), "\x1b")
+						t.Log("a dialog was declined")
+					}
 					settled(lead, result).WantField("status", "done").WantBody(scripted.Echo(cues[len(cues)-burst+i]))
 				}
 			}

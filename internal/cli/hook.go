@@ -43,9 +43,8 @@ func hookCommand(a *app) *cobra.Command {
 // reportHook returns the notice for the agent, if there is one. It ignores failure,
 // and leaves a daemon that does not answer in time: the agent works all the same.
 func (a *app) reportHook(ctx context.Context, report hooks.Report) string {
-	switch report.Event {
-	case hooks.Started, hooks.Prompted, hooks.Stopped, hooks.Errored: // once a turn, so that a crash loses no more than one
-	default:
+	// A daemon is started once a turn, so that a crash loses no more than one.
+	if report.Event != hooks.Started && !report.BoundsTurn() {
 		a.neverStartDaemon()
 	}
 	giveUp := time.NewTimer(hooks.Patience)
@@ -55,7 +54,7 @@ func (a *app) reportHook(ctx context.Context, report hooks.Report) string {
 			notice <- ""
 			return
 		}
-		if report.Event == hooks.ToolStarted && report.Changes() {
+		if report.Changes() || report.BoundsTurn() {
 			giveUp.Reset(hooks.SnapshotPatience)
 		}
 		heard, _ := agents.Report.Call(ctx, a.tools(), report)

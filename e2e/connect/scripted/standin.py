@@ -36,6 +36,8 @@ def keys():
 
 
 def work(prompt):
+    if "CLIP" in prompt:
+        prompt = prompt.split("CLIP")[0]
     heard = hook("UserPromptSubmit", prompt=prompt)
     if "CRASH" in prompt:
         show("out of memory\n")

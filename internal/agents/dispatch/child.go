@@ -140,20 +140,20 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 	if child.Without != (launch.Without{}) {
 		first.closing += " Some of your own tools are switched off: use Deskrig's in their place."
 	}
-	deliver := func(c *conversation, ctx context.Context) error {
-		c.prompt = first
-		return c.paste(ctx)
-	}
+	send := (*conversation).paste
 	if launch.FitsCommandLine(first.String()) {
 		handoff.Prompt = first.String()
 		begun := d.Tracker.Expect(agent, task.ID, task.Text)
-		deliver = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
+		send = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
 	}
 	if d.handoffs == nil {
 		d.handoffs = map[string]Handoff{}
 	}
 	d.handoffs[s.ID] = handoff
-	converse := d.conversation(task, agent, deliver)
+	converse := d.conversation(task, agent, func(c *conversation, ctx context.Context) error {
+		c.prompt = first
+		return send(c, ctx)
+	})
 	return func(ctx context.Context) outcome {
 		// A client that never began would go on to the prompt when its question is answered.
 		defer func() {

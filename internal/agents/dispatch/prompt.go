@@ -72,6 +72,13 @@ func isASCII(text string) bool {
 
 func (p prompt) body() string { return "\n\n" + p.text + "\n\n(" + p.closing + ")" }
 
+// wasCut reports whether what a hook has shown lacks the prompt's end. An imitation of a
+// client's hooks may show nothing.
+func (p prompt) wasCut(shown string) bool {
+	const tail = 12
+	return shown != "" && !strings.Contains(shown, p.closing[max(0, len(p.closing)-tail):]+")")
+}
+
 func (p prompt) String() string { return p.opening + p.body() }
 
 // pastable shows each control character as its picture, such as ␛. A terminal would

@@ -47,13 +47,12 @@ func (c *conversation) paste(ctx context.Context) error {
 	// From here a cancel waits, or half a prompt would stay in the box.
 	begun := c.Tracker.Expect(c.agent, c.task.ID, c.task.Text)
 	c.keepExactCopy()
-	before := c.screen()
 	if err := c.press(pasted(c.prompt.body())); err != nil {
 		return err
 	}
 	if c.agent.Kind == "gemini" {
 		drawing, cancel := context.WithTimeout(c.Life, startLimit)
-		_ = c.await(drawing, true, func() bool { return c.screen() != before }, nil) // Enter is tried in any case
+		_ = c.await(drawing, true, c.showsPaste, nil) // Enter is tried in any case
 		cancel()
 		pause(c.Life, geminiPause)
 	}
@@ -66,6 +65,14 @@ func (c *conversation) paste(ctx context.Context) error {
 func (c *conversation) screen() string {
 	text, _ := c.session.Screen()
 	return text
+}
+
+// showsPaste looks behind the opening for the prompt's end, or for what Gemini CLI shows
+// in place of a long paste. If it reads Enter before it has drawn that, it sends the
+// opening alone.
+func (c *conversation) showsPaste() bool {
+	_, rest, hasOpening := strings.Cut(c.screen(), c.task.ID)
+	return !hasOpening || strings.Contains(rest, ".)") || strings.Contains(rest, "[Pasted Text")
 }
 
 // showsQuestion looks for a client's list of choices, or its hint beneath one.
@@ -134,10 +141,12 @@ func (c *conversation) startStuck() func() string {
 
 // awaitTurn waits until the prompt hook shows the prompt, which is when it counts as sent. A busy
 // client may drop Enter, and an empty input box ignores one more.
-func (c *conversation) awaitTurn(ctx context.Context, begun <-chan *track.Turn, enters int) error {
+func (c *conversation) awaitTurn(ctx context.Context, begun <-chan track.Arrival, enters int) error {
+	var arrival track.Arrival
 	arrived := func() bool {
 		select {
-		case c.turn = <-begun:
+		case arrival = <-begun:
+			c.turn = arrival.Turn
 		default:
 		}
 		return c.turn != nil
@@ -160,6 +169,10 @@ func (c *conversation) awaitTurn(ctx context.Context, begun <-chan *track.Turn, 
 		last, cancel := context.WithTimeout(c.Life, startLimit)
 		defer cancel()
 		_ = c.await(last, false, arrived, nil)
+	}
+	if err == nil && c.prompt.wasCut(arrival.Prompt) {
+		c.interrupt()
+		return errors.New("it took only a part of the prompt, and was stopped. Send the prompt again")
 	}
 	return err
 }

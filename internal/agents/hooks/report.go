@@ -75,6 +75,11 @@ type Report struct {
 // Changes reports whether the event is about a tool that can change files.
 func (r *Report) Changes() bool { return r.Command != "" || len(r.Paths) > 0 }
 
+// BoundsTurn reports whether the event begins a turn, or ends it with a reply.
+func (r *Report) BoundsTurn() bool {
+	return r.Event == Prompted || r.Event == Stopped || r.Event == Errored
+}
+
 // input is what any client gives a hook. Our OpenCode plugin uses the same names.
 type input struct {
 	Hook         string `json:"hook_event_name"`

@@ -14,8 +14,8 @@ import (
 	"github.com/deskrig/deskrig/internal/base/splice"
 )
 
-// A hook gives up after Patience. Before a tool it has SnapshotPatience, since
-// the first copy of a project's files may still be under way.
+// A hook gives up after Patience. Once the daemon has answered, one about a change or
+// a turn has SnapshotPatience, since the first copy of a project's files may be under way.
 const (
 	Patience         = 2 * time.Second
 	SnapshotPatience = 10 * time.Second

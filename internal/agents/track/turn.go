@@ -80,8 +80,8 @@ func Excerpt(text string, env spawn.Env) string {
 
 // expectation is somebody's wait for a prompt that holds a marker.
 type expectation struct {
-	marker string
-	turn   chan *Turn
+	marker  string
+	arrival chan Arrival
 
 	// text is the prompt as its sender wrote it.
 	text string
@@ -139,8 +139,8 @@ func (t *Tracker) recordPrompt(ctx context.Context, e *entry, act Act, before st
 		t.beginTurn(ctx, e, act, cmp.Or(want.text, report.Text))
 		e.transcript = hooks.Follow(*report)
 	}
-	if want.turn != nil {
-		want.turn <- e.turn
+	if want.arrival != nil {
+		want.arrival <- Arrival{Turn: e.turn, Prompt: report.Text}
 	}
 }
 
@@ -178,14 +178,20 @@ func (e *entry) endTurn(report *hooks.Report) {
 	}
 }
 
-// Expect returns a channel that gets the turn of the agent's next prompt to hold marker.
+// Arrival is a prompt as the agent's hook has shown it, and its turn.
+type Arrival struct {
+	Turn   *Turn
+	Prompt string
+}
+
+// Expect returns a channel that gets the agent's next prompt to hold marker.
 // The turn goes on record under text.
-func (t *Tracker) Expect(agent *roster.Agent, marker, text string) <-chan *Turn {
+func (t *Tracker) Expect(agent *roster.Agent, marker, text string) <-chan Arrival {
 	e := t.entryOf(agent)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	e.expected = &expectation{marker: marker, text: text, turn: make(chan *Turn, 1)}
-	return e.expected.turn
+	e.expected = &expectation{marker: marker, text: text, arrival: make(chan Arrival, 1)}
+	return e.expected.arrival
 }
 
 // Current returns the turn that an agent is in, or nil.
