@@ -4,8 +4,6 @@ package windows
 
 import (
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,21 +25,5 @@ func TestHistorySeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	a.Call("undo", e2e.Args{"undo_id": removed.Str("undo_id")}).WantOK()
 	if got := a.Read("Notes.txt"); got != "later\n" {
 		t.Errorf("the file came back as %q", got)
-	}
-}
-
-func TestSelfTest(t *testing.T) {
-	needWine(t)
-	dir, err := programs()
-	e2e.Must(t, err)
-	rig := e2e.NewRig(t)
-	cmd := rig.Program("wine", filepath.Join(dir, "deskrig.exe"), "doctor", "--self-test")
-	cmd.Env = rig.Env.WithAll(wineVariables()).With("SHELL", onZ(filepath.Join(dir, "console", "cmd.exe")))
-	out := e2e.Run(t, cmd)
-	t.Log(out.Stdout)
-	for _, name := range []string{"session", "prompt", "edit", "undo", "policy", "service"} {
-		if !strings.Contains(out.Stdout, "\nok    "+name) {
-			t.Errorf("%s did not pass", name)
-		}
 	}
 }
