@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -142,6 +143,9 @@ func Read(kind string, from io.Reader) (Report, error) {
 		report.Call = cmp.Or(in.Call, digest(in.Tool, report.Command, report.Paths))
 		report.Failed, report.ExitCode = outcomeOf(in.Result)
 		report.Failed = report.Failed || strings.HasSuffix(in.Hook, "Failure")
+	}
+	if runtime.GOOS == "windows" {
+		report.dropSlashesBeforeDrives()
 	}
 	report.Subagent = in.Subagent != ""
 	report.Listens = listens(report.Kind, in.Hook) && !report.Subagent
