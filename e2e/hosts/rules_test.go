@@ -4,6 +4,7 @@ package hosts
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,5 +32,17 @@ func TestAClientsRulesAndKeptQuestionsReachAHost(t *testing.T) {
 	agent.Call("file_read", read).WantInBody("pear")
 	if log := p.laptop.MustCLI("audit", "--tool", "file_read", "-n1"); !strings.Contains(log, "ok (once)") {
 		t.Errorf("the record is:\n%s", log)
+	}
+}
+
+func TestLosingAFileInAHostsHomeFolderAsks(t *testing.T) {
+	p := newPair(t, "far", "")
+	letter := p.host.Write(filepath.Join(p.host.Home, "letter.txt"), "dear Ann\n")
+	p.laptop.Config(strings.Replace(p.laptop.Read(filepath.Join(p.laptop.State, "config.toml")), p.host.Dir, p.host.Home, 1))
+	agent := p.laptop.Agent()
+	agent.Call("execute_command", e2e.Args{"host": "build", "command": "echo new > fresh.txt"}).WantField("exit_code", 0)
+	agent.Call("execute_command", e2e.Args{"host": "build", "command": "rm letter.txt"}).WantError("CONSENT_UNAVAILABLE", "bring back")
+	if p.host.Read(letter) != "dear Ann\n" {
+		t.Error("the file has changed")
 	}
 }
