@@ -125,6 +125,7 @@ func TestAFailedOrInterruptedAddLeavesNothing(t *testing.T) {
 	r.wantRefused([]string{"no branch, tag or commit"}, "worktree", "add", "w", "--from", "nowhere")
 	r.wantRefused([]string{"cannot name a branch"}, "worktree", "add", "../w")
 	r.wantRefused([]string{"checked out"}, "worktree", "add", "main")
+	r.wantRefused([]string{"only in letter case"}, "worktree", "add", "Main")
 	if !wantNothing() {
 		t.Fatal("something was left")
 	}

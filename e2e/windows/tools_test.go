@@ -54,6 +54,8 @@ func TestSessionOnAPseudoConsole(t *testing.T) {
 	run(`set KEPT=yes& cd "two words"`).WantField("exit_code", 0).WantField("cwd", onZ(a.Path("two words")))
 	run("echo %KEPT%& cd ..").WantBody("yes\n")
 
+	call("session_send_input", e2e.Args{"text": "helper exit 1\n"}).WantField("status", "done").WantField("exit_code", nil)
+
 	run("set /p NAME=Name: ").WantField("status", "waiting_input")
 	call("session_send_input", e2e.Args{"text": "Bo\n"}).WantField("status", "done")
 	run("echo %NAME%").WantBody("Bo\n")

@@ -85,12 +85,17 @@ func (r *Run) record(textEnd int64) Record {
 	return record
 }
 
+// unknownCode is no system's exit code. It is never shown.
+const unknownCode = 1 << 40
+
 func (r *Run) status() (Status, *int) {
 	switch {
 	case !r.isDone():
 		return Running, nil
 	case r.timedOut:
 		return TimedOut, new(r.code)
+	case r.code == unknownCode:
+		return Done, nil
 	}
 	return Done, new(r.code)
 }

@@ -202,6 +202,8 @@ func (o shellOutput) endAtPrompt(mark shell.Mark) shell.Mark {
 		// cmd's prompt cannot tell a code, and a command that was stopped has not succeeded.
 		if run.stopping && mark.Code == 0 {
 			mark.Code = interruptedCode
+		} else if mark.CodeUnknown {
+			mark.Code = unknownCode
 		}
 	}
 	o.commandEnded(mark)

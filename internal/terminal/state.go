@@ -75,7 +75,7 @@ func (s *Session) Watch(ctx context.Context, from int64, pattern *regexp.Regexp,
 	s.console.mu.Unlock()
 	pattern = masker.Pattern(pattern)
 	state = s.State()
-	betweenCommands := state.ExitCode != nil || state.Status == Idle
+	betweenCommands := state.ExitCode != nil || state.Status == Idle || state.Status == Done
 	if pattern == nil && state.Status == Running && ctx.Err() == nil {
 		_, waiting := s.detector.awaitRun(ctx, nil)
 		return stateOf(s.console, nil, waiting), false

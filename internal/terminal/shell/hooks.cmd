@@ -2,4 +2,4 @@
 @chcp 65001 >nul
 @set "_dr=@DIR@\run.cmd"
 @if not defined PROMPT set "PROMPT=$P$G"
-@set "PROMPT=$E]133;P;@NONCE@;0;$P$E\%PROMPT%$E]133;B;@NONCE@$E\"
+@set "PROMPT=$E]133;P;@NONCE@;?;$P$E\%PROMPT%$E]133;B;@NONCE@$E\"

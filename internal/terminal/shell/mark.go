@@ -40,6 +40,9 @@ type Mark struct {
 	Code int
 	Dir  string
 
+	// CodeUnknown is set by cmd, whose prompt cannot tell one.
+	CodeUnknown bool
+
 	// Entry comes with Variable, as NAME=value. Control characters are a backslash and n.
 	Entry string
 }
@@ -60,7 +63,8 @@ func (in *Integration) Mark(payload []byte) (Mark, bool) {
 	}
 	if len(fields) == 5 {
 		code, err := strconv.Atoi(fields[3])
-		if err != nil {
+		mark.CodeUnknown = fields[3] == "?"
+		if err != nil && !mark.CodeUnknown {
 			return Mark{}, false
 		}
 		mark.Code = code

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/terminal"
 	"github.com/deskrig/deskrig/internal/tool"
 )
 
@@ -51,7 +52,7 @@ func read(ctx context.Context, c *tool.Caller, in *ReadInput) (*Outcome, error) 
 	defer cancel()
 	state, matched := s.Watch(watch, from, pattern, in.Screen)
 	o := outcomeOf(s, state)
-	if state.ExitCode == nil {
+	if state.ExitCode == nil && state.Status != terminal.Done {
 		o.Cwd = "" // only a command's end changes it
 	}
 	o.More = new(false)
