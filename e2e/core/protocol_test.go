@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package core tests what every tool relies on: the protocol, the daemon's
 // lifetime, the loopback port and the command line.
 package core

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package documents tests file_read and file_search on what real programs make.
 package documents
 

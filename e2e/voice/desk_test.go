@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package voice tests speaking and listening with real models, through a real
 // sound server.
 package voice

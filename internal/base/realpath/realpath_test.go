@@ -3,12 +3,16 @@ package realpath
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 )
 
 func TestPathsLandWhereTheKernelWouldPutThem(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip(`Windows removes ".." before it follows links`)
+	}
 	top, err := Resolve(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
