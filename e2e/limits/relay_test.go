@@ -155,5 +155,7 @@ func TestDelegatedPrompt(t *testing.T) {
 	agent := l.Agent()
 	prompt := strings.Repeat("x", 256<<10)
 	l.at(func() { agent.Call("agent_run", e2e.Args{"kind": "claude", "prompt": prompt}).WantInBody(prompt) })
-	l.past("`TOO_LARGE`", func() { agent.Call("agent_run", e2e.Args{"agent": "claude", "prompt": prompt + "x"}).WantError("TOO_LARGE") })
+	l.past("`TOO_LARGE`", func() {
+		agent.Call("agent_run", e2e.Args{"agent": "claude", "prompt": prompt + "x"}).WantError("TOO_LARGE")
+	})
 }
