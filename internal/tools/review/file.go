@@ -81,7 +81,9 @@ type Hunk struct {
 
 // describe gives what is known of a change without its content.
 func (w *work) describe(c change) *File {
-	f := &File{Path: w.name(c.after.path), Status: "modified", Version: c.version(), Before: c.before.describe(), After: c.after.describe()}
+	f := &File{Path: w.name(c.after.path), Status: "modified", Version: c.version()}
+	f.Before = c.before.describe()
+	f.After = c.after.describe()
 	switch {
 	case c.before.path != c.after.path:
 		f.Status = "renamed"

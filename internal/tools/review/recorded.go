@@ -39,7 +39,8 @@ func (t *Toolset) openHistory(ctx context.Context, c *tool.Caller, s Subject) (*
 	files, left, err := t.History.Files(selection)
 	w := &work{root: rootOf(c, selection.Latest), left: left, source: recorded{t.History, query, selection}}
 	for _, file := range files {
-		w.changes = append(w.changes, change{before: sideOf(file.From, file.Before), after: sideOf(file.Path, file.After), undone: file.Undone})
+		before, after := sideOf(file.From, file.Before), sideOf(file.Path, file.After)
+		w.changes = append(w.changes, change{before: before, after: after, undone: file.Undone})
 	}
 	return w, err
 }
