@@ -12,14 +12,14 @@ import (
 )
 
 func main() {
+	if filepath.Base(os.Args[0]) == "node.exe" {
+		fmt.Printf("%q\n", os.Args[1:])
+		return
+	}
 	// Unlike Windows, Wine 8 gives the first program on a pseudo-console no handles.
 	if _, err := os.Stdout.Stat(); err != nil {
 		os.Stdin, _ = os.OpenFile("CONIN$", os.O_RDWR, 0)
 		os.Stdout, _ = os.OpenFile("CONOUT$", os.O_RDWR, 0)
-	}
-	if filepath.Base(os.Args[0]) == "node.exe" {
-		fmt.Printf("%q\n", os.Args[1:])
-		return
 	}
 	switch args := os.Args[2:]; os.Args[1] {
 	case "args":
