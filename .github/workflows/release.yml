@@ -56,7 +56,8 @@ jobs:
           codesign --verify --deep --strict --verbose=2 unpacked/Deskrig.app
           cp unpacked/Deskrig.app/Contents/MacOS/deskrig alone
           ./alone --version
-      - run: unpacked/deskrig doctor --self-test
+      - run: ./unpacked/deskrig doctor --self-test
+        shell: pwsh
 
   # A draft, which a person publishes.
   draft:
