@@ -152,7 +152,7 @@ func TestTasksAndCompanionFollowTheAgent(t *testing.T) {
 
 	// This one leaves between two waits, which nothing announces.
 	show(page, "companion")
-	between := agent.Rig.Agent("--tools", "companion")
+	between := agent.Agent("--tools", "companion")
 	between.Call("companion_socket_connect_and_wait", e2e.Args{"timeout_sec": 1}).WantOK()
 	page.Want(".companion-status", "Waiting")
 	between.Kill()
