@@ -238,7 +238,8 @@ func (c Client) hooksOff(p Place) bool {
 	}
 	switch c.Name {
 	case "claude":
-		return says(true, splice.JSON{}, "disableAllHooks", claudeSettings(p)...) || says(true, splice.JSON{}, "allowManagedHooksOnly", claudeSettings(p)[0])
+		return says(true, splice.JSON{}, "disableAllHooks", claudeSettings(p)...) ||
+			says(true, splice.JSON{}, "allowManagedHooksOnly", claudeSettings(p)[0])
 	case "gemini":
 		return says(false, splice.JSON{}, "hooksConfig.enabled", geminiSettings(p)...)
 	case "codex":

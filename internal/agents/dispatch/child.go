@@ -215,7 +215,8 @@ func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *ros
 func (d *Dispatcher) retireOrphans() {
 	busy := d.takers()
 	for _, each := range d.Tracker.InTerminals() {
-		if !strings.HasPrefix(each.Agent.Parent, roster.IDPrefix) || !each.Ready || busy[each.Agent.ID] || d.Roster.Find(each.Agent.Parent) != nil {
+		orphaned := strings.HasPrefix(each.Agent.Parent, roster.IDPrefix) && d.Roster.Find(each.Agent.Parent) == nil
+		if !orphaned || !each.Ready || busy[each.Agent.ID] {
 			continue
 		}
 		info := each.Session.Info()

@@ -32,7 +32,8 @@ type Runner struct {
 // Names lists the hooks to ask a client for. OpenCode has a plugin instead.
 func Names(kind string) []string {
 	return strings.Fields(map[string]string{
-		"claude": "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse PostToolUseFailure Notification Stop StopFailure SessionEnd",
+		"claude": "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse " +
+			"PostToolUseFailure Notification Stop StopFailure SessionEnd",
 		"codex":  "UserPromptSubmit PreToolUse PermissionRequest PostToolUse Stop Interrupt SessionEnd",
 		"gemini": "SessionStart BeforeAgent BeforeTool Notification AfterTool AfterAgent SessionEnd",
 		"cursor": "beforeSubmitPrompt preToolUse postToolUse postToolUseFailure stop",

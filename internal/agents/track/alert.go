@@ -31,8 +31,9 @@ func (t *Tracker) alert(e *entry) {
 		if t.watched() || info.Viewers > 0 {
 			return
 		}
+		message := notify.Message{Title: title + " " + what, Body: cmp.Or(info.Name, info.ID) + " in " + info.Project}
 		// Without a desktop, the state is still in the list of sessions.
-		_ = notify.Send(t.life, e.session.Env(), notify.Message{Title: title + " " + what, Body: cmp.Or(info.Name, info.ID) + " in " + info.Project})
+		_ = notify.Send(t.life, e.session.Env(), message)
 	}
 	select {
 	case t.alerts <- send:

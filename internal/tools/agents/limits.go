@@ -44,8 +44,8 @@ func (t *Toolset) limit(ctx context.Context, c *tool.Caller, child *dispatch.Chi
 	sandboxed := policy.Sandboxed(cfg, c)
 	if child.Profile.Kind == "" {
 		if restricted != 0 || (sandboxed && c.Confine == nil) {
-			return fault.New(fault.PolicyDenied, "The profile %s is a plain command, which cannot be held to your limits. Start a kind, such as codex.",
-				child.Profile.Name)
+			return fault.New(fault.PolicyDenied,
+				"The profile %s is a plain command, which cannot be held to your limits. Start a kind, such as codex.", child.Profile.Name)
 		}
 		child.Spec.Confine = child.Spec.Creator.(*tool.Caller).Confine
 	} else if sandboxed && !hasOwnSandbox(child) {
@@ -61,7 +61,10 @@ func lacking(ctx context.Context, c *tool.Caller) (acts clientrules.Act) {
 		return 0
 	}
 	offered, _ := c.Conn.List(ctx) // without a list, it lacks everything
-	for name, act := range map[string]clientrules.Act{"execute_command": clientrules.Run, "file_read": clientrules.Read, "file_write": clientrules.Write} {
+	needed := map[string]clientrules.Act{
+		"execute_command": clientrules.Run, "file_read": clientrules.Read, "file_write": clientrules.Write,
+	}
+	for name, act := range needed {
 		if !slices.ContainsFunc(offered, func(info tool.Info) bool { return info.Name == name }) {
 			acts |= act
 		}

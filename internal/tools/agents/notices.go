@@ -30,7 +30,8 @@ func takeNotices(queue *tasks.Queue, agent *roster.Agent) (notices []string) {
 	}
 	for _, task := range queue.TakeNews(agent.ID) {
 		if task.State.Ended() {
-			notices = append(notices, fmt.Sprintf("%s has ended your task %s (%s); agent_wait gives the reply.", task.Agent, task.ID, statusOf(task)))
+			notices = append(notices,
+				fmt.Sprintf("%s has ended your task %s (%s); agent_wait gives the reply.", task.Agent, task.ID, statusOf(task)))
 		} else {
 			notices = append(notices, fmt.Sprintf("Your task %s needs a person: %s", task.ID, task.Needs))
 		}

@@ -87,7 +87,8 @@ func (t *Toolset) runEffects(ctx context.Context, c *tool.Caller, in *RunInput) 
 	limit := t.Config.Last().Agent.MaxDepth
 	switch {
 	case t.Standalone:
-		return effects, fault.New(fault.Unavailable, "Another agent's hooks cannot reach a Deskrig with --no-daemon. A person can drop that flag.")
+		return effects, fault.New(fault.Unavailable,
+			"Another agent's hooks cannot reach a Deskrig with --no-daemon. A person can drop that flag.")
 	case (in.Kind == "") == (in.Agent == ""):
 		return effects, fault.New(fault.InvalidArgument, "Give kind to start an agent, or agent to use a running one. agent_list has both.")
 	case in.Worktree != "" && in.Kind == "":
@@ -180,7 +181,8 @@ func (t *Toolset) planFollowUp(c *tool.Caller, in *RunInput, effects *tool.Effec
 			"%s cannot be given a prompt: that takes an agent with hooks, in one of Deskrig's terminals. Start one with kind.", in.to.Name)
 	}
 	if t.worksFor(c.Agent, in.to) {
-		return fault.New(fault.InvalidArgument, "%s is you, or waits for your work, so it would never get to the prompt. Say it in your reply.", in.to.Name)
+		return fault.New(fault.InvalidArgument,
+			"%s is you, or waits for your work, so it would never get to the prompt. Say it in your reply.", in.to.Name)
 	}
 	if in.to.Parent != senderOf(c) {
 		effects.Project = in.to.Details().Project

@@ -69,7 +69,8 @@ func (t Tracer) inherit(c *tool.Caller, agent *roster.Agent) *tool.Caller {
 		ID: agent.ID, Via: tool.ViaStdio, Dir: details.Dir, Env: c.Env, Tools: []string{"all"},
 		Client: details.Client, Sandbox: details.Sandbox, ClientRoots: details.Roots,
 	}
-	return &tool.Caller{Claim: claim, Project: details.Project, Agent: agent, Environ: t.Account, Creator: t.inherit(c, t.Roster.Find(agent.Outer))}
+	creator := t.inherit(c, t.Roster.Find(agent.Outer))
+	return &tool.Caller{Claim: claim, Project: details.Project, Agent: agent, Environ: t.Account, Creator: creator}
 }
 
 func originOf(c *tool.Caller) roster.Origin {

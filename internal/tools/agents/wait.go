@@ -86,7 +86,8 @@ func (t *Toolset) mostPressing(c *tool.Caller, id string) (tasks.Task, error) {
 	}
 	sent := t.Queue.Sent(senderOf(c))
 	if len(sent) == 0 {
-		return tasks.Task{}, fault.New(fault.NotFound, "You have no task that is open or unread. Give a task_id, or hand a prompt on with agent_run.")
+		return tasks.Task{}, fault.New(fault.NotFound,
+			"You have no task that is open or unread. Give a task_id, or hand a prompt on with agent_run.")
 	}
 	rank := func(task tasks.Task) int {
 		return slices.Index([]bool{task.State.Ended(), task.News, task.Needs != "", true}, true)
