@@ -95,3 +95,18 @@ func TestLostServicesAreListedAndUpStartsThemAgain(t *testing.T) {
 	}
 	agent.Call("process_stop", e2e.Args{"pid": agent.Status().KeeperPID, "force": true}).WantError("INVALID_ARGUMENT", "Deskrig itself")
 }
+
+func TestLogsFollowThroughACrash(t *testing.T) {
+	agent := newAgent(t)
+	agent.Call("process_start", e2e.Args{"name": "web", "command": "echo one; " + gate("go") + "; echo two; sleep 600", "ready_log": "one"}).WantOK()
+	follow := agent.Program("sh", "-c", "exec deskrig logs -f web > followed")
+	e2e.Must(t, follow.Start())
+	waitForFile(agent.Rig, "followed")
+	agent.KillDaemon()
+	agent.Write("go", "")
+	e2e.Eventually(t, "the next line comes", func() bool { return strings.HasSuffix(agent.Read("followed"), "one\ntwo\n") })
+	agent.MustCLI("daemon", "stop")
+	if err := follow.Wait(); err != nil || agent.Status().Running {
+		t.Errorf("it ended with %v, and the daemon is %+v", err, agent.Status())
+	}
+}

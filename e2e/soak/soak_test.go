@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/connect/scripted"
 	"github.com/deskrig/deskrig/e2e/sound"
 )
 
@@ -50,7 +51,11 @@ func TestSoak(t *testing.T) {
 	t.Setenv("TMPDIR", disk)
 	w.Rig = e2e.NewRig(t)
 	room.Furnish(w.Rig)
-	w.Config(w.host.HostSection("far", w.sshd, "far", "") + sound.Config(t))
+	scripted.InstallStandIn(w.Rig)
+	w.Write(".gitignore", "*.txt\n*.scratch\n*.json\n")
+	e2e.Run(t, w.Program("sh", "-c", "git init -q && git config user.name soak && git config user.email soak@localhost && "+
+		"git add . && git commit -qm first"))
+	w.Config("[policy]\nmode = \"trusted\"\n[agent]\nmax_children = 20\n" + w.host.HostSection("far", w.sshd, "far", "") + sound.Config(t))
 
 	ctx, stop := context.WithTimeout(t.Context(), length)
 	defer stop()
@@ -98,6 +103,9 @@ func (w *world) breakThings(ctx context.Context, length time.Duration, daemonToo
 		case turn%4 == 0 && daemonToo && pid != 0:
 			w.count("daemon kills")
 			_ = syscall.Kill(pid, syscall.SIGKILL)
+		case turn%8 == 3 && daemonToo:
+			w.count("restarts")
+			w.CLI("daemon", "restart")
 		case turn%4 == 1:
 			w.count("link cuts")
 			w.sshd.Cut()

@@ -26,6 +26,10 @@ type worker struct {
 	serial  int
 	ledgers map[string]*ledger
 	tasks   []string
+
+	// shell is the pid of its session, and child the name of the agent that works for it.
+	shell any
+	child any
 }
 
 // ledger is what a file must hold once, and what it may hold at most once.
@@ -55,11 +59,11 @@ func (w *worker) run(ctx context.Context) {
 }
 
 func (w *worker) work(line string) {
-	switch file := w.name + ".txt"; w.random.IntN(12) {
+	switch file := w.name + ".txt"; w.random.IntN(15) {
 	case 0, 1, 2:
 		w.note(w.Path("shared.txt"), w.name+line, w.call("file_write", args{"path": "shared.txt", "content": w.name + line + "\n", "append": true}))
 	case 3, 4:
-		w.call("session_create", args{"name": w.name})
+		w.openShell()
 		w.note(w.Path(file), line, w.call("session_execute", args{"session_id": w.name, "command": "seq 2000; echo " + line + " >> " + file}))
 	case 5, 6:
 		w.note(w.host.Path(file), line, w.call("execute_command", args{"host": "far", "command": "echo " + line + " >> " + file}))
@@ -79,6 +83,15 @@ func (w *worker) work(line string) {
 	case 10:
 		w.call("file_search", args{"pattern": line})
 		w.call("session_close", args{"session_id": w.name})
+		w.shell = nil
+	case 12:
+		w.damageAndUndo(line)
+	case 13:
+		w.delegate(line)
+	case 14:
+		if w.serial%4 == 0 {
+			w.workInWorktree(line)
+		}
 	case 11:
 		if w.serial%4 != 0 { // so that all tasks are still listed at the end
 			return

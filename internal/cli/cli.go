@@ -37,7 +37,7 @@ func Main(args []string) int {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "deskrig:", err)
+		fmt.Fprintln(os.Stderr, "deskrig:", a.blameAge(ctx, err))
 		return 1
 	}
 	return 0

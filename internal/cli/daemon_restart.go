@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -54,4 +55,16 @@ func describeAge(health *admin.Health) (detail, fix string) {
 		return detail + ", and cannot hand over its sessions. Newer features do not work yet.", stopAdvice
 	}
 	return detail + ".", "Run `deskrig daemon restart`, which keeps its sessions."
+}
+
+// blameAge explains the error of a command whose tool an older daemon lacks.
+func (a *app) blameAge(ctx context.Context, err error) error {
+	if fault.From(err).Details[tool.UnknownTool] == nil {
+		return err
+	}
+	health, failure := admin.Status.Call(ctx, a.tools(), tool.None{})
+	if detail, fix := describeAge(health); failure == nil && detail != "" {
+		return fault.New(fault.Unavailable, "The daemon cannot do this. %s %s", detail, fix)
+	}
+	return err
 }

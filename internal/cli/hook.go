@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/agents/hooks"
+	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tools/agents"
 )
 
@@ -43,21 +44,23 @@ func hookCommand(a *app) *cobra.Command {
 // reportHook returns the notice for the agent, if there is one. It ignores failure,
 // and leaves a daemon that does not answer in time: the agent works all the same.
 func (a *app) reportHook(ctx context.Context, report hooks.Report) string {
-	// A daemon is started once a turn, so that a crash loses no more than one.
-	if report.Event != hooks.Started && !report.BoundsTurn() {
+	if !report.Repeats() {
 		a.neverStartDaemon()
 	}
 	giveUp := time.NewTimer(hooks.Patience)
 	notice := make(chan string, 1)
 	go func() {
-		if a.service.Connect(ctx) != nil {
+		if a.service.Connect(ctx) != nil && !report.Repeats() {
 			notice <- ""
 			return
 		}
 		if report.Changes() || report.BoundsTurn() {
 			giveUp.Reset(hooks.SnapshotPatience)
 		}
-		heard, _ := agents.Report.Call(ctx, a.tools(), report)
+		heard, err := agents.Report.Call(ctx, a.tools(), report)
+		if fault.Is(err, fault.OutcomeUnknown) && report.Repeats() {
+			heard, _ = agents.Report.Call(ctx, a.tools(), report)
+		}
 		notice <- heard.Context
 	}()
 	select {

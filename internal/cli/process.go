@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/link/client"
 	"github.com/deskrig/deskrig/internal/services/workflow"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/process"
@@ -190,11 +192,7 @@ func logsCommand(a *app) *cobra.Command {
 		Short: "Print the output of this project's services and steps",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			in.Names = names
-			reply, err := process.StreamLogs.Open(cmd.Context(), a.tools(), in)
-			if err != nil {
-				return err
-			}
-			return receive(cmd.Context(), reply.Stream, os.Stdout)
+			return a.printLogs(cmd.Context(), in)
 		},
 	}
 	cmd.Flags().BoolVarP(&in.Follow, "follow", "f", false, "keep printing, across restarts, until Ctrl-C")
@@ -203,6 +201,24 @@ func logsCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&in.Keyword, "keyword", "", "only lines with this text, in any letter case")
 	cmd.Flags().StringVar(&in.Regex, "regex", "", "only lines that match")
 	return cmd
+}
+
+// printLogs follows on with the next daemon, from the start of the second in which the last one went.
+func (a *app) printLogs(ctx context.Context, in process.LogStreamInput) error {
+	for {
+		reply, err := process.StreamLogs.Open(ctx, a.tools(), in)
+		if err == nil {
+			err = receive(ctx, reply.Stream, os.Stdout)
+		}
+		if err != nil || !in.Follow {
+			return err
+		}
+		in.Since = time.Now().Format(time.RFC3339)
+		in.Lines = math.MaxInt32
+		if running, _ := client.AwaitReturn(ctx, a.home); !running {
+			return nil
+		}
+	}
 }
 
 func (a *app) completeWorkflow(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

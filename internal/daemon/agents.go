@@ -25,6 +25,7 @@ func startAgents(b basics, c core, p pages, checkouts *worktrees.Toolset, standa
 		},
 	}
 	c.queue.HasTerminal = dispatcher.HasTerminal
+	dispatcher.Resume()
 	b.run(dispatcher.Run)
 	tools := &agents.Toolset{
 		Home: b.home, Config: b.config, Policy: c.policy, Roster: c.agents, Tracker: tracker, Queue: c.queue, Dispatcher: dispatcher,

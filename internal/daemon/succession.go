@@ -118,7 +118,7 @@ func displace(ctx context.Context, home config.Home) {
 			continue
 		}
 		other, alive := tree.Find(pid)
-		if alive && other.Start < self.Start && homeOf(tree.Environ(pid)) == home {
+		if alive && other.Start < self.Start && homeOf(tree.Environ(pid)) == home && tree.SeesSameFiles(pid) {
 			tree.Send([]int{pid}, tree.Terminate)
 			_ = AwaitExit(ctx, pid) // if it is stuck, this daemon is still the better one to have
 		}

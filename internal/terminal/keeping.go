@@ -150,7 +150,7 @@ func (s *Session) startProgram(spec pty.Spec) error {
 func (s *Session) hold() {
 	c := s.console
 	wanted := func() bool {
-		independent := s.program.raw == nil && !s.program.feeding.Load()
+		independent := !s.disposable && s.program.raw == nil && !s.program.feeding.Load()
 		return s.Kind == OneShot && independent && c.checkpoint == nil && !s.closed && !s.program.isReleased()
 	}
 	c.mu.Lock()
@@ -223,15 +223,15 @@ func (r *Registry) WouldLose() bool {
 	return slices.ContainsFunc(r.all(), func(s *Session) bool {
 		s.hold()
 		keepsCode := s.Kind != OneShot || !s.Live() || s.program.exit != nil || tree.TellsExits()
-		return !s.program.isReleased() && (!s.isHeld() || !keepsCode)
+		return !s.program.isReleased() && !s.disposable && (!s.isHeld() || !keepsCode)
 	})
 }
 
-// Unkept returns the sessions that HandOver would end.
+// Unkept returns the sessions that HandOver would end, but for disposable ones.
 func (r *Registry) Unkept() []*Session {
 	return slices.DeleteFunc(r.all(), func(s *Session) bool {
 		s.hold()
-		return s.program.isReleased() || s.isHeld()
+		return s.program.isReleased() || s.isHeld() || s.disposable
 	})
 }
 
@@ -239,10 +239,9 @@ func (r *Registry) Unkept() []*Session {
 // then end.
 func (r *Registry) HandOver() {
 	r.stop()
-	unkept := r.Unkept()
-	for _, s := range unkept {
+	for _, s := range r.Unkept() {
 		s.markLost()
 	}
-	r.closeAll(unkept, Grace)
+	r.closeAll(slices.DeleteFunc(r.Running(), (*Session).isHeld), Grace)
 	r.keeper.close(true)
 }

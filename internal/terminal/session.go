@@ -54,7 +54,8 @@ type Session struct {
 	// reviving is held while a lost shell is being started again.
 	reviving lock.Mutex
 
-	attached atomic.Bool
+	attached   atomic.Bool
+	disposable bool
 
 	// console.mu guards these too.
 	storage   storage

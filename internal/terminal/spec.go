@@ -49,6 +49,9 @@ type Spec struct {
 	// NoHangUp has a POSIX shell start Command as nohup would.
 	NoHangUp bool
 
+	// Disposable is for a OneShot that is of no use to another daemon, and ends with this one.
+	Disposable bool
+
 	// History has a Shell read and write the person's own shell history.
 	History bool
 

@@ -38,16 +38,17 @@ func (r *Registry) start(spec *Spec, enter func() error) (*Session, error) {
 		id = spec.revives.ID
 	}
 	s := &Session{
-		ID:       id,
-		keeper:   r.keeper,
-		Project:  spec.Project,
-		Creator:  spec.Creator,
-		Confined: spec.Confine != nil,
-		client:   spec.Client,
-		created:  time.Now(),
-		name:     spec.Name,
-		program:  newProgram(&r.lister),
-		storage:  r.storageFor(id),
+		ID:         id,
+		keeper:     r.keeper,
+		disposable: spec.Disposable,
+		Project:    spec.Project,
+		Creator:    spec.Creator,
+		Confined:   spec.Confine != nil,
+		client:     spec.Client,
+		created:    time.Now(),
+		name:       spec.Name,
+		program:    newProgram(&r.lister),
+		storage:    r.storageFor(id),
 	}
 	owner := r.owner().Process
 	if client := r.keeper.connect(spec.Kind != OneShot); client != nil && spec.Kind != OneShot {

@@ -135,6 +135,7 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 	}
 	agent.Bind(s.PID(), s.ID)
 	d.Tracker.Report(d.Life, agent, nil, hooks.Report{Kind: agent.Kind, Event: hooks.Started})
+	d.Roster.Flush()
 	handoff := Handoff{Without: child.Without}
 	first := promptOf(task, agent)
 	if child.Without != (launch.Without{}) {
@@ -143,6 +144,8 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 	send := (*conversation).paste
 	if launch.FitsCommandLine(first.String()) {
 		handoff.Prompt = first.String()
+		task.Delivery = tasks.Delivery{Terminal: s.ID, Sent: true}
+		d.Queue.Deliver(task.ID, task.Delivery)
 		begun := d.Tracker.Expect(agent, task.ID, task.Text)
 		send = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
 	}
@@ -198,7 +201,7 @@ func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *ros
 	agent.Bind(s.PID(), s.ID)
 	delivery := tasks.Delivery{Terminal: s.ID, Turn: turn.ID}
 	d.Queue.Deliver(task.ID, delivery)
-	ended := awaitCommand(ctx, s)
+	ended := d.awaitCommand(ctx, s)
 	if ctx.Err() != nil {
 		ended = outcome{reply: agent.Name + " has not answered: " + context.Cause(ctx).Error() + "."}
 	}

@@ -27,19 +27,26 @@ func (d *Dispatcher) runCommand(ctx context.Context, settings config.Agent, task
 		return outcome{reply: "The agent command did not start. " + err.Error()}
 	}
 	s.Keep()
-	return awaitCommand(ctx, s)
+	d.Queue.Deliver(task.ID, tasks.Delivery{Terminal: s.ID})
+	return d.awaitCommand(ctx, s)
 }
 
 // awaitCommand takes a command's output for its reply.
-func awaitCommand(ctx context.Context, s *terminal.Session) outcome {
+func (d *Dispatcher) awaitCommand(ctx context.Context, s *terminal.Session) outcome {
 	select {
 	case <-s.Done():
 	case <-ctx.Done():
+		if d.Life.Err() != nil {
+			return outcome{} // the next daemon may have the session
+		}
 		s.Stop(terminal.Grace)
 	}
 	page, err := s.Read(max(0, s.End()-tasks.MaxReply/2), s.End(), tasks.MaxReply/2)
 	if err != nil {
 		return outcome{reply: err.Error()}
+	}
+	if s.Lost() {
+		return outcome{reply: "How the agent command ended was lost with the daemon.\n\n" + fenced(page.Text), gone: true}
 	}
 	if code := s.ExitCode(); code != 0 {
 		return outcome{reply: fmt.Sprintf("The agent command exited with %d.\n\n%s", code, fenced(page.Text))}

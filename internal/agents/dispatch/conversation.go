@@ -34,6 +34,9 @@ type conversation struct {
 	// exactCopy is the file that has the prompt, if a paste would change it.
 	exactCopy string
 
+	// sent says that the whole prompt has reached the agent's input box or command line.
+	sent bool
+
 	// turn is set once the agent's hook has shown the prompt.
 	turn *track.Turn
 }
@@ -59,7 +62,7 @@ func (d *Dispatcher) conversation(task tasks.Task, agent *roster.Agent, deliver 
 		if session == nil {
 			return outcome{reply: "The agent ended before it had answered.", gone: true}
 		}
-		c := &conversation{Dispatcher: d, task: task, agent: agent, session: session, prompt: promptOf(task, agent)}
+		c := &conversation{Dispatcher: d, task: task, agent: agent, session: session, prompt: promptOf(task, agent), sent: task.Sent}
 		c.note("")
 		ctx, cancel := d.limited(ctx, task)
 		defer cancel()
@@ -79,30 +82,6 @@ func (d *Dispatcher) limited(ctx context.Context, task tasks.Task) (context.Cont
 	minutes := d.Config.Last().Agent.MaxMinutes
 	cause := fmt.Errorf("it was stopped after %d minutes, which is max_minutes under [agent] in config.toml", minutes)
 	return context.WithTimeoutCause(ctx, time.Duration(minutes)*time.Minute, cause)
-}
-
-// resume takes up the tasks that the last daemon had typed to an agent.
-func (d *Dispatcher) resume() {
-	for _, task := range d.Queue.List(tasks.Working) {
-		if (task.Terminal == "" && task.Sender == "") || !d.reserve(task.AgentID) {
-			continue
-		}
-		agent := d.Roster.Find(task.AgentID)
-		taker := takerOf(task.AgentID, agent)
-		taker.Name = task.Agent
-		d.Queue.Heard(taker)
-		go d.carryOut(task, taker, d.conversation(task, agent, (*conversation).rejoin))
-	}
-}
-
-// rejoin never sends the prompt again, since it may have arrived while no daemon ran.
-func (c *conversation) rejoin(context.Context) error {
-	turn := c.Tracker.Current(c.agent)
-	if turn == nil || turn.ID != c.task.Turn {
-		return errors.New("the daemon restarted, and cannot tell how far it came. Look at its terminal")
-	}
-	c.turn = turn
-	return nil
 }
 
 // await returns once holds does. Meanwhile the task tells whether it needs a person:
@@ -143,7 +122,7 @@ func (c *conversation) await(ctx context.Context, onScreen bool, holds func() bo
 
 // note stores how the task stands, if that has changed.
 func (c *conversation) note(needs string) {
-	now := tasks.Delivery{Terminal: c.session.ID}
+	now := tasks.Delivery{Terminal: c.session.ID, Sent: c.sent, Turn: c.task.Turn}
 	if needs != "" {
 		now.Needs = fmt.Sprintf("%s %s. Its terminal is %s.", c.agent.Name, needs, c.session.ID)
 	}

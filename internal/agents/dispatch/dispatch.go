@@ -54,10 +54,9 @@ type Dispatcher struct {
 	stopped bool
 }
 
-// Run dispatches until Life ends, and returns when its work has.
+// Run dispatches until Life ends, and returns when its work has. Resume comes first.
 func (d *Dispatcher) Run() {
 	defer d.stop()
-	d.resume()
 	retire := time.NewTicker(time.Minute)
 	defer retire.Stop()
 	var later <-chan time.Time

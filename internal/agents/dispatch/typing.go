@@ -50,6 +50,8 @@ func (c *conversation) paste(ctx context.Context) error {
 	if err := c.press(pasted(c.prompt.body())); err != nil {
 		return err
 	}
+	c.sent = true
+	c.note("")
 	if c.agent.Kind == "gemini" {
 		drawing, cancel := context.WithTimeout(c.Life, startLimit)
 		_ = c.await(drawing, true, c.showsPaste, nil) // Enter is tried in any case

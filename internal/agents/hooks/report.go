@@ -246,3 +246,7 @@ func shorten(text string) string {
 	}
 	return strings.ToValidUTF8(text[:MaxText], "") + fmt.Sprintf("\n[%d more bytes are left out]", len(text)-MaxText)
 }
+
+// Repeats reports whether the hook starts a daemon if there is none, and goes to
+// the next if its own dies. These come once a turn, and hearing one twice does no harm.
+func (r *Report) Repeats() bool { return r.Event == Started || r.BoundsTurn() }

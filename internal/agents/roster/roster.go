@@ -88,6 +88,9 @@ func (r *Roster) Close() {
 	r.write()
 }
 
+// Flush writes what has changed now, for a record that the next daemon must not miss.
+func (r *Roster) Flush() { r.write() }
+
 // List returns the live agents, the oldest first.
 func (r *Roster) List() []*Agent {
 	r.mu.Lock()

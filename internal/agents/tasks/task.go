@@ -107,6 +107,9 @@ type Task struct {
 type Delivery struct {
 	Terminal string `json:"terminal,omitempty"`
 
+	// Sent says that the agent has the prompt, so that no later daemon types it again.
+	Sent bool `json:"sent,omitempty"`
+
 	// Turn is set once the agent has begun. Changed counts the files that it changed.
 	Turn    string `json:"turn,omitempty"`
 	Changed int    `json:"changed,omitempty"`

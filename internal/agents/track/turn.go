@@ -85,12 +85,18 @@ type expectation struct {
 
 	// text is the prompt as its sender wrote it.
 	text string
+
+	// missed says that the prompt's hook may have gone to the last daemon.
+	missed bool
 }
 
 // record keeps the turns and calls of a report. It runs under e.order, before the
 // status changes, so that nobody sees a turn end before its changes are known.
 func (t *Tracker) record(ctx context.Context, e *entry, act Act, before, after status) {
 	report := act.Report
+	if report.Event == hooks.Stopped || report.Event == hooks.Errored {
+		t.supplyMissedTurn(ctx, e, act)
+	}
 	switch report.Event {
 	case hooks.Prompted:
 		t.recordPrompt(ctx, e, act, before)
@@ -192,6 +198,37 @@ func (t *Tracker) Expect(agent *roster.Agent, marker, text string) <-chan Arriva
 	defer t.mu.Unlock()
 	e.expected = &expectation{marker: marker, text: text, arrival: make(chan Arrival, 1)}
 	return e.expected.arrival
+}
+
+// Rejoin is Expect for a prompt that the last daemon sent. If the agent is in a turn, or
+// ends one, that is the prompt's.
+func (t *Tracker) Rejoin(agent *roster.Agent, marker, text string) <-chan Arrival {
+	want := &expectation{marker: marker, text: text, arrival: make(chan Arrival, 1), missed: true}
+	if turn := t.Current(agent); turn != nil {
+		want.arrival <- Arrival{Turn: turn}
+		return want.arrival
+	}
+	e := t.entryOf(agent)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.expected = want
+	return want.arrival
+}
+
+// supplyMissedTurn gives whoever has rejoined the turn that is about to end.
+func (t *Tracker) supplyMissedTurn(ctx context.Context, e *entry, act Act) {
+	t.mu.Lock()
+	missed := e.expected != nil && e.expected.missed
+	t.mu.Unlock()
+	if !missed {
+		return
+	}
+	want := t.takeExpectation(e, "")
+	if e.turn == nil {
+		act.Report = &hooks.Report{Kind: act.Report.Kind, Event: hooks.Prompted}
+		t.beginTurn(ctx, e, act, want.text)
+	}
+	want.arrival <- Arrival{Turn: e.turn}
 }
 
 // Current returns the turn that an agent is in, or nil.

@@ -118,6 +118,7 @@ func (s *Server) start(ctx context.Context) error {
 		Kind: terminal.OneShot, Project: env.Home(), Client: "relay", Dir: env.Home(), Env: env.With("LLAMA_API_KEY", key),
 		Words: []string{env.Expand(cfg.Agent.EdgeServer), "--model", env.Expand(cfg.Agent.EdgeModel), "--host", "127.0.0.1", "--port", port,
 			"--ctx-size", "4096", "--parallel", "1", "--threads", "1"},
+		Disposable: true,
 	})
 	if err != nil {
 		return err

@@ -110,3 +110,6 @@ func Boot() string { return "" }
 
 // Outside starts a process that is in no tree.
 func Outside(start func() error) error { return start() }
+
+// SeesSameFiles is true, since this system's processes share their paths.
+func SeesSameFiles(int) bool { return true }

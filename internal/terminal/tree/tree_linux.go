@@ -137,3 +137,15 @@ func readSmall(path string, buffer []byte) []byte {
 	n, _ := unix.Read(fd, buffer)
 	return buffer[:max(n, 0)]
 }
+
+// SeesSameFiles is false for a process in a container, where a path names another file.
+func SeesSameFiles(pid int) bool {
+	for _, name := range []string{"ns/mnt", "root"} {
+		own, missing := os.Stat(procFile(os.Getpid(), name))
+		other, _ := os.Stat(procFile(pid, name))
+		if missing == nil && !os.SameFile(own, other) {
+			return false
+		}
+	}
+	return true
+}

@@ -168,3 +168,6 @@ func All() []int { return nil }
 
 // Environ is not known here.
 func Environ(int) []string { return nil }
+
+// SeesSameFiles is true, since this system's processes share their paths.
+func SeesSameFiles(int) bool { return true }

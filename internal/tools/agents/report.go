@@ -33,6 +33,12 @@ func (t *Toolset) report() tool.Tool {
 			}
 			before := agent.Details().Conversation
 			t.Tracker.Report(ctx, agent, c.Env, *in)
+			if in.Event == hooks.Stopped || in.Event == hooks.Errored {
+				t.Dispatcher.AwaitStored(ctx, agent)
+			}
+			if in.Repeats() {
+				t.Roster.Flush()
+			}
 			heard := &Heard{}
 			if in.Listens {
 				heard.Context = strings.Join(takeNotices(t.Queue, agent), " ")
