@@ -240,7 +240,7 @@ func editor(lead *e2e.Agent, file string) resident {
 		lead.Call("session_read_output", e2e.Args{"session_id": r.id, "until": shown}).WantField("matched", true).WantField("screen", true)
 	}
 	r.final = func(rounds int) {
-		send("end\x03:w\n", 40000)
+		lead.Call("session_send_input", e2e.Args{"session_id": r.id, "text": "end", "keys": []string{"escape", ":", "w", "enter"}}).WantOK()
 		e2e.Eventually(lead.T, file+" has every line once", func() bool {
 			data, _ := os.ReadFile(lead.Path(file))
 			return string(data) == numbered("line %d\n", 1, rounds)+"end\n"

@@ -34,7 +34,7 @@ type conversation struct {
 	// exactCopy is the file that has the prompt, if a paste would change it.
 	exactCopy string
 
-	// sent says that the whole prompt has reached the agent's input box or command line.
+	// sent says that the whole prompt goes to the agent's input box or command line now.
 	sent bool
 
 	// turn is set once the agent's hook has shown the prompt.

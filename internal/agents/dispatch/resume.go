@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/agents/hooks"
@@ -41,7 +42,10 @@ func (d *Dispatcher) remainder(task tasks.Task, agent *roster.Agent) func(contex
 			return d.awaitCommand(ctx, s)
 		}
 	}
-	if agent == nil || (!task.Sent && task.Turn == "") {
+	// Sent is stored just before the paste, which a session's own record of its keys confirms.
+	onlyOpened := agent != nil && err == nil && strings.HasSuffix(s.Foreground().Line, pasted(promptOf(task, agent).opening))
+	if agent == nil || (task.Turn == "" && (!task.Sent || onlyOpened)) {
+		task.Sent = false
 		return d.conversation(task, agent, (*conversation).paste)
 	}
 	begun := d.Tracker.Rejoin(agent, task.ID, task.Text)

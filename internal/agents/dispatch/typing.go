@@ -47,11 +47,11 @@ func (c *conversation) paste(ctx context.Context) error {
 	// From here a cancel waits, or half a prompt would stay in the box.
 	begun := c.Tracker.Expect(c.agent, c.task.ID, c.task.Text)
 	c.keepExactCopy()
+	c.sent = true
+	c.note("")
 	if err := c.press(pasted(c.prompt.body())); err != nil {
 		return err
 	}
-	c.sent = true
-	c.note("")
 	if c.agent.Kind == "gemini" {
 		drawing, cancel := context.WithTimeout(c.Life, startLimit)
 		_ = c.await(drawing, true, c.showsPaste, nil) // Enter is tried in any case
