@@ -90,6 +90,7 @@ func TestThePageRecoversWhenTheDaemonRestarts(t *testing.T) {
 	page.Want(screen, "after 2")
 	page.Reload()
 	page.Want(screen, "after 2")
+	page.Want(screen, "it is kept")
 }
 
 func TestWhoeverTakesThePortNextGetsNothingOfUse(t *testing.T) {

@@ -38,9 +38,14 @@ function notify(title: string, body: string, tag: string, go?: () => void): Noti
   }
 }
 
-function announce(need: Need): Notification | undefined {
-  if (!need.shown) toast({ tone: need.tone, text: need.text, action: { label: t("show"), run: need.go } });
-  return notify("Deskrig", need.text, need.id, need.go);
+/** Returns a way to take back what was said, once the need has passed. */
+function announce(need: Need): () => void {
+  const dismiss = need.shown ? undefined : toast({ tone: need.tone, text: need.text, action: { label: t("show"), run: need.go } });
+  const notification = notify("Deskrig", need.text, need.id, need.go);
+  return () => {
+    dismiss?.();
+    notification?.close();
+  };
 }
 
 /** Shows what agents tell the person, until the returned function is called. */
@@ -57,19 +62,19 @@ export function watchNotices(): () => void {
 
 /** Follows the needs until the returned function is called. */
 export function watchNeeds(): () => void {
-  const told = new Map<string, Notification | undefined>();
+  const told = new Map<string, () => void>();
   return effect(() => {
     const all = needs.value;
     // The desktop driver refuses input to windows whose title ends like this.
     document.title = `${all.length ? `(${all.length}) ` : ""}${openView.value?.title()} — Deskrig`;
-    for (const [id, notification] of told) {
+    for (const [id, withdraw] of told) {
       if (all.some((need) => need.id === id)) continue;
-      notification?.close();
+      withdraw();
       told.delete(id);
     }
     for (const need of all.filter(({ id }) => !told.has(id))) {
-      const notification = untracked(() => announce(need));
-      told.set(need.id, notification);
+      const withdraw = untracked(() => announce(need));
+      told.set(need.id, withdraw);
     }
   });
 }

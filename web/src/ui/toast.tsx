@@ -18,11 +18,13 @@ const maxShown = 4;
 const toasts = signal<Toast[]>([]);
 const dismiss = (gone: Toast) => (toasts.value = toasts.peek().filter((other) => other !== gone));
 
-export function toast(shown: Toast): void {
+/** Returns a way to take it back. */
+export function toast(shown: Toast): () => void {
   const others = toasts.peek().filter((other) => other.text !== shown.text);
   const spare = others.length < maxShown ? undefined : (others.find((other) => !other.lasting) ?? others[0]);
   toasts.value = [...others.filter((other) => other !== spare), shown];
   if (!shown.lasting) setTimeout(() => dismiss(shown), shown.tone === "bad" ? 15_000 : 6000);
+  return () => dismiss(shown);
 }
 
 /** Runs what a person asked for, and tells them if it failed. */

@@ -40,6 +40,8 @@ const t = words({
   exited: ["Exited", "已退出"],
   done: ["Done", "已完成"],
   failed: ["Failed", "失败"],
+  lost: ["Interrupted", "已中断"],
+  asks: ["It waits for an answer: {question}", "它在等待回答：{question}"],
 });
 
 type Service = ProcEntry & { project: string };
@@ -58,7 +60,7 @@ const example = `[services.web]
 command = "npm run dev"
 port = 3000`;
 
-const tones: Record<string, Tone> = { ready: "good", starting: "busy", restarting: "busy", stopping: "busy", failed: "bad" };
+const tones: Record<string, Tone> = { ready: "good", starting: "busy", restarting: "busy", stopping: "busy", failed: "bad", lost: "bad" };
 const alive = ({ status }: Service) => tones[status] === "good" || tones[status] === "busy";
 
 async function listServices(ended: boolean): Promise<Service[]> {
@@ -236,6 +238,7 @@ function ServiceRow({ service }: { service: Service }) {
           <p class="clip" title={service.command}>
             <code>{service.command}</code>
           </p>
+          {service.question && <p>{t("asks", { question: service.question })}</p>}
         </div>
         {service.ports.map((port) => (
           <Port key={port} port={port} />

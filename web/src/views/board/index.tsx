@@ -6,7 +6,7 @@ import { currentView, type Need, type View } from "../../shell/view";
 import { Markdown } from "../../ui/markdown";
 import { Badge, Button, Dot, Empty, Loaded, Page } from "../../ui/parts";
 import { remembered, windowFocused } from "../../ui/prefs";
-import { shownElsewhere } from "../terminals/sessions";
+import { prompted, shownElsewhere } from "../terminals/sessions";
 import { subjectOf } from "./actions";
 import { type Card, type Column, cards, childrenOf, columnOf, columns, doneShown, latestOf, listing, pageSize, stateOf } from "./cards";
 import { Composer } from "./composer";
@@ -124,6 +124,10 @@ const seen = remembered<string[]>("seenTasks", []);
 const inSight = () => currentView.value === "tasks" || currentView.value === "companion";
 
 function Float() {
+  useSignalEffect(() => {
+    const turns = cards.value.flatMap((card) => card.turns);
+    prompted.value = turns.flatMap(({ state, needs, agent }) => (state === "working" && !needs && agent) || []);
+  });
   useSignalEffect(() => {
     if (listing.data.value && inSight() && windowFocused.value) seen.value = mishaps().map(({ id }) => id);
   });

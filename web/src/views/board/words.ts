@@ -82,7 +82,7 @@ export const t = words({
   message: ["Commit message", "提交说明"],
   notRemoved: ["It is merged, but its worktree is still there. {why}", "已合并，但其工作树仍然存在。{why}"],
   conflictTitle: ["It conflicts with {base}", "与 {base} 存在冲突"],
-  conflictText: ["Nothing was changed. The agent can resolve this in its worktree.", "未做任何改动。可以让智能体在其工作树中解决冲突。"],
+  conflictText: ["The agent can resolve this in its worktree.", "可以让智能体在其工作树中解决冲突。"],
   resolve: ["Ask the agent", "交给智能体"],
   resolvePrompt: [
     "Your work conflicts with {base}. Commit it, merge {base} into this branch, resolve the conflicts, and commit the merge.",

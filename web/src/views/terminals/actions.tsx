@@ -20,13 +20,14 @@ export interface Start {
   conversation?: string;
 }
 
-/** Makes a session under the first name like this one that no other has. */
-async function create(dir: string, stem: string): Promise<string> {
+/** Makes a session under the first name like this one that no other has. A lost shell's name would start that again, so only `old` may. */
+async function create(dir: string, stem: string, old?: Session): Promise<string> {
   // Programs choose their colours by this.
   const env = { COLORFGBG: dark.value ? "15;0" : "0;15" };
   for (let n = 1; ; n++) {
     const name = n === 1 ? stem : `${stem} ${n}`;
-    if (sessions.value.some((other) => other.project === dir && other.name === name && !ended(other))) continue;
+    const named = sessions.value.filter((other) => other.project === dir && other.name === name && other.session_id !== old?.session_id);
+    if (named.some((other) => !ended(other) || other.status === "lost")) continue;
     const { session_id, existing } = await call("session_create", { name, env, ...remotePlace(dir) }, { dir });
     if (existing || !session_id) continue;
     usedHere.add(session_id);
@@ -79,13 +80,14 @@ export function start(what: Start = {}): Promise<void> {
   });
 }
 
-/** Puts a new terminal in the place of one that has ended, under its name. */
+/** Starts a lost shell again, or puts a new terminal in the place of one that has ended, under its name. */
 export function restart(old: Session, what: Start): Promise<void> {
   const dir = old.project;
   const replace = async () => {
-    const id = await create(dir, nameOf(old));
-    void attempt(() => editTabs(dir, (tabs) => swap(tabs, id, old.session_id)));
-    await Promise.all([closeNow(old), launch(dir, id, what)]);
+    const id = await create(dir, nameOf(old), old);
+    const isNew = id !== old.session_id;
+    if (isNew) void attempt(() => editTabs(dir, (tabs) => swap(tabs, id, old.session_id)));
+    await Promise.all([isNew && closeNow(old), launch(dir, id, what)]);
     return { project: dir, session_id: id };
   };
   return unlessBusy(old, () => {

@@ -40,6 +40,7 @@ export class Screen {
   private settling?: number;
   private session?: Size;
   private holder: Holder = "nobody";
+  private ended = false;
 
   /** The size that fits the element. */
   private space?: Size;
@@ -95,6 +96,9 @@ export class Screen {
     const led = this.leads();
     this.session = session;
     this.holder = holder;
+    // A shell that was lost starts again under the same id.
+    if (this.ended && holder !== "nobody") this.attempts.value++;
+    this.ended = holder === "nobody";
     // Two windows that show one session must not take turns to resize it.
     if (led) this.draw();
     else this.fit();

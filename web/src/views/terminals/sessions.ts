@@ -89,8 +89,12 @@ export const seen = remembered<Record<string, AgentState | undefined>>("seen", {
 /** The terminals whose state the open view shows in its own way. */
 export const shownElsewhere = signal<string[]>([]);
 
+/** The agents that have a task in hand, so that their start is no wait for the person. */
+export const prompted = signal<string[]>([]);
+
 /** An approval needs the person until it is answered; other states, until seen. */
-export function needsPerson({ session_id, agent_state, status }: Session): boolean {
+export function needsPerson({ session_id, agent = "", agent_state, status }: Session): boolean {
   if (!agent_state || agent_state === "working" || status === "lost") return false;
+  if (agent_state === "waiting_input" && prompted.value.includes(agent)) return false;
   return agent_state === "waiting_approval" || seen.value[session_id] !== agent_state;
 }
