@@ -8,7 +8,7 @@ QUICK = ./internal/... ./e2e/core ./e2e/terminal ./e2e/files ./e2e/history ./e2e
 # The end-to-end tests build the program themselves, which go test's cache cannot see.
 TEST = go test -count=1 -timeout 20m
 
-.PHONY: build install unit test test-rest test-ssh race limits lint generate bench
+.PHONY: build install unit test test-rest test-firefox test-ssh race limits lint generate bench
 
 build:
 	go build -o .build/deskrig ./cmd/deskrig
@@ -27,6 +27,9 @@ test:
 # Real agents, browsers, desktops, models, packages and Wine.
 test-rest:
 	$(TEST) $$(go list ./... | grep -vxF "$$(go list $(QUICK))")
+
+test-firefox:
+	DESKRIG_TEST_BROWSER=firefox $(TEST) ./e2e/page
 
 test-ssh:
 	DESKRIG_TEST_HOST=far $(TEST) ./e2e/files ./e2e/terminal

@@ -88,6 +88,10 @@ func TestChineseIsSpokenThroughout(t *testing.T) {
 	page.Want(".question", "`touch a` 匹配 ask_commands 中的")
 	page.Want(".question", "`git stash clear` 会丢弃贮藏的改动。")
 	page.Screenshot("question-zh")
+	page.Press(".question", "拒绝")
+	agent.Write("drafts/a.txt", "a")
+	agent.Call("execute_command", e2e.Args{"command": "rm -r drafts"}).WantError("CONSENT_PENDING")
+	page.Want(".question", "构建产物或依赖。其中包含 a.txt。")
 }
 
 func TestAReplyKeepsItsEntitiesPathsAndFormatAtAnyLength(t *testing.T) {

@@ -59,7 +59,10 @@ func compose(page *browser.Page, kind, text string) {
 		return select.value === kind && select.dispatchEvent(new Event("change", { bubbles: true }));
 	}`, kind)
 	page.Click(".composer textarea")
-	page.Type(text)
+	page.Compose("", strings.TrimSuffix(text, "\r"))
+	if strings.HasSuffix(text, "\r") {
+		page.Keys(input.Enter)
+	}
 }
 
 // worktreeOf returns the folder of the first card that a selector matches.

@@ -104,6 +104,8 @@ func TestEveryReasonForAQuestionIsTranslated(t *testing.T) {
 		t.Fatalf("only %d sentences were found", len(sentences))
 	}
 	for _, sentence := range sentences {
+		sentence = strings.Replace(sentence, ".%s", ".", 1) // what would be lost follows, in sentences of its own
+		sentence = strings.Replace(sentence, "would %s %s", "would %s the %s", 1)
 		// These two are translated whole for each phrase that they take.
 		isFrame := sentence == "%s %s." || sentence == "%s, which %s %s: `%s` in %s."
 		if !isFrame && !strings.Contains(translations, sentence) {

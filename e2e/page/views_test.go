@@ -101,8 +101,7 @@ func fillBoard(page *browser.Page) {
 		{"Send", needsYou, "Upgrade the router. ASK RUN true"},
 		{"Send", working, "Add a test for coupons that have expired. HANG"},
 	} {
-		compose(page, "claude", "")
-		page.Compose("", card[2])
+		compose(page, "claude", card[2])
 		page.Press(".composer", card[0])
 		page.Want(card[1], card[2])
 	}

@@ -136,6 +136,7 @@ func (f *firefox) open(origin string, complain func(string, ...any)) (tab, error
 	}
 	f.onEvent = func(method string, event bidiEvent) {
 		switch {
+		case strings.HasSuffix(event.Text, "was interrupted while the page was loading."): // Firefox's own note on a reload
 		case method == "log.entryAdded" && event.Type == "javascript":
 			complain("the page threw: %s", event.Text)
 		case strings.HasPrefix(event.Request.URL, "http") && !strings.HasPrefix(event.Request.URL, origin+"/"):

@@ -16,6 +16,17 @@ const sentences: Record<string, string> = {
   "This runs on %s.": "此操作在 {0} 上运行。",
   "There is more than can be listed here.": "还有更多原因，无法在此全部列出。",
   "This belongs to another project, %s.": "这属于另一个项目：{0}。",
+  "This starts another agent, %s, which spends your money or your plan's allowance.":
+    "这会启动另一个智能体 {0}，并消耗你的费用或套餐额度。",
+  "This goes to the agent %s, which acts on it with its own rights.": "这会发给智能体 {0}，它将以自己的权限执行。",
+  "This would %s the %s, which the agent %s is using.": "这会{0*}{1*}，而智能体 {2} 正在使用它。",
+  "History could not bring back %s.": "历史记录无法恢复：{0*}。",
+  "It holds %s, at least.": "其中至少包含 {0*}。",
+  "It holds %s.": "其中包含 {0*}。",
+  "As things stand, that takes %s.": "按当前状态，这会影响 {0*}。",
+  "It drops 1 commit: %s.": "它会丢弃 1 个提交：{0}。",
+  "It drops %s commits: %s.": "它会丢弃 {0} 个提交：{1*}。",
+  "%s overwrites %s, of which history has no copy.": "{0} 会覆盖 {1}，而历史记录中没有它的副本。",
   "This takes over the mouse and keyboard.": "这会接管鼠标和键盘。",
   "This listens to the microphone.": "这会使用麦克风收音。",
   "This ends %s (pid %s), which Deskrig did not start.": "这会结束 {0}（pid {1}），它不是由 Deskrig 启动的。",
@@ -73,6 +84,17 @@ const sentences: Record<string, string> = {
   "%s may turn out to be a command": "{0} 可能是一条命令",
   "%s may read %s": "{0} 可能会读取 {1}",
   "%s may change %s": "{0} 可能会修改 {1}",
+  "%s and %s more": "{0} 及另外 {1} 项",
+  "%s (history is turned off)": "{0}（历史记录已关闭）",
+  "session %s": "会话 {0}",
+  "service %s": "服务 {0}",
+  "process %s": "进程 {0}",
+  "worktree %s": "工作树 {0}",
+  close: "关闭",
+  interrupt: "中断",
+  remove: "移除",
+  restart: "重启",
+  stop: "停止",
 };
 
 /** What a rule says of a command: "`git reset --hard` discards changes that are not committed." */
@@ -161,6 +183,8 @@ function fit(sentence: string, text: string): string[] | undefined {
 }
 
 function translate(text: string): string {
+  const [, reason, loss] = /^(.*\.) ((?:It holds|It drops|As things stand,) .*)$/s.exec(text) ?? [];
+  if (reason && loss) return translate(reason) + translate(loss);
   const [, command, effect = ""] = /^(`.*`) ([^`]+)\.$/s.exec(text) ?? [];
   if (Object.hasOwn(effects, effect)) return `${command} ${effects[effect]}。`;
   for (const [sentence, translation] of Object.entries(sentences)) {
