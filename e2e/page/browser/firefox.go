@@ -72,7 +72,7 @@ func startFirefox(t testing.TB) *firefox {
 		return json.Unmarshal(data, &server) == nil
 	})
 	address := fmt.Sprintf("ws://127.0.0.1:%d/session", server.Port)
-	f.conn, _, err = websocket.Dial(t.Context(), address, nil) //nolint:bodyclose // Dial owns it
+	f.conn, _, err = websocket.Dial(t.Context(), address, nil)
 	e2e.Must(t, err)
 	f.conn.SetReadLimit(64 << 20)
 	e2e.Must(t, f.call("session.new", object{"capabilities": object{"alwaysMatch": object{"acceptInsecureCerts": true}}}, nil))

@@ -12,7 +12,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 )
@@ -101,7 +101,7 @@ func (s *Store) get(sum Sum) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := s2.Decode(nil, record[headerSize:])
+	data, err := snappy.Decode(nil, record[headerSize:])
 	if err != nil || SumOf(data) != sum {
 		return nil, os.ErrNotExist
 	}

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"github.com/deskrig/deskrig/internal/base/store"
 )
 
-// A pack is a row of records: a Sum, the record's size, and a block of S2. A full
+// A pack is a row of records: a Sum, the record's size, and a Snappy block. A full
 // pack has a table beside it, with the first two of each record, so that opening
 // the store reads no content.
 const (
@@ -44,9 +44,9 @@ type pack struct {
 func tablePath(packPath string) string { return strings.TrimSuffix(packPath, packSuffix) + tableSuffix }
 
 func encodeRecord(buffer []byte, sum Sum, data []byte) []byte {
-	most := headerSize + s2.MaxEncodedLen(len(data))
+	most := headerSize + snappy.MaxEncodedLen(len(data))
 	record := slices.Grow(buffer[:0], most)[:most]
-	size := headerSize + len(s2.Encode(record[headerSize:], data))
+	size := headerSize + len(snappy.Encode(record[headerSize:], data))
 	copy(record, sum[:])
 	binary.LittleEndian.PutUint32(record[len(sum):], uint32(size))
 	return record[:size]

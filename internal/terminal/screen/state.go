@@ -26,8 +26,8 @@ type CursorState struct {
 // State returns what Restore needs, beside Replay's output, to make a screen like this one.
 func (s *Screen) State() State {
 	return State{
-		Cursor:      s.cursor.state(),
-		Saved:       s.saved.state(),
+		Cursor:      s.cursorState(),
+		Saved:       s.saved.cursorState(),
 		Scrollback:  s.Scrollback,
 		Origin:      s.modes[modeOrigin],
 		Insert:      s.insert,
@@ -50,7 +50,7 @@ func (s *Screen) Restore(state State) {
 	s.willRestore = state.WillRestore
 }
 
-func (c cursor) state() CursorState {
+func (c cursor) cursorState() CursorState {
 	return CursorState{c.x, c.y, c.pen.fg, c.pen.bg, c.pen.flags, c.graphics, c.charset}
 }
 

@@ -1453,6 +1453,7 @@ export interface TasksStep {
 
 export interface TasksTask {
   terminal?: string;
+  sent?: boolean;
   turn?: string;
   changed?: number;
   needs?: string;
