@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -39,8 +40,8 @@ func readGuide(t *testing.T) (all []shown) {
 	return all
 }
 
-// varying is ids, commits, clock times and durations.
-var varying = regexp.MustCompile(`\b(undo|sess|turn)_\w+|\b[0-9a-f]{10,}\b|[\d:-]{8,}|[\d.]+ ?m?s\b|\d+m\b`)
+// varying is ids, commits, clock times, and the milliseconds after an outcome.
+var varying = regexp.MustCompile(`\b(undo|turn)_\w+|\b[0-9a-f]{10,}\b|[\d:-]{8,}|\bok +[\d.]+`)
 
 func withoutWhatVaries(line string) string {
 	return strings.Join(strings.Fields(varying.ReplaceAllString(line, "*")), " ")
@@ -54,8 +55,9 @@ func startInTerminal(r *e2e.Rig, dir, command string) {
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 30})
 	e2e.Must(r.T, err)
 	r.T.Cleanup(func() {
-		terminal.Close()
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait()
+		terminal.Close()
 	})
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
 }
