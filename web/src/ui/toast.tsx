@@ -46,7 +46,7 @@ export function Toasts() {
   const failure = toasts.value.findLast(({ tone }) => tone === "bad");
   // What failed in a dialog must show above it, and the layer that was opened last is on top.
   useLayoutEffect(() => {
-    if (!failure || !element.current) return;
+    if (!failure || !element.current || !document.querySelector("dialog[open]")) return;
     element.current.popover = "manual";
     element.current.showPopover();
     return () => element.current?.removeAttribute("popover");
