@@ -36,7 +36,7 @@ test-ssh:
 	DESKRIG_TEST_HOST=beyond $(TEST) ./e2e/files ./e2e/terminal
 
 race:
-	CGO_ENABLED=1 $(TEST) -race ./e2e/core ./internal/guard/consent ./internal/guard/audit ./internal/agents/tasks ./internal/terminal
+	CGO_ENABLED=1 $(TEST) -race ./e2e/core ./e2e/history ./internal/guard/consent ./internal/guard/audit ./internal/agents/tasks ./internal/terminal
 	CGO_ENABLED=1 $(TEST) -race ./e2e/terminal -run FiveHundred
 
 limits:

@@ -167,7 +167,7 @@ func TestLargeCallsWaitTheirTurn(t *testing.T) {
 	}})
 	capped := []int{status.PID, onStdio.Front.Process.Pid}
 	for _, pid := range capped {
-		if !strings.Contains(os.Getenv("GOFLAGS"), "-race") { // which maps far more
+		if !e2e.Race() { // which maps far more
 			e2e.Must(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 512 << 20, Max: unix.RLIM_INFINITY}, nil))
 		}
 	}
