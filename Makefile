@@ -43,10 +43,10 @@ limits:
 	go test -count=1 -timeout 30m -tags limits -v ./e2e/limits
 
 lint:
-	golangci-lint run --allow-parallel-runners --build-tags soak,limits ./...
+	golangci-lint run --allow-parallel-runners --build-tags soak,limits,release ./...
 	golangci-lint run --allow-parallel-runners --build-tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/...
 	for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags soak,limits ./... && GOOS=$$os go vet -tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/... || exit; \
+		GOOS=$$os go vet -tags soak,limits,release ./... && GOOS=$$os go vet -tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/... || exit; \
 	done
 
 generate:

@@ -21,6 +21,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: cargo install --locked --no-default-features apple-codesign@0.29.0
+      - run: go test -tags release -run Sealed ./e2e/packages
       - run: packaging/release "${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:

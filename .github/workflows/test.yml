@@ -18,6 +18,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # e2e/upgrade builds the last release
       - uses: actions/setup-node@v4
         with:
           node-version: 22

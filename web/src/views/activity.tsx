@@ -128,7 +128,7 @@ function EntryRow({ entry }: { entry: Entry }) {
           {label && <Badge tone={tone}>{label}</Badge>}
         </button>
         {change && <ChangeActions change={change} dir={entry.project} />}
-        <span class="took">{entry.duration_ms !== undefined && duration(entry.duration_ms)}</span>
+        <span class="took">{entry.duration_ms ? duration(entry.duration_ms) : ""}</span>
       </header>
       {open && (
         <div class="details">

@@ -1,4 +1,6 @@
-package core
+//go:build unix
+
+package upgrade
 
 import (
 	"os"
@@ -10,19 +12,10 @@ import (
 	"github.com/deskrig/deskrig/e2e"
 )
 
-// This needs a deskrig from before the keeper:
-//
-//	DESKRIG_TEST_RELEASED=/path/to/deskrig go test ./e2e/core -run CannotHandOver
 func TestADaemonThatCannotHandOverKeepsServing(t *testing.T) {
 	t.Parallel()
-	source := os.Getenv("DESKRIG_TEST_RELEASED")
-	if source == "" {
-		t.Skip("DESKRIG_TEST_RELEASED is not set")
-	}
 	rig := e2e.NewRig(t)
-	released := rig.Write(rig.Root+"/deskrig", "#!")
-	e2e.Run(t, rig.Program("cp", source, released))
-	e2e.Must(t, os.Chtimes(released, time.Time{}, time.Now().AddDate(-1, 0, 0)))
+	released := installRelease(t, rig)
 	e2e.Run(t, rig.Program(released, "call", "session_create", "--name", "kept", "--command", "x=1"))
 	old := rig.Status().PID
 	rig.Write("deskrig.toml", "[services.web]\ncommand = 'echo hello; sleep 600'\nready_log = 'hello'\n")
