@@ -30,6 +30,7 @@ func TestWhatTheReleaseStoredOpens(t *testing.T) {
 	old("call", "file_edit", "--path", "edited.txt", "--edits", `[{"old":"two","new":"three"}]`)
 	plan := regexp.MustCompile(`plan_\w{8,}`).FindString(old("call", "file_delete", "--path", "folder/旧.txt"))
 	old("call", "file_delete", "--plan_id", plan)
+	old("daemon", "stop") // which saves the statistics
 	old("call", "session_create", "--name", "before", "--command", "echo said-$((6*7))")
 	old("open", "--print") // which makes the project a workspace
 	old("ask", "--no-wait", "water the plants")
