@@ -188,6 +188,7 @@ func (s *survey) item(parent *folder, path string, old item, info fs.FileInfo, e
 	if err == nil && !isNeverSeen(old.name) {
 		now.state = StateOf(info)
 	}
+	passing := isMountPoint(path, old, now.state)
 	if now.state.Kind != Folder {
 		s.empty(old.inside, path)
 	}
@@ -204,7 +205,7 @@ func (s *survey) item(parent *folder, path string, old item, info fs.FileInfo, e
 	s.count.add(old.state, -1)
 	s.count.add(now.state, 1)
 	stillOmitted := old.state.Gap.Omitted() && now.state.Gap.Omitted()
-	if !old.state.Same(now.state) && !stillOmitted {
+	if !old.state.Same(now.state) && !stillOmitted && !passing {
 		s.note(path, old.state, now.state)
 	}
 	return now
