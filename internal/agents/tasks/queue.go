@@ -59,13 +59,14 @@ func Open(life context.Context, path string) *Queue {
 	q.tasks, q.broken = q.journal.load()
 	for _, task := range q.tasks {
 		q.byID[task.ID] = task
-		q.count(task, 1)
 		switch task.State {
 		case Preparing:
-			task.State, task.Duplex.Deferred = Queued, true
+			task.State = Queued
+			task.Duplex.Deferred = true
 		case Working:
 			q.bind(task, nil, returnLimit)
 		}
+		q.count(task, 1)
 	}
 	return q
 }

@@ -200,3 +200,21 @@ func TestAnAgentHasAMinuteToReturnAfterARestart(t *testing.T) {
 		wantState(t, q, id, Interrupted)
 	})
 }
+
+func TestWordsThatACrashLeftUnpreparedStillReachTheAgent(t *testing.T) {
+	path, agent := filepath.Join(t.TempDir(), "tasks.jsonl"), Agent{ID: "a"}
+	q := Open(t.Context(), path)
+	queued(t, q, "work")
+	_, _ = q.Next(t.Context(), agent)
+	_, _ = q.Add(Task{Text: "not that file", Voice: true, Duplex: Duplex{Deferred: true}})
+	q.Close()
+
+	q = Open(t.Context(), path)
+	defer q.Close()
+	if heard := q.TakeInterjections(func() []string { return []string{agent.ID} }); len(heard) != 1 {
+		t.Errorf("it heard %+v", heard)
+	}
+	if held := q.Held(agent.ID); len(held) != 1 {
+		t.Errorf("it holds %+v", held)
+	}
+}
