@@ -35,6 +35,9 @@ func TestADaemonThatCannotHandOverKeepsServing(t *testing.T) {
 			t.Errorf("%s printed %q", each[0], got)
 		}
 	}
+	if listed := rig.MustCLI("ls"); strings.Contains(listed, "opencode") {
+		t.Errorf("it lists an agent that does not run:\n%s", listed)
+	}
 	for _, command := range []string{"daemon restart", "diff", "worktree list"} {
 		if out := rig.CLI(strings.Fields(command)...); out.Code != 1 || !strings.Contains(out.Stderr, "deskrig daemon stop") {
 			t.Errorf("%s: %+v", command, out)

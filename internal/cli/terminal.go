@@ -50,6 +50,8 @@ func lsCommand(a *app) *cobra.Command {
 			}
 			// While the config is broken or [clients.cli] withholds the tool, the sessions must do.
 			live, _ := agents.List.Call(cmd.Context(), a.tools(), tool.None{})
+			// An older daemon's tool of that name lists the kinds, which have no folder.
+			live.Agents = slices.DeleteFunc(live.Agents, func(agent agents.Listed) bool { return agent.Folder == "" })
 			total := len(listed.Sessions)
 			if !all {
 				listed.Sessions = slices.DeleteFunc(listed.Sessions, hasEnded)
@@ -107,6 +109,9 @@ func describeStatus(s *terminal.Info) string {
 	status := string(s.Status)
 	if s.ExitCode != nil && s.Status != terminal.Idle {
 		status += " " + strconv.Itoa(*s.ExitCode)
+	}
+	if s.State != "" && s.Status == terminal.WaitingInput { // an agent always reads its keyboard
+		status = string(terminal.Running)
 	}
 	if s.State != "" {
 		status += " (" + s.Agent.Kind + " " + s.State + ")"

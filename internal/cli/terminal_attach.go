@@ -20,6 +20,7 @@ import (
 	"github.com/deskrig/deskrig/internal/terminal/escape"
 	"github.com/deskrig/deskrig/internal/terminal/screen"
 	"github.com/deskrig/deskrig/internal/tool"
+	"github.com/deskrig/deskrig/internal/tools/agents"
 )
 
 const (
@@ -38,7 +39,7 @@ func attachCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach ID",
 		Short: "Join a session's terminal beside the agent",
-		Long: "Join a session's terminal, by its id or name, beside the agent. You see what it sees and can type.\n" +
+		Long: "Join a session's terminal, by its id, its name or its agent's. You see what the agent sees and can type.\n" +
 			"The session takes your terminal's size while you are there. " + detachName + " leaves it running.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSessions(a),
@@ -48,8 +49,22 @@ func attachCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// sessionOfAgent returns the name itself, unless an agent of that name has a terminal.
+func (a *app) sessionOfAgent(ctx context.Context, name string) string {
+	live, _ := agents.List.Call(ctx, a.tools(), tool.None{})
+	for _, agent := range live.Agents {
+		if agent.Name == name && agent.SessionID != "" {
+			return agent.SessionID
+		}
+	}
+	return name
+}
+
 func (a *app) attach(ctx context.Context, ref string, drive bool) error {
 	before, err := terminaltools.Attach.Open(ctx, a.tools(), target(ref))
+	if fault.Is(err, fault.NotFound) {
+		before, err = terminaltools.Attach.Open(ctx, a.tools(), target(a.sessionOfAgent(ctx, ref)))
+	}
 	if err != nil {
 		return err
 	}

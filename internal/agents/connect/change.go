@@ -20,6 +20,9 @@ const (
 	TheEntry Subject = "the entry"
 	TheHooks Subject = "the hooks"
 	TheTrust Subject = "the hooks' trust"
+
+	// TheExtension is the manifest that has Gemini CLI load the hooks.
+	TheExtension Subject = "the hooks' extension"
 )
 
 // Action is what a change does to its subject.

@@ -44,10 +44,9 @@ func (c Client) hookFiles(p Place, runner hooks.Runner) []hookFile {
 		list := hookList{c.Name, runner}
 		return []hookFile{list.in(beside("hooks.json")), list.trustIn(p, beside("config.toml"), beside("hooks.json"))}
 	case "gemini": // hooks in its settings would not run in a folder that is not trusted
-		return []hookFile{
-			wholeFile(beside("extensions/deskrig/gemini-extension.json"), geminiManifest, "deskrig disconnect"),
-			wholeFile(beside("extensions/deskrig/hooks/hooks.json"), runner.File(c.Name), "' hook gemini"),
-		}
+		manifest := wholeFile(beside("extensions/deskrig/gemini-extension.json"), geminiManifest, "deskrig disconnect")
+		manifest.subject = TheExtension
+		return []hookFile{manifest, wholeFile(beside("extensions/deskrig/hooks/hooks.json"), runner.File(c.Name), "' hook gemini")}
 	case "opencode":
 		return []hookFile{wholeFile(beside("plugins/deskrig.js"), runner.Plugin(), "deskrig disconnect")}
 	case "vscode":
