@@ -57,15 +57,15 @@ func (p *person) questions() string {
 	return all
 }
 
-// keyboard is a person's terminal, attached to a session.
-func keyboard(r *e2e.Rig, session string) io.Writer {
+// keyboard is a person's terminal, attached to an agent's.
+func keyboard(r *e2e.Rig, agent string) io.Writer {
 	r.T.Helper()
-	terminal, err := pty.StartWithSize(r.Command("attach", session), &pty.Winsize{Cols: 120, Rows: 30})
+	terminal, err := pty.StartWithSize(r.Command("attach", agent), &pty.Winsize{Cols: 120, Rows: 30})
 	e2e.Must(r.T, err)
 	r.T.Cleanup(func() { terminal.Close() })
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
 	e2e.Eventually(r.T, "the terminal is attached", func() bool {
-		return strings.Contains(r.MustCLI("call", "session_list", "--session_id", session), `"viewers":1`)
+		return strings.Contains(r.MustCLI("call", "session_list"), `"viewers":1`)
 	})
 	return terminal
 }
@@ -175,7 +175,7 @@ func TestAChildThatDiesOrNeedsAPersonIsReported(t *testing.T) {
 
 	asking := lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "ASK DIALOG RUN echo ran"}).WantField("status", "needs_person")
 	session := asking.WantInBody("waits for approval").Str("session_id")
-	keys := keyboard(r, session)
+	keys := keyboard(r, asking.Str("agent"))
 	press(t, keys, "1")
 	settled(lead, asking).WantField("status", "done").WantInBody(")ran\n")
 
@@ -283,8 +283,9 @@ command = ["sh", "-c", "echo no key; exit 4"]
 [profiles.absent]
 command = ["no-such-agent"]
 `)
-	r.Write(filepath.Join(r.Home, "provider.env"), "PROVIDER=thrifty\n")
-	lead.Call("agent_run", e2e.Args{"kind": "cheap", "prompt": "RUN echo $PROVIDER"}).WantField("agent", "cheap").WantInBody(")thrifty")
+	r.Write(filepath.Join(r.Home, "provider.env"), "PROVIDER=thrifty\nPROVIDER_API_KEY=hidden-plum\n")
+	lead.Call("agent_run", e2e.Args{"kind": "cheap", "prompt": "RUN echo $PROVIDER $PROVIDER_API_KEY"}).
+		WantField("agent", "cheap").WantInBody(")thrifty ***")
 	wantIn(t, r.Read("arguments.json"), `"--model", "haiku", "--"`)
 	lead.Call("agent_run", e2e.Args{"kind": "piped", "prompt": "$(touch ran)"}).WantField("status", "done").WantInBody("$(TOUCH RAN)")
 	lead.Call("agent_run", e2e.Args{"kind": "worded", "prompt": "two words"}).WantInBody("<Do task_", "two words")

@@ -90,7 +90,7 @@ func TestWhatThePersonEditsDuringAnApprovalStaysTheirs(t *testing.T) {
 	wantChanges(r, "outside: mine.txt")
 
 	e2e.Run(t, r.Program("mkfifo", "gate"))
-	press(t, keyboard(r, asking.Str("session_id")), "1")
+	press(t, keyboard(r, "claude"), "1")
 	e2e.Eventually(t, "the command runs", func() bool { return strings.HasSuffix(changes(r)[0].Paths[0], "its.txt") })
 	r.Write("gate", "")
 	settled(lead, asking).WantField("changed", 1)
@@ -116,6 +116,20 @@ func TestAnEditToolOwnsOnlyItsFile(t *testing.T) {
 	if logged := audit(r, "--tool", "Write"); len(logged) != 1 || !slices.Equal(logged[0].Paths, []string{"src/its.txt"}) {
 		t.Errorf("the log has %+v", logged)
 	}
+}
+
+func TestTheMountPointsOfCodexsSandboxAreNoChange(t *testing.T) {
+	t.Parallel()
+	r := e2e.NewRig(t)
+	r.Write(".aws/config", "[default]\n")
+	hook(r, "beforeSubmitPrompt", e2e.Args{"prompt": "Look around"})
+	for _, command := range []string{"mkdir .agents .codex", "rmdir .agents .codex"} {
+		r.MustCLI("run", "--", "sh", "-c", command)
+	}
+	wantChanges(r)
+	r.MustCLI("run", "--", "mv", ".aws", ".codex")
+	r.MustCLI("undo")
+	wantFiles(r, map[string]string{".aws/config": "[default]\n", ".codex": ""})
 }
 
 func TestAHookNeverStandsInTheWay(t *testing.T) {

@@ -100,6 +100,7 @@ func TestWhatDescendsFromAnAgentIsThatAgent(t *testing.T) {
 
 	wantIn(t, inShell("token", "deskrig token add mine"), "Only a person")
 	wantIn(t, inShell("pair", "deskrig open --print"), "Only a person")
+	wantIn(t, inShell("answer", "deskrig approve"), "Only a person")
 	wantIn(t, inShell("write", "deskrig call file_write --path a.txt --content a"), `"ok":true`)
 	if written := audit(r, "--tool", "file_write"); len(written) != 1 || written[0].Agent != "claude" || written[0].Client != "cli" {
 		t.Errorf("the log has %+v", written)

@@ -40,6 +40,49 @@ command = ["sh", "-c", "until [ -e gate ]; do sleep 0.02; done; echo plain reply
 	wantFiles(r, map[string]string{"count": "once\n"})
 }
 
+func TestAChildThatIsStartingKeepsItsPromptAndLimitsThroughACrash(t *testing.T) {
+	r, _ := withStandIn(t, "[profiles.slow]\nkind = \"claude\"\nenv_file = \"~/gate\"\n")
+	// The daemon reads this pipe, and then the child, which waits there.
+	gate := filepath.Join(r.Home, "gate")
+	e2e.Run(t, r.Program("mkfifo", gate))
+	go func() { _ = os.WriteFile(gate, nil, 0) }() // the call would hang if it failed
+	lead := r.Agent("--sandbox")
+	task := lead.Call("agent_run", e2e.Args{"kind": "slow", "prompt": "hello", "wait": 0}).WantField("status", "running")
+	wantIn(t, r.MustCLI("ls", "--json"), `"command":"deskrig agent slow"`)
+	r.KillDaemon()
+	r.Write(gate, "")
+	settled(lead, task).WantField("status", "done").WantInBody("hello", "use Deskrig's in their place")
+	wantIn(t, r.Read("arguments.json"), `"--disallowedTools", "Bash"`)
+}
+
+func TestAPlainCommandsChangesAreCountedAfterARestart(t *testing.T) {
+	r, lead := withStandIn(t, `[profiles.plain]
+command = ["sh", "-c", "until [ -e ../gate ]; do sleep 0.02; done; echo a > made.txt", "{prompt}"]
+`)
+	task := lead.Call("agent_run", e2e.Args{"kind": "plain", "prompt": "the whole prompt", "wait": 0})
+	e2e.Eventually(t, "it runs", func() bool { return strings.Contains(r.MustCLI("ls", "--json"), `made.txt {prompt}"`) })
+	r.MustCLI("daemon", "restart")
+	r.Write("../gate", "")
+	done := settled(lead, task).WantField("changed", 1)
+	r.MustCLI("undo", done.Str("undo_id"))
+	wantFiles(r, map[string]string{"made.txt": ""})
+}
+
+func TestAnAgentsOwnCommandStaysItsThroughARestart(t *testing.T) {
+	r, lead := withStandIn(t, "")
+	prompt := "RUN touch ../begun; until [ -e ../gate ]; do sleep 0.02; done; echo a > made.txt"
+	task := lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": prompt, "wait": 0})
+	e2e.Eventually(t, "the command runs", func() bool { return e2e.Run(t, r.Program("test", "-e", "../begun")).Code == 0 })
+	r.MustCLI("daemon", "restart")
+	wantChanges(r) // which waits for history to have looked
+	r.Write("../gate", "")
+	settled(lead, task).WantField("changed", 1)
+	wantChanges(r, "claude: made.txt")
+	if logged := audit(r, "--tool", "Bash"); len(logged) != 1 {
+		t.Errorf("the log has %+v", logged)
+	}
+}
+
 // resident is one of the sessions that must live through everything.
 type resident struct {
 	id  string
@@ -168,15 +211,7 @@ func realAgent(lead *e2e.Agent, model *scripted.Model, kind string) resident {
 			task = lead.Call("agent_run", e2e.Args{"agent": kind, "prompt": cue(round), "wait": 0}).WantOK()
 		},
 		check: func(round int) {
-			e2e.Eventually(lead.T, "the task ends", func() bool {
-				// Claude Code makes this offer at some point, and a person must decline it.
-				if strings.Contains(screenOf(lead.Rig, session), "Make auto mode your default") {
-					lead.Call("session_send_input", e2e.Args{"session_id": session, "keys": []string{"escape"}})
-				}
-				task = lead.Call("agent_wait", e2e.Args{"task_id": task.Str("task_id"), "wait": 2000})
-				return task.Str("status") == "done" || task.Str("status") == "failed"
-			})
-			task.WantField("status", "done").WantBody(scripted.Echo(cue(round)))
+			settled(lead, task).WantField("status", "done").WantBody(scripted.Echo(cue(round)))
 		},
 		final: func(rounds int) {
 			// Each request holds the whole conversation.

@@ -114,27 +114,6 @@ func TestAPlainAgentsOwnToolsAreOnRecordAndItDelegates(t *testing.T) {
 	}
 }
 
-func TestARealAgentsDenyRulesHoldThroughDeskrig(t *testing.T) {
-	for kind, rules := range map[string]struct{ file, text string }{
-		"claude":   {".claude/settings.json", `{"permissions":{"deny":["Bash(touch:*)"]}}`},
-		"codex":    {".codex/rules/no.rules", `prefix_rule(pattern=["touch"], decision="forbidden")`},
-		"gemini":   {".gemini/policies/no.toml", "[[rule]]\ntoolName='run_shell_command'\ncommandPrefix='touch'\ndecision='deny'\npriority=500\n"},
-		"opencode": {"../project/opencode.json", `{"permission":{"bash":{"touch *":"deny"}}}`},
-	} {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			r, model := withRealClients(t, kind)
-			r.Write(filepath.Join(r.Home, rules.file), rules.text)
-			ours := func(command string) scripted.Step {
-				return scripted.Call("execute_command", e2e.Args{"command": command})
-			}
-			headless(r, kind, model.Script("try", scripted.Shell("touch its"), ours("touch ours"), ours("echo a > allowed")))
-			wantIn(t, model.Results(), "POLICY_DENIED")
-			wantFiles(r, map[string]string{"its": "", "ours": "", "allowed": "a\n"})
-		})
-	}
-}
-
 // pressUntil presses more than once, since clients ignore a key that comes just after their question.
 func pressUntil(t *testing.T, keys io.Writer, key string, taken func() bool) {
 	t.Helper()
@@ -189,7 +168,7 @@ func TestARealAgentWorksForAnother(t *testing.T) {
 			settled(lead, run(model.Script("fail", scripted.Step{Fail: true}))).WantField("status", "failed").WantInBody("turn failed")
 			wantState(r, kind, "failed")
 
-			keys := keyboard(r, session)
+			keys := keyboard(r, kind)
 			asking := run(model.Script("ask", scripted.Shell("mkfifo asked"))).WantField("status", "needs_person")
 			wantState(r, kind, "waiting_approval")
 			press(t, keys, "x")

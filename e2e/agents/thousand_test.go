@@ -43,12 +43,6 @@ func TestNoPromptIsLostDoubledOrMismatched(t *testing.T) {
 					cues = append(cues, cue)
 				}
 				for i, result := range sent {
-					result = lead.Call("agent_wait", e2e.Args{"task_id": result.Str("task_id")})
-					// Claude Code may offer this after a turn, and the prompt must then wait for a person.
-					if result.Str("status") == "needs_person" && strings.Contains(screenOf(r, session), "Make auto mode") {
-						press(t, keyboard(r, session), "\x1b")
-						t.Log("a dialog was declined")
-					}
 					settled(lead, result).WantField("status", "done").WantBody(scripted.Echo(cues[len(cues)-burst+i]))
 				}
 			}

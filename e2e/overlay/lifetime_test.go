@@ -5,6 +5,7 @@ package overlay_test
 import (
 	"fmt"
 	"image"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,10 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/deskrig/deskrig/e2e"
+	"github.com/deskrig/deskrig/e2e/connect/scripted"
 	"github.com/deskrig/deskrig/e2e/page/browser"
 )
 
@@ -213,5 +216,24 @@ func TestAnAgentStartedWhileItIsOnHasItsToolsets(t *testing.T) {
 	d.start()
 	if !hasThem() {
 		t.Fatal("it lacks them")
+	}
+}
+
+func TestAnAgentStartedInThePersonsTerminalTakesItsTasks(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, scripted.InstallStandIn)
+	d.start()
+	terminal, err := pty.StartWithSize(d.Command("agent", "claude"), &pty.Winsize{Cols: 120, Rows: 30})
+	e2e.Must(t, err)
+	t.Cleanup(func() { terminal.Close() })
+	go func() { _, _ = io.Copy(io.Discard, terminal) }()
+	e2e.Eventually(t, "the agent is up", func() bool { return strings.Contains(d.MustCLI("ls"), "waiting_input") })
+
+	d.openBox()
+	d.x.Output("xdotool", "type", "hello")
+	d.xdotool("key Return")
+	d.wantMood("done")
+	if tasks := d.MustCLI("tasks", "--json"); !strings.Contains(tasks, `from the person:\n\nhello`) {
+		t.Errorf("its reply is not in %s", tasks)
 	}
 }

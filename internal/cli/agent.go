@@ -16,6 +16,7 @@ import (
 	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/agents"
 )
 
@@ -28,13 +29,18 @@ func agentCommand(a *app) *cobra.Command {
 		Long: "Start an agent that is connected to Deskrig. KIND is " + strings.Join(launch.Names(), ", ") + " or a profile from\n" +
 			"config.toml. Its state shows on the page and in `deskrig ls`. The agent's own settings are not changed.",
 		Example:   "  deskrig agent claude\n  deskrig agent codex --prompt \"Why is the build red?\"\n  deskrig agent claude -- --model haiku",
-		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: launch.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return fault.New(fault.InvalidArgument, "Name the agent to start: %s or a profile.", strings.Join(launch.Names(), ", "))
+			}
 			cfg, broken := config.Open(a.home).Get()
 			profile, err := launch.FindProfile(cfg, args[0])
 			if err != nil {
 				return cmp.Or(broken, err)
+			}
+			if profile.Kind != "" && a.agentNeedsSession(cmd.Context()) {
+				return a.runAgainInSession(cmd.Context())
 			}
 			options.Args = args[1:]
 			return a.startAgent(cmd.Context(), profile, options, worktree)
@@ -44,7 +50,30 @@ func agentCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&worktree, "worktree", "", "work in the worktree of this `NAME`, which is made if need be")
 	cmd.Flags().BoolVar(&options.Resume, "resume", false, "continue this folder's latest conversation")
 	cmd.Flags().StringVar(&options.Conversation, "conversation", "", "continue the conversation with this `ID`")
+	for name, value := range map[string]*bool{
+		"without-shell": &options.Without.Shell, "without-edits": &options.Without.Edits, "without-reads": &options.Without.Reads,
+	} {
+		cmd.Flags().BoolVar(value, name, false, "switch these of its own tools off")
+		_ = cmd.Flags().MarkHidden(name)
+	}
 	return cmd
+}
+
+func (a *app) agentNeedsSession(ctx context.Context) bool {
+	if _, _, ok := sessionSize(); !ok {
+		return false
+	}
+	placement, _ := agents.Place.Call(ctx, a.tools(), tool.None{}) // without a daemon, the companion is off
+	return placement.NeedsSession
+}
+
+// runAgainInSession is deskrig run for this very command.
+func (a *app) runAgainInSession(ctx context.Context) error {
+	self, err := connect.Program(a.claim.Env)
+	if err != nil {
+		return err
+	}
+	return a.run(ctx, append([]string{self}, os.Args[1:]...))
 }
 
 func (a *app) startAgent(ctx context.Context, profile launch.Profile, options launch.Launch, worktree string) error {
@@ -65,14 +94,16 @@ func (a *app) startAgent(ctx context.Context, profile launch.Profile, options la
 	}
 	// Without a daemon the agent works all the same.
 	in := agents.LaunchInput{Name: profile.Name, Kind: profile.Kind, Conversation: options.Conversation, Dir: a.claim.Dir}
-	handoff, _ := agents.Launched.Call(ctx, a.tools(), in)
+	handoff, err := agents.Launched.Call(ctx, a.tools(), in)
+	if fault.Is(err, fault.OutcomeUnknown) {
+		handoff, _ = agents.Launched.Call(ctx, a.tools(), in)
+	}
 	if profile.Kind == "" {
 		return startCommand(program, profile, options, env)
 	}
 	options.Env = env
 	options.Args = slices.Concat(profile.Args, options.Args)
 	options.Prompt = cmp.Or(handoff.Prompt, options.Prompt)
-	options.Without = handoff.Without
 	plan, err := a.planClient(profile.Kind, options)
 	if err != nil {
 		return err

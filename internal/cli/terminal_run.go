@@ -37,9 +37,16 @@ func runCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// sessionSize is the size of the person's terminal, if a session can be shown there: not
+// in a pipeline, nor inside another session.
+func sessionSize() (cols, rows int, ok bool) {
+	cols, rows, ok = terminalSize()
+	return cols, rows, ok && term.IsTerminal(int(os.Stdin.Fd())) && os.Getenv(tree.Variable) == ""
+}
+
 func (a *app) run(ctx context.Context, words []string) error {
 	in := terminaltools.RunInput{Words: words}
-	if cols, rows, ok := terminalSize(); ok && term.IsTerminal(int(os.Stdin.Fd())) && os.Getenv(tree.Variable) == "" {
+	if cols, rows, ok := sessionSize(); ok {
 		in.Cols, in.Rows = cols, rows
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) && command.RunsInput(words) {

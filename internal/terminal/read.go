@@ -55,6 +55,14 @@ func (s *Session) Screen() (string, bool) {
 	return c.display.screen.Masked(c.text.masker.Mask), true
 }
 
+// Mask hides the session's secrets in what its program has said by another way than its output.
+func (s *Session) Mask(text string) string {
+	s.console.mu.Lock()
+	masker := s.console.text.masker
+	s.console.mu.Unlock()
+	return masker.Mask(text)
+}
+
 // Cursor returns the cursor's column and row on the screen, from 1.
 func (s *Session) Cursor() (col, row int) {
 	c := s.console

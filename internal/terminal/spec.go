@@ -40,7 +40,7 @@ type Spec struct {
 	Creator any
 
 	// Shell names the shell, by default the person's own. Any kind but Shell runs
-	// Command in it, or else Words without it.
+	// Command in it, or Words without it. Beside Words, Command is only what a person sees.
 	Shell   string
 	Command string
 	Words   []string

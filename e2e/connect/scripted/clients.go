@@ -65,8 +65,9 @@ func (m *Model) Install(r *e2e.Rig) {
 	})
 	write := func(name, text string) { r.Write(filepath.Join(r.Home, name), text+"\n") }
 	write(".claude.json", encode(object{
-		"hasCompletedOnboarding": true,
-		"projects":               object{r.Dir: object{"hasTrustDialogAccepted": true}},
+		"hasCompletedOnboarding":  true,
+		"hasSeenAutoDefaultNudge": true, // or it may open a dialog after any turn
+		"projects":                object{r.Dir: object{"hasTrustDialogAccepted": true}},
 	}))
 	write(".codex/config.toml", `model = "scripted"
 model_provider = "scripted"

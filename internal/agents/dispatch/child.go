@@ -10,6 +10,7 @@ import (
 	"github.com/deskrig/deskrig/internal/agents/launch"
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/tasks"
+	"github.com/deskrig/deskrig/internal/agents/track"
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/terminal"
@@ -32,12 +33,6 @@ type Child struct {
 
 	// Prepare, unless it is nil, makes its folder ready.
 	Prepare func(context.Context) error
-}
-
-// Handoff is what a launcher is told of the task that it was started for.
-type Handoff struct {
-	Prompt  string         `json:"prompt,omitempty"`
-	Without launch.Without `json:"without"`
 }
 
 // Send queues a task for a running agent.
@@ -82,6 +77,7 @@ func (d *Dispatcher) Start(task tasks.Task, child Child) (tasks.Task, error) {
 		return task, fault.New(fault.Unavailable, "The daemon is stopping. Try again.")
 	}
 	taker := takerOf(agent.ID, agent)
+	task.FewerTools = child.Without != (launch.Without{})
 	task, err := d.Send(task, agent)
 	if err == nil {
 		_, err = d.Queue.Take(task.ID, taker)
@@ -128,7 +124,9 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 	}
 	spec := child.Spec
 	spec.Kind = terminal.Program
-	spec.Words = []string{child.Launcher, "agent", child.Profile.Name}
+	spec.Command = "deskrig agent " + child.Profile.Name
+	// As flags, its limits hold even if it cannot reach a daemon.
+	spec.Words = append([]string{child.Launcher, "agent", child.Profile.Name}, child.Without.Flags()...)
 	s, _, err := d.Sessions.Create(d.Life, spec)
 	if err != nil {
 		return nil, err
@@ -136,27 +134,14 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 	agent.Bind(s.PID(), s.ID)
 	d.Tracker.Report(d.Life, agent, nil, hooks.Report{Kind: agent.Kind, Event: hooks.Started})
 	d.Roster.Flush()
-	handoff := Handoff{Without: child.Without}
-	first := promptOf(task, agent)
-	if child.Without != (launch.Without{}) {
-		first.closing += " Some of your own tools are switched off: use Deskrig's in their place."
-	}
-	send := (*conversation).paste
-	if launch.FitsCommandLine(first.String()) {
-		handoff.Prompt = first.String()
+	deliver := (*conversation).paste
+	if launch.FitsCommandLine(promptOf(task, agent).String()) {
 		task.Delivery = tasks.Delivery{Terminal: s.ID, Sent: true}
 		d.Queue.Deliver(task.ID, task.Delivery)
 		begun := d.Tracker.Expect(agent, task.ID, task.Text)
-		send = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
+		deliver = func(c *conversation, ctx context.Context) error { return c.awaitTurn(ctx, begun, 0) }
 	}
-	if d.handoffs == nil {
-		d.handoffs = map[string]Handoff{}
-	}
-	d.handoffs[s.ID] = handoff
-	converse := d.conversation(task, agent, func(c *conversation, ctx context.Context) error {
-		c.prompt = first
-		return send(c, ctx)
-	})
+	converse := d.conversation(task, agent, deliver)
 	return func(ctx context.Context) outcome {
 		// A client that never began would go on to the prompt when its question is answered.
 		defer func() {
@@ -164,29 +149,32 @@ func (d *Dispatcher) startChild(task tasks.Task, agent *roster.Agent, child Chil
 				s.Stop(terminal.Grace)
 			}
 		}()
-		defer d.TakeHandoff(s.ID)
 		return converse(ctx)
 	}, nil
 }
 
-// TakeHandoff returns, once, what the launcher of a session was started for.
-func (d *Dispatcher) TakeHandoff(session string) Handoff {
+// Launched returns the record of a process that is about to become an agent, and the prompt
+// for its command line if it was started for a task. That comes from the queue, since
+// the daemon that started it may have gone.
+func (d *Dispatcher) Launched(name string, from roster.Origin) (_ *roster.Agent, prompt string) {
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	handoff := d.handoffs[session]
-	delete(d.handoffs, session)
-	return handoff
+	agent := d.Roster.Launched(name, from)
+	if held := d.Queue.Held(agent.ID); len(held) > 0 && held[0].Sent && held[0].Turn == "" {
+		prompt = promptOf(held[0], agent).String()
+	}
+	return agent, prompt
 }
 
 // runProfile runs a program without hooks to its end, as one turn.
 func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *roster.Agent, child Child) outcome {
-	defer agent.End()
 	ctx, cancel := d.limited(ctx, task)
 	defer cancel()
 	text := promptOf(task, agent).String()
 	spec := child.Spec
 	args, hasPrompt := child.Profile.CommandArgs(text)
 	spec.Kind = terminal.OneShot
+	spec.Command = strings.Join(slices.Concat(child.Profile.Command, child.Profile.Args), " ")
 	spec.Words = slices.Concat([]string{child.Profile.Program(spec.Env)}, args)
 	if !hasPrompt {
 		spec.Stdin = strings.NewReader(text)
@@ -195,20 +183,29 @@ func (d *Dispatcher) runProfile(ctx context.Context, task tasks.Task, agent *ros
 	turn := d.Tracker.Current(agent)
 	s, _, err := d.Sessions.Create(ctx, spec)
 	if err != nil {
+		agent.End()
 		return outcome{reply: child.Profile.Name + " did not start. " + err.Error()}
 	}
 	s.Keep()
 	agent.Bind(s.PID(), s.ID)
-	delivery := tasks.Delivery{Terminal: s.ID, Turn: turn.ID}
-	d.Queue.Deliver(task.ID, delivery)
+	d.Roster.Flush()
+	d.Queue.Deliver(task.ID, tasks.Delivery{Terminal: s.ID, Turn: turn.ID})
+	return d.awaitProfile(ctx, task.ID, agent, s, turn)
+}
+
+// awaitProfile ends the turn of a program without hooks with the program, and notes what it changed.
+func (d *Dispatcher) awaitProfile(ctx context.Context, taskID string, agent *roster.Agent, s *terminal.Session, turn *track.Turn) outcome {
 	ended := d.awaitCommand(ctx, s)
+	if d.Life.Err() != nil {
+		return outcome{} // the next daemon has the turn
+	}
+	defer agent.End()
 	if ctx.Err() != nil {
 		ended = outcome{reply: agent.Name + " has not answered: " + context.Cause(ctx).Error() + "."}
 	}
 	d.Tracker.Report(d.Life, agent, nil, hooks.Report{Event: hooks.Stopped})
 	if event.Closed(turn.Done) {
-		delivery.Changed = turn.Changed
-		d.Queue.Deliver(task.ID, delivery)
+		d.Queue.Deliver(taskID, tasks.Delivery{Terminal: s.ID, Turn: turn.ID, Changed: turn.Changed})
 	}
 	return ended
 }

@@ -31,9 +31,6 @@ type conversation struct {
 
 	delivery tasks.Delivery
 
-	// exactCopy is the file that has the prompt, if a paste would change it.
-	exactCopy string
-
 	// sent says that the whole prompt goes to the agent's input box or command line now.
 	sent bool
 
@@ -45,8 +42,8 @@ type conversation struct {
 type deliverer func(*conversation, context.Context) error
 
 // converse has a task typed to the agent with this ID, which is nil if it has ended.
-func (d *Dispatcher) converse(task tasks.Task, id string, agent *roster.Agent, deliver deliverer) {
-	d.start(task, takerOf(id, agent), d.conversation(task, agent, deliver))
+func (d *Dispatcher) converse(task tasks.Task, id string, agent *roster.Agent) {
+	d.start(task, takerOf(id, agent), d.conversation(task, agent, (*conversation).paste))
 }
 
 func takerOf(id string, agent *roster.Agent) tasks.Agent {
@@ -153,9 +150,7 @@ func (c *conversation) conclude(ctx context.Context, err error) outcome {
 		}
 	}
 	c.note("")
-	if c.exactCopy != "" {
-		_ = os.Remove(c.exactCopy)
-	}
+	_ = os.Remove(c.exactCopy()) // most prompts have none
 	name := c.agent.Name
 	switch {
 	case errors.Is(err, errGone), err == nil && c.turn.Ending == hooks.Ended:
@@ -165,9 +160,9 @@ func (c *conversation) conclude(ctx context.Context, err error) outcome {
 	case c.turn.Ending == hooks.Interrupted:
 		return outcome{reply: "The person interrupted " + name + ", or refused what it asked to do."}
 	case c.turn.Ending == hooks.Errored:
-		return outcome{reply: strings.TrimSpace(name + "'s turn failed. " + c.turn.Text)}
+		return outcome{reply: strings.TrimSpace(name + "'s turn failed. " + c.session.Mask(c.turn.Text))}
 	}
-	return outcome{reply: c.turn.Text, ok: true}
+	return outcome{reply: c.session.Mask(c.turn.Text), ok: true}
 }
 
 // lastWords is the end of the screen, where a program says why it quit.

@@ -47,7 +47,6 @@ type Dispatcher struct {
 
 	// starting makes counting the children, and starting one, a single step.
 	starting sync.Mutex
-	handoffs map[string]Handoff // by session
 
 	mu      sync.Mutex
 	busy    map[string]bool // the takers that have a task
@@ -136,7 +135,7 @@ func (d *Dispatcher) offer() {
 		if task.Sender != "" {
 			if !offered[task.To] {
 				offered[task.To] = true
-				d.converse(task, task.To, d.Roster.Find(task.To), (*conversation).paste)
+				d.converse(task, task.To, d.Roster.Find(task.To))
 			}
 			continue
 		}
@@ -146,7 +145,7 @@ func (d *Dispatcher) offer() {
 		case free >= 0:
 			agent := found[free].Agent
 			offered[agent.ID] = true
-			d.converse(task, agent.ID, agent, (*conversation).paste)
+			d.converse(task, agent.ID, agent)
 		case cfg.Agent.Command != "" && !offered[commandAgent]:
 			offered[commandAgent] = true
 			taker := tasks.Agent{ID: commandAgent, Name: "the agent command", Patient: true}

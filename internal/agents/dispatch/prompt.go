@@ -39,6 +39,9 @@ func promptOf(task tasks.Task, to *roster.Agent) prompt {
 	if seen := task.Duplex.Seen(); seen != "" {
 		notes = append(notes, seen)
 	}
+	if task.FewerTools {
+		notes = append(notes, "Some of your own tools are switched off: use Deskrig's in their place.")
+	}
 	text := withoutMentions(task.Text, to.Kind, details.Dir)
 	if text != task.Text {
 		notes = append(notes, "The backslash before an at sign is not a part of the text.")

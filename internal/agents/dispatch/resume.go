@@ -36,10 +36,17 @@ func (d *Dispatcher) Resume() {
 func (d *Dispatcher) remainder(task tasks.Task, agent *roster.Agent) func(context.Context) outcome {
 	s, err := d.Sessions.Find("", task.Terminal)
 	if err == nil && s.Kind == terminal.OneShot {
+		var turn *track.Turn
+		if agent != nil {
+			turn = d.Tracker.Current(agent)
+		}
 		return func(ctx context.Context) outcome {
 			ctx, cancel := d.limited(ctx, task)
 			defer cancel()
-			return d.awaitCommand(ctx, s)
+			if turn == nil {
+				return d.awaitCommand(ctx, s)
+			}
+			return d.awaitProfile(ctx, task.ID, agent, s, turn)
 		}
 	}
 	// Sent is stored just before the paste, which a session's own record of its keys confirms.

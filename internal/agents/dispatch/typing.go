@@ -186,12 +186,13 @@ func (c *conversation) keepExactCopy() {
 	if pastable(text) == text && (c.agent.Kind != "claude" || !strings.Contains(text, "\t")) {
 		return
 	}
-	path := filepath.Join(c.Folder, c.task.ID+".txt")
+	path := c.exactCopy()
 	if os.MkdirAll(c.Folder, 0o700) == nil && store.Replace(path, []byte(c.task.Text)) == nil {
 		c.prompt.closing += " Pasting has changed its tabs or control characters; " + path + " has the exact text."
-		c.exactCopy = path
 	}
 }
+
+func (c *conversation) exactCopy() string { return filepath.Join(c.Folder, c.task.ID+".txt") }
 
 // interrupt ends the agent's turn as a person would.
 func (c *conversation) interrupt() {

@@ -78,10 +78,11 @@ type Launch struct {
 
 // Without is which of its own tools an agent does without, so that it uses Deskrig's,
 // which hold it to the limits of whoever it works for.
-type Without struct {
-	Shell bool `json:"shell,omitempty"`
-	Edits bool `json:"edits,omitempty"`
-	Reads bool `json:"reads,omitempty"`
+type Without struct{ Shell, Edits, Reads bool }
+
+// Flags spells it for deskrig agent.
+func (w Without) Flags() []string {
+	return w.tools([]string{"--without-shell"}, []string{"--without-edits"}, []string{"--without-reads"})
 }
 
 // tools picks from a client's names for its tools.

@@ -69,10 +69,29 @@ type Details struct {
 	// Companion says that a person started it while the companion was on.
 	Companion bool `json:"companion,omitempty"`
 
-	// Commands counts the commands that its own shell tool has under way.
-	Commands int `json:"-"`
+	// Calls is the uses of its own shell and edit tools that are under way. It is
+	// replaced, never edited.
+	Calls []Call `json:"calls,omitempty"`
 
 	Limits
+}
+
+func (d *Details) runsCommand() bool {
+	return slices.ContainsFunc(d.Calls, func(c Call) bool { return c.Command != "" })
+}
+
+// Call is what the next daemon needs to go on recording a use of an agent's own tool.
+type Call struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	Dir  string `json:"dir,omitempty"`
+
+	// Command is the start of what it runs, without secrets. Paths is what it edits.
+	Command string   `json:"command,omitempty"`
+	Paths   []string `json:"paths,omitempty"`
+
+	// Doubted says that the tool may not be at work.
+	Doubted bool `json:"doubted,omitempty"`
 }
 
 // Limits is what an agent's entry for Deskrig says. It also binds the calls that

@@ -221,7 +221,7 @@ func (r *Roster) Connected(from Origin, conn Connection) (a *Agent, fromShell bo
 			return a, a != nil
 		}
 		another := len(a.ties.Connections) > 0
-		if a != before && (a.details.Commands > 0 || (by.throughShell && another)) {
+		if a != before && (a.details.runsCommand() || (by.throughShell && another)) {
 			return a, true
 		}
 	}

@@ -89,8 +89,10 @@ type Task struct {
 	To     string `json:"to,omitempty"`
 	Depth  int    `json:"depth,omitempty"`
 
-	// Worktree is the folder of the one that its agent was started in.
-	Worktree string `json:"worktree,omitempty"`
+	// Worktree is the folder of the one that its agent was started in. FewerTools says
+	// that the agent was started without some of its own.
+	Worktree   string `json:"worktree,omitempty"`
+	FewerTools bool   `json:"fewer_tools,omitempty"`
 
 	// Unread says that the sender has not fetched the reply. News says that it has not
 	// even heard that the task has ended, or needs a person.

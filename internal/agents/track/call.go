@@ -29,6 +29,9 @@ type call struct {
 	began       time.Time
 	finish      Finish
 
+	// saved is for the agent's record.
+	saved roster.Call
+
 	// doubted is set while the tool may not be at work: it waits for approval, may have
 	// been refused, or has gone to the background. The person's edits in that time
 	// must not become the agent's.
@@ -64,10 +67,25 @@ func (t *Tracker) beginCall(ctx context.Context, e *entry, act Act) {
 		}
 	}
 	c := &call{agent: e.agent, id: report.Call, command: report.Command, began: time.Now()}
+	c.saved = roster.Call{ID: c.id, Tool: report.Tool, Dir: report.Dir, Command: Excerpt(c.command, act.Env), Paths: report.Paths}
+	t.addCall(ctx, e, c, act)
+}
+
+func (t *Tracker) addCall(ctx context.Context, e *entry, c *call, act Act) {
 	act.Turn = e.turn
 	act.UnderWay = c.underWay
 	c.finish = t.ledger(ctx, act)
 	e.calls = append(e.calls, c)
+}
+
+// resumeCall keeps what a tool changes under this daemon from being taken for somebody else's.
+func (t *Tracker) resumeCall(e *entry, saved roster.Call) {
+	c := &call{agent: e.agent, id: saved.ID, command: saved.Command, began: time.Now(), saved: saved}
+	c.doubted.Store(saved.Doubted)
+	report := &hooks.Report{
+		Kind: e.agent.Kind, Event: hooks.ToolStarted, Tool: saved.Tool, Dir: saved.Dir, Command: saved.Command, Paths: saved.Paths,
+	}
+	t.addCall(t.life, e, c, Act{Agent: e.agent, Report: report, Resumed: true})
 }
 
 func (e *entry) findCall(id string) int {

@@ -39,6 +39,7 @@ type Tracker struct {
 	ledger   Ledger
 	watched  func() bool
 	alerts   chan func()
+	work     sync.WaitGroup
 
 	mu      sync.Mutex
 	entries map[*roster.Agent]*entry
@@ -101,6 +102,16 @@ func (t *Tracker) entryOf(agent *roster.Agent) *entry {
 		e.turn.end = t.ledger(t.life, Act{Agent: agent, Turn: e.turn, Report: &hooks.Report{Kind: agent.Kind, Event: hooks.Prompted}})
 		e.transcript = hooks.Follow(hooks.Report{Kind: agent.Kind, Transcript: details.Transcript})
 	}
+	// History may have to look at the project first, which must not hold up the daemon's start.
+	if len(details.Calls) > 0 {
+		e.order.Lock()
+		t.work.Go(func() {
+			defer e.order.Unlock()
+			for _, saved := range details.Calls {
+				t.resumeCall(e, saved)
+			}
+		})
+	}
 	t.entries[agent] = e
 	t.Notify()
 	return e
@@ -138,11 +149,10 @@ func (e *entry) describe(details *roster.Details, report *hooks.Report) {
 	if e.turn != nil {
 		details.Turn, details.Prompt = e.turn.ID, e.turn.Prompt
 	}
-	details.Commands = 0
+	details.Calls = nil
 	for _, open := range e.calls {
-		if open.command != "" {
-			details.Commands++
-		}
+		open.saved.Doubted = open.doubted.Load()
+		details.Calls = append(details.Calls, open.saved)
 	}
 	if report.Event == hooks.Prompted && report.Conversation != "" {
 		details.Conversation = report.Conversation
@@ -235,7 +245,7 @@ func (e *entry) standing() Standing {
 		standing.Needs = "was interrupted"
 	case s.inTurn:
 	case s.draft > 0:
-		standing.Needs = "has unsent text in its input box"
+		standing.Needs = "has unsent text in its input box, which Enter sends and Ctrl-U clears"
 	default:
 		standing.Ready = time.Since(s.typedAt) > quiet
 	}

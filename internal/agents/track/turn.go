@@ -55,6 +55,9 @@ type Act struct {
 
 	// UnderWay reports whether a tool may be changing files just now. It is nil for a prompt.
 	UnderWay func() bool
+
+	// Resumed says that an earlier daemon saw it begin.
+	Resumed bool
 }
 
 // Ledger records an act as it begins.

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/agents/hooks"
@@ -27,9 +26,8 @@ const (
 
 // Run notices what no hook reports, until the tracker's life ends.
 func (t *Tracker) Run() {
-	var alerts sync.WaitGroup
-	defer alerts.Wait()
-	alerts.Go(t.sendAlerts)
+	defer t.work.Wait()
+	t.work.Go(t.sendAlerts)
 	var look <-chan time.Time
 	for looks := 0; ; {
 		tracked, agents := t.Changed(), t.roster.Changed()

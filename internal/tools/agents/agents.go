@@ -38,4 +38,6 @@ type Toolset struct {
 func (t *Toolset) Tools() []tool.Tool { return []tool.Tool{t.run(), t.wait(), t.list()} }
 
 // Internal returns the tools behind deskrig hook, deskrig agent and the page.
-func (t *Toolset) Internal() []tool.Tool { return []tool.Tool{t.report(), t.launched(), t.kinds()} }
+func (t *Toolset) Internal() []tool.Tool {
+	return []tool.Tool{t.report(), t.placement(), t.launched(), t.kinds()}
+}

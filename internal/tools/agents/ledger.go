@@ -60,10 +60,7 @@ func (l Ledger) beginTurn(ctx context.Context, act track.Act) track.Finish {
 	if act.Agent.Kind == "" && act.Report.Kind == "" { // no hook will tell of its tools
 		span = l.beginSpan(ctx, act)
 	}
-	finish := func(*hooks.Report, history.Outcome) {}
-	if act.Report.Text != "" {
-		finish = l.beginLine(act)
-	}
+	finish := l.beginLine(act)
 	return func(ending track.Ending) int {
 		l.endSpan(span, false)
 		outcome := l.outcomeOf(act.Turn)
@@ -153,7 +150,11 @@ func (l Ledger) outcomeOf(turn *track.Turn) history.Outcome {
 }
 
 // beginLine writes an act's line of the audit log, and returns what completes it.
+// A resumed act has its line, and a turn whose prompt was missed gets none.
 func (l Ledger) beginLine(act track.Act) func(*hooks.Report, history.Outcome) {
+	if act.Resumed || (act.Report.Text == "" && !act.Report.Changes()) {
+		return func(*hooks.Report, history.Outcome) {}
+	}
 	entry := entryOf(act)
 	began := time.Now()
 	line, err := l.Audit.Begin(&entry)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/agents/dispatch"
 	"github.com/deskrig/deskrig/internal/agents/hooks"
 	"github.com/deskrig/deskrig/internal/agents/roster"
 	"github.com/deskrig/deskrig/internal/agents/workspace"
@@ -93,15 +92,20 @@ type LaunchInput struct {
 	Dir          string `json:"dir" desc:"Where it starts, if the caller has gone elsewhere"`
 }
 
+// Handoff is the result of agent_launched.
+type Handoff struct {
+	// Prompt is that of the task which the caller was started for, if any.
+	Prompt string `json:"prompt,omitempty"`
+}
+
 func (t *Toolset) launched() tool.Tool {
-	return tool.Define(tool.Spec[LaunchInput, dispatch.Handoff]{
+	return tool.Define(tool.Spec[LaunchInput, Handoff]{
 		Name:        Launched,
-		Description: "Say that the calling process is about to become an agent, and learn how to start it.",
-		Run: func(ctx context.Context, c *tool.Caller, in *LaunchInput) (*dispatch.Handoff, error) {
-			handoff := t.Dispatcher.TakeHandoff(c.Session)
+		Description: "Say that the calling process is about to become an agent, and get its first prompt. It may be repeated.",
+		Run: func(ctx context.Context, c *tool.Caller, in *LaunchInput) (*Handoff, error) {
 			from := originIn(c, in.Dir)
 			from.Kind = in.Kind
-			agent := t.Roster.Launched(in.Name, from)
+			agent, prompt := t.Dispatcher.Launched(in.Name, from)
 			if in.Kind != "" {
 				t.Tracker.Report(ctx, agent, c.Env, hooks.Report{Kind: in.Kind, Event: hooks.Started})
 				t.remember(agent, in.Conversation)
@@ -110,7 +114,24 @@ func (t *Toolset) launched() tool.Tool {
 			if c.Agent == nil && agent.Parent == "" && t.CompanionOn() {
 				agent.Update(func(details *roster.Details) { details.Companion = true })
 			}
-			return &handoff, nil
+			return &Handoff{Prompt: prompt}, nil
+		},
+	})
+}
+
+// Placement is the result of agent_placement.
+type Placement struct {
+	// NeedsSession says that the companion is on, whose tasks can be typed only to an agent in a session.
+	NeedsSession bool `json:"needs_session,omitempty"`
+}
+
+func (t *Toolset) placement() tool.Tool {
+	return tool.Define(tool.Spec[tool.None, Placement]{
+		Name:        Place,
+		Description: "Tell whether an agent that the caller is about to start belongs in one of Deskrig's terminals.",
+		ReadOnly:    true,
+		Run: func(_ context.Context, c *tool.Caller, _ *tool.None) (*Placement, error) {
+			return &Placement{NeedsSession: c.Person && t.CompanionOn() && t.Config.Last().Agent.UseTerminals}, nil
 		},
 	})
 }

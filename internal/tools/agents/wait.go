@@ -104,7 +104,8 @@ func resultOf(task tasks.Task) *Result {
 	case task.State.Ended():
 		result.Body = task.Reply
 	case task.Needs != "":
-		result.Body = task.Needs + " Tell the person, who can step in there or with deskrig open; then call agent_wait."
+		result.Body = task.Needs + " The person can step in with `deskrig attach " + task.Agent + "` or `deskrig open`. " +
+			"Tell them, then call agent_wait."
 	}
 	if task.Changed > 0 {
 		result.UndoID = task.Turn

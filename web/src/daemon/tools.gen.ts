@@ -14,11 +14,15 @@ export interface Tools {
   };
   agent_launched: {
     input: { name: string; kind?: string; conversation?: string; dir?: string } & { host?: string };
-    output: DispatchHandoff;
+    output: AgentsHandoff;
   };
   agent_list: {
     input: object;
     output: AgentsListing;
+  };
+  agent_placement: {
+    input: object & { host?: string };
+    output: AgentsPlacement;
   };
   agent_report: {
     input: { kind: "claude" | "codex" | "gemini" | "opencode" | "cursor" | "vscode"; event: "answered" | "asked_approval" | "asked_input" | "ended" | "errored" | "interrupted" | "prompted" | "started" | "stopped" | "tool_ended" | "tool_started" | "went_idle"; conversation?: string; transcript?: string; turn?: string; dir?: string; text?: string; tool?: string; call?: string; command?: string; paths?: Array<string>; failed?: boolean; exit_code?: number; background?: boolean; subagent?: boolean; listens?: boolean } & { host?: string };
@@ -649,6 +653,10 @@ export interface AdminTokens {
   tokens: Array<TokenToken>;
 }
 
+export interface AgentsHandoff {
+  prompt?: string;
+}
+
 export interface AgentsHeard {
   context?: string;
 }
@@ -667,6 +675,10 @@ export interface AgentsListed {
 export interface AgentsListing {
   agents: Array<AgentsListed>;
   kinds: Array<string>;
+}
+
+export interface AgentsPlacement {
+  needs_session?: boolean;
 }
 
 export interface AgentsResult {
@@ -995,11 +1007,6 @@ export interface DesktopWindowText {
   incomplete?: boolean;
 }
 
-export interface DispatchHandoff {
-  prompt?: string;
-  without: LaunchWithout;
-}
-
 export interface DoctorFinding {
   name: string;
   status: "fail" | "ok" | "warn";
@@ -1207,12 +1214,6 @@ export interface HistoryUndone {
 
 export interface HostsAdded {
   version: string;
-}
-
-export interface LaunchWithout {
-  shell?: boolean;
-  edits?: boolean;
-  reads?: boolean;
 }
 
 export interface MachineCPU {
@@ -1480,6 +1481,7 @@ export interface TasksTask {
   to?: string;
   depth?: number;
   worktree?: string;
+  fewer_tools?: boolean;
   unread?: boolean;
   news?: boolean;
 }
