@@ -93,3 +93,16 @@ func TestGitAsksOnlyIfSomethingWouldBeLost(t *testing.T) {
 		t.Errorf("the branches are %q", branches)
 	}
 }
+
+func TestAnIgnoredOutputFolderIsHeldOrAskedAbout(t *testing.T) {
+	p, agent := guardedProject(t, "")
+	p.sh(`printf 'output/\ntmp/\nout/\n' >> .gitignore; mkdir -p output tmp/cache out
+		echo results > output/report.txt; echo idea > tmp/idea.txt; (cd tmp/cache; touch $(seq 2001))
+		head -c 9000000 /dev/zero | tee output/talk.mp4 > out/bundle.js`)
+	p.wantAsked(agent, "rm -rf output", "output/talk.mp4 (it is ignored, and too large for history)")
+	p.sh("rm output/talk.mp4")
+	p.undo(run(agent, "rm -rf output tmp out").Str("undo_id"))
+	if got := p.sh("cat output/report.txt tmp/idea.txt"); got != "results\nidea\n" {
+		t.Errorf("%q came back", got)
+	}
+}

@@ -32,14 +32,15 @@ func isDependencies(path string) bool {
 	})
 }
 
-// isOutputFolder knows the names that mean build output when they are ignored.
+// isOutputFolder knows the names that mean build output when they are ignored. Without
+// Nuxt's dot, "output" is where people keep results.
 func isOutputFolder(name string) bool {
 	switch strings.TrimPrefix(strings.ToLower(name), ".") {
-	case "build", "dist", "out", "output", "target", "bin", "obj", "vendor", "deps", "_build", "_site", "coverage", "htmlcov",
+	case "build", "dist", "out", "target", "bin", "obj", "vendor", "deps", "_build", "_site", "coverage", "htmlcov",
 		"cache", "pods", "venv", "log", "logs", "zig-out", "storybook-static", "test-results", "playwright-report":
 		return true
 	}
-	return strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-")
+	return name == ".output" || strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-")
 }
 
 // isOutputFile knows the files that are logs or build output when they are ignored.
@@ -49,6 +50,14 @@ func isOutputFile(name string) bool {
 		return true
 	}
 	return strings.Contains(name, ".log.") || name == ".DS_Store" || name == ".eslintcache"
+}
+
+// IsGenerated reports whether a path is dependencies, build output or a log, given that it is ignored.
+func IsGenerated(path string, isFolder bool) bool {
+	if isFolder {
+		return isOutputFolder(filepath.Base(path)) || isDependencies(path)
+	}
+	return isOutputFile(filepath.Base(path))
 }
 
 // isNeverSeen knows git's own files, and those through which Deskrig writes.
@@ -132,13 +141,16 @@ func (t *tree) excludes(path string, isFolder bool) bool {
 	})
 }
 
-// countEntries stops once it has counted more than most.
+// countEntries counts what would be looked at in an ignored folder, until that is more than most.
 func countEntries(dir string, most int) int {
 	entries, _ := nofollow.ReadDir(dir)
 	count := len(entries)
 	for _, entry := range entries {
-		if count <= most && entry.Type.IsDir() {
-			count += countEntries(join(dir, entry.Name), most-count)
+		if count > most || !entry.Type.IsDir() || isNeverSeen(entry.Name) {
+			continue
+		}
+		if path := join(dir, entry.Name); !IsGenerated(path, true) {
+			count += countEntries(path, most-count)
 		}
 	}
 	return count

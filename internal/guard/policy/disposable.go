@@ -22,19 +22,39 @@ func (pl *places) holdsWork(t command.Touch) bool {
 	case root == pl.temp && !pl.sharesFolderWithWork(full):
 		return false
 	}
-	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(full[len(root):], separator)), "/")
+	names := namesBelow(root, full)
+	switch {
+	case leadsIntoOutput(names, isDisposable) || isGitLock(names):
+		return false
+	case slices.Contains(names, ".git"):
+		return true
+	}
+	return isWork(t, names[len(names)-1])
+}
+
+// namesBelow returns those on the way from a root to a path. For the root itself it is one empty name.
+func namesBelow(root, path string) []string {
+	return strings.Split(filepath.ToSlash(strings.TrimPrefix(path[len(root):], separator)), "/")
+}
+
+// leadsIntoOutput reports whether one of a path's names is generated, or passes a test.
+func leadsIntoOutput(names []string, isOutput func(name string) bool) bool {
 	inSource := false
 	for _, name := range names {
 		// A package named build or cache is source all the same.
-		if isGenerated(name) || (isDisposable(name) && !inSource) {
-			return false
+		if isGenerated(name) || (isOutput(name) && !inSource) {
+			return true
 		}
 		if name == ".git" {
-			return !strings.HasSuffix(full, ".lock")
+			return false
 		}
 		inSource = inSource || isSourceFolder(name)
 	}
-	return isWork(t, names[len(names)-1])
+	return false
+}
+
+func isGitLock(names []string) bool {
+	return slices.Contains(names, ".git") && strings.HasSuffix(names[len(names)-1], ".lock")
 }
 
 // isWork decides for a path that lies in no output folder. Its name is "" if it is a root.
@@ -126,6 +146,13 @@ func isGenerated(name string) bool {
 	isEditorBackup := len(name) > 1 && strings.HasSuffix(name, "~")
 	isCache := strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache")
 	return isEditorBackup || isCache
+}
+
+// isBuildFolder knows the folders that a build or an installer fills. People keep their
+// own files in the others that isDisposable knows, such as tmp and output.
+func isBuildFolder(name string) bool {
+	return matchWord("build|build-*|build_*|*-build|_build|cmake-build-*|dist|dist-*|target|obj|bin|vendor|deps|venv|"+
+		"_site|cache|*-cache|*_cache|coverage|test-results|playwright-report|storybook-static", strings.ToLower(name))
 }
 
 // isDisposable also knows the names that usually hold output, alone or as the

@@ -144,7 +144,7 @@ func (j *judge) noteAtStake(t command.Touch) {
 	}
 }
 
-// isWorthKeeping is false for what is missing, empty, temporary or made by a build.
+// isWorthKeeping is false for what is missing, empty, in the temp folder or made by a build.
 func (pl *places) isWorthKeeping(path string) bool {
 	info, err := os.Lstat(path)
 	root := pl.rootOf(path)
@@ -153,12 +153,21 @@ func (pl *places) isWorthKeeping(path string) bool {
 	switch {
 	case err != nil, root == "" && pl.isScratch(path), root == pl.temp && root != "":
 		return false
-	case root != "" && !pl.holdsWork(command.Touch{Path: original, Access: command.Blank}):
+	case root != "" && isBuildOutput(namesBelow(root, path), info.IsDir()):
 		return false
 	case info.IsDir():
 		return !isEmpty(path) && !hasCacheMarker(path)
 	}
 	return isFileWithContent(info) && !isGenerated(filepath.Base(original)) && !isCompiled(path)
+}
+
+// isBuildOutput goes by a path's folders, since a file named build_notes.mp4 is none.
+func isBuildOutput(names []string, isFolder bool) bool {
+	folders := names
+	if !isFolder {
+		folders = names[:len(names)-1]
+	}
+	return leadsIntoOutput(folders, isBuildFolder) || isGitLock(names)
 }
 
 // isCompiled knows the programs that `go build` and its like leave beside the source.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -188,4 +189,21 @@ func TestWhatHistoryLacksIsAskedAbout(t *testing.T) {
 	for _, command := range []string{"echo a >F", "cp held.txt F", "sed -i s/a/b/ F", "curl -o F localhost", "tar czf F src", "rm F"} {
 		r.wantReason(strings.Replace(command, "F", "data/a.csv", 1), "bring back data/a.csv")
 	}
+}
+
+func TestANameLikeOutputDoesNotExcuseWhatHistoryLacks(t *testing.T) {
+	r := newRig(t)
+	persons := strings.Fields("output/talk.mp4 tmp/dump.sql out/model.pt scratch/a.csv generated_images/a.png build_notes.mp4 out.mkv")
+	built := strings.Fields("dist/app.dmg build-debug/app.apk target/app.tar tmp/cache/blob tmp/server.log tmp/node_modules/a")
+	for _, name := range slices.Concat(persons, built, []string{"temp/held.txt"}) {
+		r.write("project/"+name, "text")
+	}
+	r.policy.History = &lackingHistory{root: r.caller.Project, names: slices.Concat(persons, built)}
+	r.want(Allow, "rm -rf dist build-debug target tmp/cache tmp/server.log tmp/node_modules temp")
+	for _, name := range persons {
+		top, _, _ := strings.Cut(name, "/")
+		r.wantReason("rm -rf "+top, "bring back "+name+" (it is too large for history).")
+		r.wantReason("echo a >"+name, "bring back "+name)
+	}
+	r.wantReason("rm -rf output/*", "bring back output/talk.mp4")
 }
