@@ -95,6 +95,9 @@ func TestAJobThatOutlastsItsCallIsOneChangeButAServerIsNot(t *testing.T) {
 			t.Fatalf("listed %+v", listed)
 		}
 		agent.Call("session_interrupt", args{"session_id": session}).WantOK()
+		if patch := p.MustCLI("undo", "--dry-run", "--by", p.changes()[0].By); strings.Contains(patch, "the person") {
+			t.Fatalf("the agent's changes include the person's:\n%s", patch)
+		}
 		agent.Call("undo", nil).WantField("undone", id).WantField("restored", 1)
 		p.undo("draft.txt")
 		p.want(before, "after the server")

@@ -205,7 +205,6 @@ func TestRedoBringsBackRenamesDeletionsLinksAndModes(t *testing.T) {
 	for _, file := range shown.Files {
 		r.undo(review.UndoInput{File: file.Version})
 		r.undo(review.UndoInput{File: file.Version, Redo: true})
-		p.sh("test ! -d src/deep || rmdir src/deep") // one file's redo leaves its folder
 		p.want(after, "after the redo of "+file.Path)
 	}
 }

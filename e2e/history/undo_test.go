@@ -205,8 +205,9 @@ func TestUndoSaysWhatItLeft(t *testing.T) {
 	writer, err := os.OpenFile(p.Path("draft.txt"), os.O_WRONLY|os.O_APPEND, 0)
 	e2e.Must(t, err)
 	defer writer.Close()
-	wantIn(t, p.MustCLI("undo", id), "restored notes.txt", "big.bin: it is too large", "data: it is excluded", "node_modules: history leaves out",
-		fmt.Sprintf("draft.txt: process %d has it open for writing", os.Getpid()), "HEAD has moved")
+	wantIn(t, p.MustCLI("undo", id), "Undid "+id+" by ", ": rm -r big.bin data", "restored notes.txt",
+		"left     big.bin: it is too large", "left     data: it is excluded", "left     node_modules: history leaves out",
+		fmt.Sprintf("left     draft.txt: process %d has it open for writing", os.Getpid()), "HEAD has moved")
 	wantIn(t, p.sh("git log --oneline -1"), "second")
 
 	p.refused([]string{"undo", id}, "Stop that")
@@ -256,4 +257,21 @@ func TestTheAuditLogFindsADeletionByItsPath(t *testing.T) {
 	started := agent.Call("session_create", args{"command": "sh ../job.sh"}).WantOK()
 	agent.Call("session_send_input", args{"session_id": started.Str("session_id"), "text": "go\n"}).WantOK()
 	e2e.Eventually(t, "the line", func() bool { return strings.Contains(p.MustCLI("audit", "src/a.go"), "undo_") })
+}
+
+func TestAFilesUndoTakesItsFoldersAlong(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "")
+	p.sh("mkdir -m 700 private; echo key > private/key")
+	before := p.tree()
+	id := run(p.Agent(), "rm -r private; mkdir -p new/deep; echo a > new/deep/a; echo b > new/b").Str("undo_id")
+	for _, path := range []string{"private/key", "new/deep/a", "new/b"} {
+		if left := p.undo(path).Left; len(left) > 0 {
+			t.Errorf("the undo of %s left %v", path, left)
+		}
+	}
+	p.want(before, "after each file's undo")
+	if state := p.stateOf(id); state != "undone" {
+		t.Errorf("the change is %s", state)
+	}
 }

@@ -45,7 +45,7 @@ func diffCommand(a *app) *cobra.Command {
 					Patch string `json:"patch,omitempty"`
 				}{diffed, diffed.Body})
 			}
-			defer printLeft(os.Stderr, "not shown:", diffed.Left)
+			defer printLeft(os.Stderr, "not shown:", diffed.Root, diffed.Left)
 			if diffed.Stream == nil {
 				return printStat(diffed)
 			}
@@ -91,11 +91,7 @@ func printStat(diffed *historytools.Diffed) error {
 	if err := printTable(rows...); err != nil {
 		return err
 	}
-	files := "files"
-	if len(rows) == 1 {
-		files = "file"
-	}
-	fmt.Printf("%d %s changed, +%d -%d\n", len(rows), files, added, removed)
+	fmt.Printf("%s changed, +%d -%d\n", counted(len(rows), "file"), added, removed)
 	return nil
 }
 

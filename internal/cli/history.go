@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -131,7 +130,7 @@ func listChanges(ctx context.Context, conn tool.Conn, in historytools.ListInput,
 	if asJSON {
 		return printJSON(listed)
 	}
-	here, _ := realpath.Resolve(cmp.Or(os.Getenv("PWD"), "."))
+	here := workingFolder()
 	rows := [][]string{{"ID", "WHEN", "ACTION", "STATE", "BY", "WHAT", "PATH"}}
 	for _, c := range listed.Changes {
 		by := c.By
@@ -141,6 +140,13 @@ func listChanges(ctx context.Context, conn tool.Conn, in historytools.ListInput,
 		rows = append(rows, []string{c.ID, c.Time.Local().Format(time.DateTime), c.Action, c.State, by, shortened(c.What), namePaths(c, here)})
 	}
 	return printTable(rows...)
+}
+
+// workingFolder is a real path, as history's are.
+func workingFolder() string {
+	dir, _ := os.Getwd()
+	real, _ := realpath.Resolve(dir)
+	return real
 }
 
 func shortened(text string) string {
@@ -203,21 +209,18 @@ func printUndone(undone *historytools.Undone, asJSON bool) error {
 	}
 	// A dry run's patch has the standard output to itself.
 	notes := os.Stdout
-	switch {
-	case undone.DryRun:
+	if undone.DryRun {
 		notes = os.Stderr
 		if err := printPatch(func(to io.Writer) error { return writeString(to, undone.Body) }); err != nil {
 			return err
 		}
-	case undone.Changes > 1:
-		fmt.Printf("Undid %d changes\n%s", undone.Changes, undone.Body)
-	default:
-		fmt.Printf("Undid the %s of %s\n%s", undone.Action, charset.Printable(undone.Path), undone.Body)
+	} else {
+		fmt.Printf("%s\n%s", charset.Printable(headingOf(undone)), undone.Body)
 	}
 	if undone.Truncated {
 		fmt.Fprintln(notes, "(and more)")
 	}
-	printLeft(notes, "left    ", undone.Left)
+	printLeft(notes, "left    ", undone.Root, undone.Left)
 	if undone.MoreLeft > 0 {
 		fmt.Fprintf(notes, "left     %d more\n", undone.MoreLeft)
 	}
@@ -225,9 +228,26 @@ func printUndone(undone *historytools.Undone, asJSON bool) error {
 		fmt.Fprintf(notes, "HEAD has moved from %.12s to %.12s, and stays there.\n", moved.From, moved.To)
 	}
 	if undone.UndoID != "" && undone.Restored > 0 {
-		fmt.Printf("To have it back: deskrig undo %s\n", undone.UndoID)
+		fmt.Printf("To redo it: deskrig undo %s\n", undone.UndoID)
 	}
 	return nil
+}
+
+// headingOf gives, for one, `Undid undo_k3x7 by claude: rm -r src`.
+func headingOf(undone *historytools.Undone) string {
+	heading := "Undid " + undone.ID
+	if undone.Changes > 1 {
+		heading = fmt.Sprintf("Undid %d changes", undone.Changes)
+	} else if undone.By != "" {
+		heading += " by " + undone.By
+	}
+	if undone.Root != "" && undone.Root != workingFolder() {
+		heading += ", in " + undone.Root
+	}
+	if undone.Changes <= 1 && undone.What != "" {
+		heading += ": " + shortened(undone.What)
+	}
+	return heading
 }
 
 func writeString(to io.Writer, text string) error {
@@ -235,9 +255,9 @@ func writeString(to io.Writer, text string) error {
 	return err
 }
 
-func printLeft(to io.Writer, verb string, left []history.Left) {
+func printLeft(to io.Writer, verb, root string, left []history.Left) {
 	for _, each := range left {
-		fmt.Fprintf(to, "%s %s: %s\n", verb, charset.Printable(each.Path), each.Reason)
+		fmt.Fprintf(to, "%s %s: %s\n", verb, charset.Printable(history.RelativeName(root, each.Path)), each.Reason)
 	}
 }
 
@@ -258,7 +278,7 @@ func purgeCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				fmt.Printf("Purged %s from %d changes\n", charset.Printable(path), purged.Changes)
+				fmt.Printf("Purged %s from %s\n", charset.Printable(path), counted(purged.Changes, "change"))
 			}
 			return nil
 		},

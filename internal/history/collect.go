@@ -167,9 +167,9 @@ func (h *History) sweep(room int64, purge func(*Change) (stays bool)) error {
 	}
 	err = h.blobs.Sweep(func(sum blob.Sum) blob.Verdict { return m.verdicts[sum] }, purge != nil)
 	h.generation.Add(1)
-	// An index may have named content that only a dropped change kept.
+	// An index may have named content that only a dropped change kept. Once it is saved, it keeps that itself.
 	trees := h.openTrees(func(*tree) bool { return true })
-	h.background(func() { <-catchUpAll(trees, nil, nil) })
+	h.background(func() { <-catchUpAll(trees, (*tree).save, nil) })
 	return err
 }
 

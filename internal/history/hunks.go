@@ -17,10 +17,7 @@ import (
 func (c *Change) isMadeUp() bool { return c.seq == 0 }
 
 func madeUp(latest Summary, entries []Entry, undoes []reference) *Selection {
-	p := part{change: &Change{Entries: entries, Undoes: undoes, status: done}}
-	for i := range entries {
-		p.places = append(p.places, i)
-	}
+	p := part{change: &Change{Entries: entries, Undoes: undoes, status: done}, places: allPlaces(entries)}
 	return &Selection{Latest: latest, parts: []part{p}}
 }
 

@@ -59,14 +59,14 @@ func (h *History) Purge(ctx context.Context, path string) (Purged, error) {
 }
 
 // blank empties the entries at or below a path. They keep their places, by which undos name the others.
-func (c *Change) blank(path string) (any bool) {
+func (c *Change) blank(path string) (found bool) {
 	for i := range c.Entries {
 		if e := &c.Entries[i]; e.Path != "" && within(path, e.Path) {
 			*e = Entry{}
-			any = true
+			found = true
 		}
 	}
-	return any
+	return found
 }
 
 func diskUsage(dir string) (size int64) {

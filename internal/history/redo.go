@@ -13,16 +13,27 @@ func (h *History) SelectRedo(from *Selection, paths []string) (*Selection, error
 	if err != nil {
 		return nil, err
 	}
+	standing, err := h.standingPaths(from)
+	if err != nil {
+		return nil, err
+	}
 	named := map[string]bool{}
 	for _, path := range paths {
 		named[path] = true
 	}
 	wanted := func(path string) bool { return paths == nil || named[path] }
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !wanted(e.Path) })
+	var places []int
 	for i := range entries {
 		e := &entries[i]
 		e.Before, e.After = e.After, e.Before
+		if wanted(e.Path) {
+			places = append(places, i)
+		}
 	}
+	for _, place := range withFolders(entries, places, func(place int) bool { return standing[entries[place].Path] }) {
+		named[entries[place].Path] = true
+	}
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !wanted(e.Path) })
 	undoes, err := h.revive(from, wanted, false)
 	return madeUp(from.Latest, entries, undoes), err
 }

@@ -33,7 +33,7 @@ type Query struct {
 	// Since, unless it is zero, selects all changes from then on.
 	Since time.Time
 
-	// By selects all changes of the agents with this name or client.
+	// By selects all changes of the agents with this name or client, but for the likely ones.
 	By string
 
 	// Paths leave out what is not at or below them. Alone, they select the latest
@@ -151,7 +151,7 @@ func errUndoneAlready(id string) error {
 func (v *view) matches(q *Query, c *Change) bool {
 	isUndo := c.Action == ActionUndo
 	switch {
-	case c.Likely && (q.ID != "" || q.Own):
+	case c.Likely && (q.ID != "" || q.By != "" || q.Own): // it may be a person's work beside a server
 		return false
 	case q.ID != "":
 		return c.Turn == q.ID && !isUndo
@@ -184,17 +184,22 @@ func (v *view) partOf(q *Query, c *Change) (p part, undone bool) {
 	if len(roots) == 0 && q.ID == "" && !q.Own && c.Project != q.Project && !q.wantsLatest() {
 		roots = []string{q.Project}
 	}
+	passesOverUndone := !q.wantsAll() && (q.ID == "" || !q.Undone)
+	isGone := func(place int) bool { return passesOverUndone && v.isUndone(c.seq, place, c.Entries[place].Path) }
 	for i := range c.Entries {
 		path := c.Entries[i].Path
 		switch {
 		case path == "":
 		case len(roots) > 0 && !withinAny(roots, path):
 			p.whole = false
-		case !q.wantsAll() && (q.ID == "" || !q.Undone) && v.isUndone(c.seq, i, path):
+		case isGone(i):
 			undone = true
 		default:
 			p.places = append(p.places, i)
 		}
+	}
+	if len(q.Paths) > 0 && len(p.places) > 0 {
+		p.places = withFolders(c.Entries, p.places, isGone)
 	}
 	return p, undone
 }

@@ -77,13 +77,8 @@ func (h *History) Unfinished() (*Change, error) {
 // Remaining returns the entries of an unfinished undo that are still to be made,
 // from the disk as it is. It leaves out a path that somebody has changed since.
 func (r *Recorder) Remaining(ctx context.Context, entries []Entry) ([]Entry, error) {
-	c := &Change{Entries: entries}
-	whole := part{change: c}
-	for i := range c.Entries {
-		whole.places = append(whole.places, i)
-	}
-	p := &planner{rewind: r.history.newRewind(&Selection{parts: []part{whole}}), recorder: r, ctx: ctx}
-	for _, e := range c.Entries {
+	p := &planner{rewind: r.history.newRewind(madeUp(Summary{}, entries, nil)), recorder: r, ctx: ctx}
+	for _, e := range entries {
 		if e.Before.Held() {
 			p.places[e.Path].now = e.Before // so that its content is read
 		}
@@ -91,7 +86,7 @@ func (r *Recorder) Remaining(ctx context.Context, entries []Entry) ([]Entry, err
 	if err := p.readDisk(); err != nil {
 		return nil, err
 	}
-	for _, e := range c.Entries {
+	for _, e := range entries {
 		at := p.places[e.Path]
 		texts, err := p.history.texts(at.now, e.Before, e.After)
 		if err != nil {

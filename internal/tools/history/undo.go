@@ -58,6 +58,12 @@ type Undone struct {
 	Path    string `json:"path"`
 	Changes int    `json:"changes,omitempty"`
 
+	// By and What describe that change to a person, and Root is the folder that the body's
+	// paths are relative to. An agent knows all three.
+	By   string `json:"by,omitempty"`
+	What string `json:"what,omitempty"`
+	Root string `json:"root,omitempty"`
+
 	Restored  int               `json:"restored"`
 	Left      []history.Left    `json:"left,omitempty"`
 	MoreLeft  int               `json:"more_left,omitempty"`
@@ -158,7 +164,7 @@ func describe(s *history.Selection) string {
 // preview is for a person who is asked to allow an undo.
 func (t *Toolset) preview(ctx context.Context, c *tool.Caller, u undoing) string {
 	latest := u.request.Selection.Latest
-	heading := fmt.Sprintf("Undo the %s of %s, made %s.\n", latest.Action, latest.Path, latest.Time.Local().Format(time.DateTime))
+	heading := fmt.Sprintf("Undo the change to %s by %s, made %s.\n", latest.Path, latest.By, latest.Time.Local().Format(time.DateTime))
 	u.request.DryRun = true
 	plan, _, err := t.Editor.Undo(ctx, u.request)
 	if err != nil {
@@ -184,11 +190,15 @@ func (t *Toolset) run(ctx context.Context, c *tool.Caller, u *undoing) (*Undone,
 	if count := selection.Changes(); count > 1 {
 		result.Changes = count
 	}
-	limit := tool.DefaultLimit
-	if c.Via == tool.ViaCLI || c.Via == tool.ViaPage {
-		limit = tool.MaxLimit
-	}
 	options := t.patchOptions(c, selection, u.targets)
+	limit := tool.DefaultLimit
+	isForPerson := c.Via == tool.ViaCLI || c.Via == tool.ViaPage
+	if isForPerson {
+		limit = tool.MaxLimit
+		result.By = selection.Latest.By
+		result.What = selection.Latest.What
+		result.Root = options.Root
+	}
 	if u.request.DryRun {
 		patch, err := t.render(ctx, plan.Entries, options, limit)
 		result.Body = patch.Body
@@ -196,7 +206,7 @@ func (t *Toolset) run(ctx context.Context, c *tool.Caller, u *undoing) (*Undone,
 		return result, err
 	}
 	// An agent knows the one path that it asked about.
-	if limit == tool.MaxLimit || !slices.Equal(made.Paths, []string{result.Path}) {
+	if isForPerson || !slices.Equal(made.Paths, []string{result.Path}) {
 		result.Body, result.Truncated = listRestored(plan, options.Root, limit)
 	}
 	return result, nil

@@ -597,7 +597,7 @@ export interface Tools {
     output: WorktreesAdded;
   };
   worktree_diff: {
-    input: { name: string; stat?: boolean; limit?: number } & { host?: string };
+    input: { name: string; stat?: boolean; limit?: number; binary?: boolean } & { host?: string };
     output: WorktreesDifference;
   };
   worktree_list: {
@@ -1204,6 +1204,9 @@ export interface HistoryUndone {
   action: string;
   path: string;
   changes?: number;
+  by?: string;
+  what?: string;
+  root?: string;
   restored: number;
   left?: Array<HistoryLeft>;
   more_left?: number;
