@@ -264,6 +264,37 @@ func TestRemoveEndsProcessesAndLosesNoWork(t *testing.T) {
 	r.wantRefused([]string{"inner/"}, "worktree", "remove", "nested", "--force")
 }
 
+func TestRemoveLosesNothingThatGitOverlooks(t *testing.T) {
+	r := newRepository(t, nil)
+	r.Config("[history]\nexclude = [\".env\", \"data.local\", \"dist\"]\n")
+	r.sh(`echo dist >> .gitignore; echo KEY=1 > .env; git init -q ../lib; echo '*.local' > ../lib/.gitignore
+		git -C ../lib add .; git -C ../lib commit -qm lib
+		git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qam lib`)
+	w := r.add("w")
+	w.sh("mkdir data.local dist; echo results > data.local/a.csv; echo built > dist/a.js")
+	r.wantRefused([]string{"history excludes data.local/a.csv."}, "worktree", "remove", "w")
+	r.wantRefused([]string{"history excludes data.local/a.csv."}, "worktree", "remove", "w", "--force")
+	w.sh("rm -r data.local; git clone -q " + r.Path("../lib") + " clone.local; git -C clone.local commit -q --allow-empty -m mine")
+	r.wantRefused([]string{"clone.local has commits"}, "worktree", "remove", "w")
+
+	w.sh("rm -rf clone.local; echo one > lib/notes.local; git update-index --skip-worktree a.txt; echo two > a.txt")
+	_, id, _ := strings.Cut(r.MustCLI("worktree", "remove", "w"), "deskrig undo ")
+	if doctor := r.CLI("doctor").Stdout; strings.Contains(doctor, w.Dir) {
+		t.Errorf("history still observes it:\n%s", doctor)
+	}
+	r.MustCLI("undo", strings.Fields(id)[0])
+	w.wantSh("cat lib/notes.local a.txt; ls", "one\ntwo\na.txt\nlib\n")
+}
+
+func TestGitAppliesAWorktreesDiff(t *testing.T) {
+	r := newRepository(t, nil)
+	w := r.add("w")
+	w.sh(`git mv a.txt '名 字.txt'; printf 'one\r\n' >> b.txt; printf '\0\1' > logo.png`)
+	wantIn(t, r.MustCLI("worktree", "diff", "w", "--stat"), "a.txt => 名 字.txt", "binary")
+	patch := r.Write("../work.patch", r.MustCLI("worktree", "diff", "w"))
+	r.sh("git apply " + patch + "; diff -r -x .git . " + w.Dir)
+}
+
 func TestASubmodulesCommitsOutliveTheWorktree(t *testing.T) {
 	r := newRepository(t, nil)
 	r.sh(`git init -q ../lib && git -C ../lib commit -q --allow-empty -m lib

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/tool"
 	"github.com/deskrig/deskrig/internal/tools/worktrees"
@@ -137,30 +138,48 @@ func worktreeDiffCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWorktree,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			const most = 32 << 20
-			diff, err := worktrees.Diff.Call(cmd.Context(), a.tools(),
-				worktrees.DiffInput{Name: worktreeName(args[0]), Stat: stat, Limit: most})
-			if err != nil {
+			in := worktrees.DiffInput{Name: worktreeName(args[0]), Stat: stat, Limit: most, Binary: !printsToTerminal()}
+			diff, err := worktrees.Diff.Call(cmd.Context(), a.tools(), in)
+			switch {
+			case err != nil:
 				return printableError(err)
+			case stat:
+				return printWorktreeStat(diff)
 			}
-			if stat {
-				var rows [][]string
-				for _, file := range diff.Files {
-					rows = append(rows, []string{file.Path, fmt.Sprintf("+%d -%d", file.Added, file.Removed)})
-				}
-				return printTable(rows...)
-			}
-			if term.IsTerminal(int(os.Stdout.Fd())) && diff.Body != "" {
-				diff.Body = printable(diff.Body) + "\n"
-			}
-			fmt.Print(diff.Body)
-			if diff.Truncated {
-				return fault.New(fault.TooLarge, "The patch is over 32 MiB, and was cut. Use --stat, or git diff in the worktree.")
-			}
-			return nil
+			return printWorktreePatch(diff)
 		},
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "only the files, with their counts of lines")
 	return cmd
+}
+
+func printWorktreeStat(diff *worktrees.Difference) error {
+	var rows [][]string
+	for _, file := range diff.Files {
+		name := file.Path
+		if file.From != "" {
+			name = file.From + " => " + name
+		}
+		lines := fmt.Sprintf("+%d -%d", file.Added, file.Removed)
+		if file.Binary {
+			lines = "binary"
+		}
+		rows = append(rows, []string{name, lines})
+	}
+	return printTable(rows...)
+}
+
+func printWorktreePatch(diff *worktrees.Difference) error {
+	err := printPatch(func(to io.Writer) error { return writeString(to, diff.Body) })
+	for _, file := range diff.Files {
+		if file.Hidden {
+			fmt.Fprintf(os.Stderr, "not shown: %s: it may hold secrets\n", charset.Printable(file.Path))
+		}
+	}
+	if diff.Truncated {
+		return fault.New(fault.TooLarge, "The patch is over 32 MiB, and was cut. Use --stat, or git diff in the worktree.")
+	}
+	return err
 }
 
 func worktreeMergeCommand(a *app) *cobra.Command {

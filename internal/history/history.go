@@ -187,6 +187,21 @@ func (h *History) background(work func()) bool {
 // goes on in the background.
 func (h *History) Observe(root string) { h.open(root) }
 
+// Drop stops observing a project that is about to be removed. Its changes stay, but a
+// new one in its place begins afresh.
+func (h *History) Drop(ctx context.Context, root string) error {
+	for _, t := range h.openTrees(func(t *tree) bool { return t.root == root }) {
+		t.stop()
+		if err := h.await(ctx, t.stopped, []*tree{t}); err != nil {
+			return err
+		}
+	}
+	if err := os.Remove(h.indexPath(root)); !IsAbsent(err) {
+		return err
+	}
+	return nil
+}
+
 // CatchUp records all that has changed in the projects at, above or below some
 // paths. It starts on none that history has never seen.
 func (h *History) CatchUp(ctx context.Context, paths ...string) error {

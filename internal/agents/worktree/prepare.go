@@ -109,7 +109,6 @@ func (a *Addition) includedFiles(ctx context.Context, w Worktree) (files []strin
 	if _, err := patterns.WriteString(a.caller.Files.Text(source, includeName)); err != nil {
 		return nil, err
 	}
-	const pathsAtOnce = 200
 	for paths := range slices.Chunk(candidates, pathsAtOnce) {
 		args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-from=" + patterns.Name(), "--"}
 		found, err := a.repository.git.list(ctx, append(args, paths...)...)

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/realpath"
-	"github.com/deskrig/deskrig/internal/services/projectfile"
 )
 
 // Removed tells where the work of a removed worktree is, if it had any.
@@ -111,20 +109,6 @@ func (r *Repository) Remove(ctx context.Context, name string, force bool, erase 
 		removed.Branch = ""
 	}
 	return removed, r.unregister(context.WithoutCancel(ctx), w, deletesBranch)
-}
-
-// onlyHere returns the files and folders that git does not track, and that are not plain
-// copies of the main checkout's.
-func (r *Repository) onlyHere(ctx context.Context, w Worktree) (paths []string, err error) {
-	names, err := r.git.in(w.Path).list(ctx, "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
-	for _, name := range names {
-		var files projectfile.Reader
-		content := files.ForProgram(w.Path, name)
-		if len(content) == 0 || !bytes.Equal(content, files.ForProgram(r.Home, name)) {
-			paths = append(paths, filepath.Join(w.Path, name))
-		}
-	}
-	return paths, err
 }
 
 func (r *Repository) keep(ctx context.Context, w Worktree, work Work) (ref string, err error) {

@@ -229,9 +229,13 @@ func (r *Repository) DiffOf(ctx context.Context, w Worktree) (diff Diff, err err
 }
 
 // Patch returns a diff's text, without the files that are marked as hidden. If it is
-// over the limit, it ends after the last file that fits.
-func (r *Repository) Patch(ctx context.Context, diff Diff, limit int) (patch string, truncated bool, err error) {
-	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "-M", "--patch", diff.from, diff.to, "--"}
+// over the limit, it ends after the last file that fits. With binary, it has such files' content.
+func (r *Repository) Patch(ctx context.Context, diff Diff, limit int, binary bool) (patch string, truncated bool, err error) {
+	format := "--patch"
+	if binary {
+		format = "--binary"
+	}
+	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "-M", format, diff.from, diff.to, "--"}
 	for _, change := range diff.Files {
 		if change.Hidden {
 			args = append(args, ":(exclude,literal)"+change.Path, ":(exclude,literal)"+cmp.Or(change.From, change.Path))

@@ -121,7 +121,7 @@ func (t *Toolset) remove() tool.Tool {
 			}
 			var err error
 			result.Removed, err = in.repository.Remove(ctx, path, in.Force, func(precious []string) (err error) {
-				result.Content, err = t.eraseOnRecord(ctx, c, path, precious)
+				result.Content, err = t.eraseOnRecord(ctx, c, in, precious)
 				return err
 			})
 			if err == nil {

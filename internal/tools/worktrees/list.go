@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/deskrig/deskrig/internal/agents/worktree"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/services/proc"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -104,6 +105,9 @@ type DiffInput struct {
 	Name  string `json:"name" required:"true"`
 	Stat  bool   `json:"stat" desc:"Only the files and their counts"`
 	Limit int    `json:"limit" min:"1" max:"33554432" desc:"Most bytes of the patch (1 MiB)"`
+
+	// Binary has the patch carry the content of binary files.
+	Binary bool `json:"binary"`
 }
 
 // Difference is the result of worktree_diff. Its body is the patch.
@@ -130,13 +134,13 @@ func (t *Toolset) diff() tool.Tool {
 			guarded := t.Stacks.Guarded(c)
 			// A client's rules name paths in its own checkout.
 			isGuarded := func(name string) bool {
-				return guarded(filepath.Join(w.Path, name)) || guarded(filepath.Join(c.Project, name))
+				return secret.IsFile(name) || guarded(filepath.Join(w.Path, name)) || guarded(filepath.Join(c.Project, name))
 			}
 			for i, file := range diff.Files {
 				diff.Files[i].Hidden = !c.Person && (isGuarded(file.Path) || isGuarded(cmp.Or(file.From, file.Path)))
 			}
 			result := &Difference{Diff: diff}
-			result.Body, result.Truncated, err = repository.Patch(ctx, diff, cmp.Or(in.Limit, tool.MaxLimit))
+			result.Body, result.Truncated, err = repository.Patch(ctx, diff, cmp.Or(in.Limit, tool.MaxLimit), in.Binary)
 			return result, err
 		},
 	})
