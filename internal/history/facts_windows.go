@@ -80,11 +80,17 @@ func withTimeOfChange(path string, info fs.FileInfo) fs.FileInfo {
 	return info
 }
 
-// namedFolder holds no handle, which would keep others from renaming or removing the folder.
-type namedFolder string
+// scannedFolder holds no handle, which would keep others from renaming or removing the folder.
+type scannedFolder string
 
-func openFolder(dir string) (namedFolder, error) { return namedFolder(dir), nil }
+func openFolder(dir string) (scannedFolder, error) { return scannedFolder(dir), nil }
 
-func (dir namedFolder) Lstat(name string) (fs.FileInfo, error) { return lstat(join(string(dir), name)) }
+func (scannedFolder) close() {}
 
-func (namedFolder) Close() {}
+func (dir scannedFolder) isStill(it *item) bool {
+	if it.changed == 0 {
+		return false
+	}
+	info, err := lstat(join(string(dir), it.name))
+	return err == nil && it.isStill(info)
+}

@@ -69,13 +69,17 @@ func StateOf(info fs.FileInfo) State {
 	default:
 		return State{}
 	}
-	var identity [24]byte
-	binary.LittleEndian.PutUint64(identity[0:], uint64(info.Size()))
-	binary.LittleEndian.PutUint64(identity[8:], uint64(info.ModTime().UnixNano()))
-	binary.LittleEndian.PutUint64(identity[16:], facts.inode)
-	s.Version = (xxhash.Sum64(identity[:]) &^ inodeBits) | (facts.inode & inodeBits)
+	s.Version = versionOf(info.Size(), info.ModTime().UnixNano(), facts.inode)
 	s.Size = info.Size()
 	return s
+}
+
+func versionOf(size, modified int64, inode uint64) uint64 {
+	var identity [24]byte
+	binary.LittleEndian.PutUint64(identity[0:], uint64(size))
+	binary.LittleEndian.PutUint64(identity[8:], uint64(modified))
+	binary.LittleEndian.PutUint64(identity[16:], inode)
+	return (xxhash.Sum64(identity[:]) &^ inodeBits) | (inode & inodeBits)
 }
 
 // isFresh reports whether a file changed so lately that another write could still

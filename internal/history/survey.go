@@ -39,7 +39,7 @@ type survey struct {
 
 func (t *tree) newSurvey() *survey {
 	s := &survey{coverage: t.newCoverage(), limits: limitsOf(t.settings)}
-	s.workers.SetLimit(parallel.Workers() - 1)
+	s.workers.SetLimit(parallel.Workers())
 	return s
 }
 
@@ -60,13 +60,14 @@ func (s *survey) note(path string, before, after State) {
 	s.rulesChanged = s.rulesChanged || strings.HasSuffix(path, "ignore")
 }
 
-// all looks at the whole project.
+// all looks at the whole project. The top folder has a worker too: whoever only waits in
+// finish could not help with a large folder that is left.
 func (s *survey) all() {
 	info, err := lstat(s.root)
 	if IsAbsent(err) || (err == nil && !info.IsDir()) {
 		s.empty(s.top, s.root)
 	} else if err == nil {
-		s.folder(s.top, s.root, info)
+		s.descend(s.top, s.root, info)
 	}
 }
 
@@ -126,7 +127,7 @@ func (s *survey) folder(f *folder, dir string, info fs.FileInfo) {
 	if err != nil {
 		return
 	}
-	defer open.Close()
+	defer open.close()
 	facts := factsOf(info)
 	var listed map[string]bool
 	if facts.stamp() != f.changed {
@@ -137,14 +138,17 @@ func (s *survey) folder(f *folder, dir string, info fs.FileInfo) {
 		f.changed = facts.trustedStamp()
 	}
 	for i := range f.items {
-		info, err := open.Lstat(f.items[i].name)
-		if listed != nil && !listed[f.items[i].name] {
-			err = fs.ErrNotExist // where letter case is ignored, its new spelling has answered
-		}
-		if err == nil && f.items[i].isStill(info) {
+		it := &f.items[i]
+		isGone := listed != nil && !listed[it.name] // where letter case is ignored, its new spelling would answer
+		if !isGone && open.isStill(it) {
 			continue
 		}
-		f.items[i] = s.item(f, join(dir, f.items[i].name), f.items[i], info, err)
+		path := join(dir, it.name)
+		info, err := lstat(path)
+		if isGone {
+			err = fs.ErrNotExist
+		}
+		*it = s.item(f, path, *it, info, err)
 	}
 	f.items = slices.DeleteFunc(f.items, func(it item) bool { return it.state.Kind == Absent })
 }
