@@ -20,7 +20,7 @@ func auditCommand(a *app) *cobra.Command {
 	var in guard.QueryInput
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "audit [TEXT]",
+		Use:     "audit [TEXT | PATH]",
 		Short:   "List the commands, changes and refusals, the latest last",
 		Example: "  deskrig audit --since 1h --client claude\n  deskrig audit --outcome refused\n  deskrig audit package.json",
 		Args:    cobra.MaximumNArgs(1),

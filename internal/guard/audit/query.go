@@ -30,8 +30,10 @@ type Filter struct {
 	// Client is a client's name or an agent's.
 	Client, Tool, Outcome string
 
-	// Text is looked for in the whole line, in any letter case.
-	Text        string
+	// Text is looked for in the whole line, in any letter case. Path, if set, is how
+	// an entry would name the file that Text stands for, and will do in its place.
+	Text, Path string
+
 	Since       time.Time
 	Destructive bool
 
@@ -52,14 +54,29 @@ func (f *Filter) selects(e *Entry) bool {
 	return outcome && client && (f.Tool == "" || f.Tool == e.Tool) && (e.Destructive || !f.Destructive)
 }
 
+// textTest returns the test of a line for Text and Path.
+func (f *Filter) textTest() func(line []byte) bool {
+	if f.Text == "" {
+		return func([]byte) bool { return true }
+	}
+	asLogged := func(text string) []byte {
+		quoted, _ := jsontext.AppendQuote(nil, text)
+		return bytes.ToLower(quoted[1 : len(quoted)-1])
+	}
+	text, path := asLogged(f.Text), asLogged(f.Path)
+	return func(line []byte) bool {
+		line = bytes.ToLower(line)
+		return bytes.Contains(line, text) || (len(path) > 0 && bytes.Contains(line, path))
+	}
+}
+
 // Query returns the latest entries that the filter selects, newest first.
 func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 	days, err := l.days(logSuffix)
 	if err != nil {
 		return nil, err
 	}
-	quoted, _ := jsontext.AppendQuote(nil, f.Text)
-	text := bytes.ToLower(quoted[1 : len(quoted)-1])
+	mentions := f.textTest()
 	var before []byte
 	if f.Before != "" {
 		before = []byte(`"id":"` + f.Before + `"`)
@@ -76,7 +93,7 @@ func (l *Log) Query(ctx context.Context, f Filter, limit int) ([]Entry, error) {
 				}
 				continue
 			}
-			if len(text) > 0 && !bytes.Contains(bytes.ToLower(line), text) {
+			if !mentions(line) {
 				continue
 			}
 			var e Entry

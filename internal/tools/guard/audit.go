@@ -3,9 +3,12 @@ package guard
 import (
 	"cmp"
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/age"
+	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -33,17 +36,27 @@ func auditQuery(log *audit.Log) tool.Tool {
 		Description: "List recorded commands, changes and refusals, newest first.",
 		ReadOnly:    true,
 		Effects:     tool.PersonOnly[QueryInput],
-		Run: func(ctx context.Context, _ *tool.Caller, in *QueryInput) (*Entries, error) {
+		Run: func(ctx context.Context, c *tool.Caller, in *QueryInput) (*Entries, error) {
 			since, err := age.Parse(in.Since, time.Now())
 			if err != nil {
 				return nil, err
 			}
 			filter := audit.Filter{Client: in.Client, Tool: in.Tool, Outcome: in.Outcome, Text: in.Text, Since: since, Destructive: in.Destructive}
 			filter.Before = in.Before
+			filter.Path = inProject(c, in.Text)
 			entries, err := log.Query(ctx, filter, cmp.Or(in.Limit, 100))
 			return &Entries{entries}, err
 		},
 	})
+}
+
+// inProject returns a path such as ../notes.md as the log has it, or "" if it is not below the caller's project.
+func inProject(c *tool.Caller, text string) string {
+	real, _ := realpath.Entry(c.Abs(text))
+	if relative, isBelow := strings.CutPrefix(real, c.Project+string(filepath.Separator)); isBelow {
+		return relative
+	}
+	return ""
 }
 
 // StatsInput is the arguments of audit_stats.
