@@ -286,6 +286,18 @@ func TestRemoveLosesNothingThatGitOverlooks(t *testing.T) {
 	w.wantSh("cat lib/notes.local a.txt; ls", "one\ntwo\na.txt\nlib\n")
 }
 
+func TestAnEnvFileThatGitDoesNotIgnoreIsNeverMerged(t *testing.T) {
+	r := newRepository(t, map[string]string{".gitignore": ""})
+	r.Write(".env", "PORT=1\n")
+	w := r.add("w")
+	w.sh("echo PORT=2 > .env; echo work > a.txt")
+	r.MustCLI("worktree", "merge", "w")
+	r.wantSh("git status --short; cat .env a.txt", "?? .env\nPORT=1\nwork\n")
+	_, id, _ := strings.Cut(r.MustCLI("worktree", "remove", "w"), "deskrig undo ")
+	r.MustCLI("undo", strings.Fields(id)[0])
+	w.wantSh("cat .env", "PORT=2\n")
+}
+
 func TestGitAppliesAWorktreesDiff(t *testing.T) {
 	r := newRepository(t, nil)
 	w := r.add("w")

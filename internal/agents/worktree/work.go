@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/services/projectfile"
 )
 
@@ -114,7 +115,8 @@ func (r *Repository) untracked(ctx context.Context, w Worktree) ([]string, error
 	paths, err := r.git.in(w.Path).list(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, installed...)...)
 	copied := w.record().Copied
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return copied[path] != "" && copied[path] == digestOf(filepath.Join(w.Path, path))
+		// A .env that the main checkout keeps out of git stays out, also once it is edited.
+		return copied[path] != "" && (secret.IsFile(path) || copied[path] == digestOf(filepath.Join(w.Path, path)))
 	}), err
 }
 
