@@ -156,12 +156,15 @@ func TestDoctorShowsCoverageAndPurgeRemovesContent(t *testing.T) {
 	leaked := rand.Text() + rand.Text()
 	p.Write("leak.txt", leaked)
 	id := run(agent, "rm leak.txt notes.txt").Str("undo_id")
-	wantIn(t, p.CLI("doctor").Stdout, p.Dir+" (", "holds 13 files", "Not big.bin: it is too large")
+	wantIn(t, p.CLI("doctor").Stdout, p.Dir+" (", "holds 13 files", "Not held: big.bin (it is too large")
 	stored := func() bool { return strings.Contains(fmt.Sprint(treeOf(t, filepath.Join(p.State, "history"))), leaked) }
 	if !stored() {
 		t.Fatal("the text is not in the store")
 	}
-	wantIn(t, p.MustCLI("history", "purge", "leak.txt"), "from 2 changes")
+	if out := p.MustCLI("history", "purge", "leak.txt"); out != "Purged leak.txt from 2 changes\n" {
+		t.Errorf("it printed %q", out)
+	}
+	wantIn(t, p.MustCLI("history", "purge", ".env"), "copies it again")
 	if stored() {
 		t.Error("the text is still in the store")
 	}

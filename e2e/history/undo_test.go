@@ -251,7 +251,9 @@ func TestTheAuditLogFindsADeletionByItsPath(t *testing.T) {
 	p := newProject(t, "")
 	agent := p.Agent()
 	id := run(agent, "rm *.txt").Str("undo_id")
-	wantIn(t, p.MustCLI("audit", "draft.txt"), id, "rm *.txt")
+	for _, path := range []string{"draft.txt", "./draft.txt", "src/../draft.txt", p.Path("draft.txt")} {
+		wantIn(t, p.MustCLI("audit", path), id, "rm *.txt")
+	}
 
 	p.Write("../job.sh", "read line; rm src/a.go; exit 3")
 	started := agent.Call("session_create", args{"command": "sh ../job.sh"}).WantOK()

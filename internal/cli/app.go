@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/clipperhouse/displaywidth"
 
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -71,14 +73,26 @@ func printJSON(value any) error {
 
 // printTable prints aligned rows.
 func printTable(rows ...[]string) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	const gap = 2
 	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
+	clean := func(cell string) string { return oneLine.Replace(printable(cell)) }
+	// text/tabwriter would count a Chinese character as one column.
+	widths := map[int]int{}
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = oneLine.Replace(printable(cell))
+		for i := range len(row) - 1 {
+			widths[i] = max(widths[i], displaywidth.String(clean(row[i])))
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	out := bufio.NewWriter(os.Stdout)
+	for _, row := range rows {
+		for i, cell := range row {
+			cell = clean(cell)
+			if i < len(row)-1 {
+				cell += strings.Repeat(" ", widths[i]+gap-displaywidth.String(cell))
+			}
+			fmt.Fprint(out, cell)
+		}
+		fmt.Fprintln(out)
+	}
+	return out.Flush()
 }

@@ -45,6 +45,10 @@ func diffCommand(a *app) *cobra.Command {
 					Patch string `json:"patch,omitempty"`
 				}{diffed, diffed.Body})
 			}
+			if diffed.Stream == nil && len(diffed.Files)+len(diffed.Left) == 0 {
+				fmt.Fprintln(os.Stderr, "There is nothing to show. `deskrig undo --list` lists this project's changes.")
+				return nil
+			}
 			defer printLeft(os.Stderr, "not shown:", diffed.Root, diffed.Left)
 			if diffed.Stream == nil {
 				return printStat(diffed)

@@ -160,11 +160,11 @@ func shortened(text string) string {
 func namePaths(c history.Summary, here string) string {
 	const named = 3
 	if len(c.Paths) <= 1 {
-		return nearby(here, c.Path)
+		return nearby(here, c.Project, c.Path)
 	}
 	var names []string
 	for _, path := range c.Paths[:min(named, len(c.Paths))] {
-		names = append(names, nearby(here, path))
+		names = append(names, nearby(here, c.Project, path))
 	}
 	if len(c.Paths) > named {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(c.Paths)-named)
@@ -172,9 +172,13 @@ func namePaths(c history.Summary, here string) string {
 	return strings.Join(names, ", ")
 }
 
-// nearby shortens a path below the working folder.
-func nearby(here, path string) string {
-	if filepath.IsAbs(here) && path != here && realpath.Within(here, path) {
+// nearby shortens a path that is below the working folder, or in one project with it.
+func nearby(here, project, path string) string {
+	top := here
+	if project != "" && realpath.Within(project, here) {
+		top = project
+	}
+	if filepath.IsAbs(top) && path != top && realpath.Within(top, path) {
 		return history.RelativeName(here, path)
 	}
 	return path
@@ -279,6 +283,9 @@ func purgeCommand(a *app) *cobra.Command {
 					return err
 				}
 				fmt.Printf("Purged %s from %s\n", charset.Printable(path), counted(purged.Changes, "change"))
+				if purged.CopiedAgain {
+					fmt.Println("It is still there, so history copies it again. Delete it, or add it to exclude under [history], and purge again.")
+				}
 			}
 			return nil
 		},

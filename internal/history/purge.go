@@ -13,6 +13,9 @@ import (
 type Purged struct {
 	Changes int   `json:"changes"`
 	Bytes   int64 `json:"bytes"`
+
+	// CopiedAgain says that the path is still there, and is covered.
+	CopiedAgain bool `json:"copied_again,omitempty"`
 }
 
 // Purge removes all that history has of a path and of what is below it. A project
@@ -26,6 +29,7 @@ func (h *History) Purge(ctx context.Context, path string) (Purged, error) {
 	if err := h.await(ctx, catchUpAll(others, (*tree).save, nil), others); err != nil {
 		return Purged{}, err
 	}
+	copiedAgain := false
 	for _, t := range h.openTrees(func(t *tree) bool { return t.overlaps(path) }) {
 		t.stop()
 		if err := h.await(ctx, t.stopped, []*tree{t}); err != nil {
@@ -33,6 +37,7 @@ func (h *History) Purge(ctx context.Context, path string) (Purged, error) {
 		}
 		if t.contains(path) {
 			defer h.open(t.root)
+			copiedAgain = copiedAgain || t.holds(path)
 		}
 	}
 	h.sweeps.mu.Lock()
@@ -55,7 +60,16 @@ func (h *History) Purge(ctx context.Context, path string) (Purged, error) {
 	})
 	older, olderErr := h.older.Purge(func(stepPath string) bool { return within(path, stepPath) || within(stepPath, path) })
 	h.Notify()
-	return Purged{Changes: len(touched) + older, Bytes: max(0, before-diskUsage(h.Path()))}, errors.Join(err, olderErr)
+	freed := max(0, before-diskUsage(h.Path()))
+	return Purged{Changes: len(touched) + older, Bytes: freed, CopiedAgain: copiedAgain}, errors.Join(err, olderErr)
+}
+
+// holds reports whether the index has a file's content, or looks into a folder.
+func (t *tree) holds(path string) bool {
+	_ = t.mu.Lock(context.Background())
+	defer t.mu.Unlock()
+	it, covered := t.lookUp(t.spelled(path))
+	return covered && (it.state.Held() || it.inside != nil)
 }
 
 // blank empties the entries at or below a path. They keep their places, by which undos name the others.

@@ -33,6 +33,7 @@ func (t *Toolset) purge() tool.Tool {
 				}
 				total.Changes += purged.Changes
 				total.Bytes += purged.Bytes
+				total.CopiedAgain = total.CopiedAgain || purged.CopiedAgain
 			}
 			return &total, nil
 		},
@@ -71,7 +72,7 @@ func coverage(p history.ProjectReport) doctor.Finding {
 		if gap.Count > len(gap.First) {
 			names += fmt.Sprintf(" and %d more", gap.Count-len(gap.First))
 		}
-		finding.Detail += fmt.Sprintf(" Not %s: %s.", names, gap.Reason)
+		finding.Detail += fmt.Sprintf(" Not held: %s (%s).", names, gap.Reason)
 		if !gap.Expected {
 			finding.Status = doctor.Warn
 			finding.Fix = "Raise the limit under [history] in config.toml, or add what needs no history to its exclude."
@@ -83,6 +84,9 @@ func coverage(p history.ProjectReport) doctor.Finding {
 func size(bytes int64) string {
 	if bytes < 1<<20 {
 		return fmt.Sprintf("%d KiB", (bytes+1023)>>10)
+	}
+	if bytes >= 1<<30 {
+		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 	}
 	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 }

@@ -1180,6 +1180,7 @@ export interface HistoryLeft {
 export interface HistoryPurged {
   changes: number;
   bytes: number;
+  copied_again?: boolean;
 }
 
 export interface HistorySummary {
