@@ -277,3 +277,30 @@ func TestAFilesUndoTakesItsFoldersAlong(t *testing.T) {
 		t.Errorf("the change is %s", state)
 	}
 }
+
+func TestUndoSaysThatARepositoryDidNotComeBack(t *testing.T) {
+	watchedAndScanned(t, func(t *testing.T, config string) {
+		p := newProject(t, config)
+		p.sh("git init -q inner; echo a > inner/a")
+		id := run(p.Agent(), "rm -rf inner").Str("undo_id")
+		wantIn(t, p.MustCLI("undo", id), "restored inner/a", "left     inner/.git: history leaves out git's own files")
+	})
+}
+
+func TestUndoFromASubfolderOfAProjectWithoutGit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "")
+	p.sh("rm -rf .git")
+	before := p.tree()
+	agent := p.Agent()
+	run(agent, "rm notes.txt")
+	run(agent, "rm draft.txt src/a.go")
+	moved := *p.Rig
+	moved.Dir = p.Path("src")
+	below := project{&moved}
+	wantIn(t, below.MustCLI("undo", "--list"), "../draft.txt, a.go")
+	wantIn(t, below.MustCLI("diff", "--stat", "--since", "1h"), "3 files changed")
+	wantIn(t, below.MustCLI("undo"), ", in "+p.Dir, "restored src/a.go")
+	below.undo()
+	p.want(before, "after two undos")
+}

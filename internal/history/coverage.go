@@ -60,9 +60,9 @@ func IsGenerated(path string, isFolder bool) bool {
 	return isOutputFile(filepath.Base(path))
 }
 
-// isNeverSeen knows git's own files, and those through which Deskrig writes.
+// isNeverSeen knows the files through which Deskrig writes.
 func isNeverSeen(name string) bool {
-	return name == ".git" || (strings.HasPrefix(name, ".deskrig-") && strings.Contains(name, ".tmp"))
+	return strings.HasPrefix(name, ".deskrig-") && strings.Contains(name, ".tmp")
 }
 
 // isVolatile knows editors' swap files, which change with every few keys.
@@ -100,6 +100,8 @@ func (c coverage) isIgnored(parent *folder, path string, isFolder bool) bool {
 func (c coverage) gapOf(parent *folder, path string, s State) Gap {
 	name := filepath.Base(path)
 	switch {
+	case name == ".git":
+		return Repository
 	case c.excludes(path, s.Kind == Folder):
 		return Excluded
 	case parent.trackedOnly || isVolatile(name):
@@ -146,7 +148,7 @@ func countEntries(dir string, most int) int {
 	entries, _ := nofollow.ReadDir(dir)
 	count := len(entries)
 	for _, entry := range entries {
-		if count > most || !entry.Type.IsDir() || isNeverSeen(entry.Name) {
+		if count > most || !entry.Type.IsDir() || entry.Name == ".git" {
 			continue
 		}
 		if path := join(dir, entry.Name); !IsGenerated(path, true) {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/deskrig/deskrig/internal/base/project"
 	"github.com/deskrig/deskrig/internal/history/blob"
 )
 
@@ -44,16 +43,10 @@ func (t *tree) unheld(path string, most int) (found []Unheld) {
 	if t.contains(path) {
 		parent, _, name := t.nearest(path)
 		start = parent.get(name)
-		if name == ".git" {
-			start.state.Gap = Repository
-		}
 	}
 	visit := func(path string, it *item) {
 		if len(found) < most && it.state.Gap != NoGap && it.state.Gap != NotCopiedYet {
 			found = append(found, Unheld{path, it.state.Gap})
-		}
-		if len(found) < most && it.inside != nil && project.IsRepository(path) {
-			found = append(found, Unheld{join(path, ".git"), Repository})
 		}
 	}
 	visit(path, &start)
@@ -154,7 +147,7 @@ func (h *History) reportOn(root string, top *folder, state string) ProjectReport
 	})
 	report.Stored = stored.used
 	for gap := NoGap + 1; gap <= NoProject; gap++ {
-		if each := gaps[gap]; each.Count > 0 {
+		if each := gaps[gap]; each.Count > 0 && gap != Repository {
 			each.Reason = gap.String()
 			each.Expected = gap >= NotCopiedYet
 			report.Gaps = append(report.Gaps, each)

@@ -181,7 +181,7 @@ func (v *view) inScope(q *Query, c *Change) bool {
 func (v *view) partOf(q *Query, c *Change) (p part, undone bool) {
 	p = part{change: c, whole: len(q.Paths) == 0, undos: len(v.undos[c.seq])}
 	roots := q.Paths
-	if len(roots) == 0 && q.ID == "" && !q.Own && c.Project != q.Project && !q.wantsLatest() {
+	if len(roots) == 0 && q.ID == "" && !q.Own && !v.isMadeIn(q.Project, c) && !q.wantsLatest() {
 		roots = []string{q.Project}
 	}
 	passesOverUndone := !q.wantsAll() && (q.ID == "" || !q.Undone)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deskrig/deskrig/internal/base/gitdir"
+	"github.com/deskrig/deskrig/internal/base/project"
 )
 
 // view reads the journal, under its lock.
@@ -23,6 +24,9 @@ type view struct {
 
 	// worktrees says of a project whether it is a linked worktree.
 	worktrees map[string]bool
+
+	// parts says of two folders whether the second is only a part of the first.
+	parts map[[2]string]bool
 }
 
 func (h *History) view() (*view, error) {
@@ -32,7 +36,8 @@ func (h *History) view() (*view, error) {
 	}
 	return &view{
 		journal: h.journal, history: h, close: unlock,
-		undoPlaces: map[uint64]map[string]int{}, joined: map[uint64]uint64{}, worktrees: map[string]bool{},
+		undoPlaces: map[uint64]map[string]int{}, joined: map[uint64]uint64{},
+		worktrees: map[string]bool{}, parts: map[[2]string]bool{},
 	}, nil
 }
 
@@ -62,9 +67,22 @@ func (v *view) backward(since time.Time, first *uint64) iter.Seq2[int, record] {
 	}
 }
 
+// isMadeIn reports whether a change's project is the asker's. Without git nothing marks a
+// project's top, so a plain folder within a project counts as that project.
+func (v *view) isMadeIn(askers string, c *Change) bool {
+	if c.Project == askers || c.Project == "" || !within(c.Project, askers) {
+		return c.Project == askers
+	}
+	key := [2]string{c.Project, askers}
+	if _, known := v.parts[key]; !known {
+		v.parts[key] = !project.IsRepository(askers) && v.history.mayBeProject(c.Project)
+	}
+	return v.parts[key]
+}
+
 // belongsTo leaves out the work in a worktree that lies in the project's folder.
 func (v *view) belongsTo(project string, c *Change) bool {
-	if c.Project == project {
+	if v.isMadeIn(project, c) {
 		return true
 	}
 	if c.Project != "" && within(project, c.Project) && within(c.Project, c.scope) {
