@@ -232,7 +232,7 @@ func printUndone(undone *historytools.Undone, asJSON bool) error {
 		fmt.Fprintf(notes, "HEAD has moved from %.12s to %.12s, and stays there.\n", moved.From, moved.To)
 	}
 	if undone.UndoID != "" && undone.Restored > 0 {
-		fmt.Printf("To redo it: deskrig undo %s\n", undone.UndoID)
+		fmt.Printf("To have it back: deskrig undo %s\n", undone.UndoID)
 	}
 	return nil
 }

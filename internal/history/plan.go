@@ -356,7 +356,7 @@ func (p *planner) errConflict(s *Selection) error {
 	}
 	others := ""
 	if len(all) > 1 {
-		others = fmt.Sprintf(" So have %d more.", len(all)-1)
+		others = fmt.Sprintf(" That goes for %d paths in all.", len(all))
 	}
 	return fault.New(fault.Conflict, "%s has since been changed in the same place by %s.%s Nothing was put back. "+
 		"Undo that change first, or use `deskrig undo --force`, which can itself be undone.", all[0].path, who, others).
