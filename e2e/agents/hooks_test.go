@@ -132,10 +132,24 @@ func TestTheMountPointsOfCodexsSandboxAreNoChange(t *testing.T) {
 	wantFiles(r, map[string]string{".aws/config": "[default]\n", ".codex": ""})
 }
 
+func TestACommandAfterTheDaemonHasDiedIsStillRecorded(t *testing.T) {
+	t.Parallel()
+	r := e2e.NewRig(t)
+	r.Write("notes.txt", "keep\n")
+	hook(r, "beforeSubmitPrompt", e2e.Args{"prompt": "Tidy up"})
+	r.KillDaemon() // no keeper runs, so nothing else starts another
+	command := e2e.Args{"tool_name": "Shell", "tool_use_id": "1", "tool_input": e2e.Args{"command": "rm notes.txt"}}
+	hook(r, "preToolUse", command)
+	e2e.Must(t, os.Remove(r.Path("notes.txt")))
+	hook(r, "postToolUse", command)
+	r.MustCLI("undo", "--by", "cursor")
+	wantFiles(r, map[string]string{"notes.txt": "keep\n"})
+}
+
 func TestAHookNeverStandsInTheWay(t *testing.T) {
 	t.Parallel()
 	r := e2e.NewRig(t)
-	if answer := hook(r, "preToolUse", e2e.Args{"tool_name": "Shell", "tool_input": e2e.Args{"command": "true"}}); answer != "" {
+	if answer := hook(r, "preToolUse", e2e.Args{"tool_name": "Read"}); answer != "" {
 		t.Errorf("without a daemon, it answered %q", answer)
 	}
 

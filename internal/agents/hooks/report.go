@@ -248,5 +248,7 @@ func shorten(text string) string {
 }
 
 // Repeats reports whether the hook starts a daemon if there is none, and goes to
-// the next if its own dies. These come once a turn, and hearing one twice does no harm.
-func (r *Report) Repeats() bool { return r.Event == Started || r.BoundsTurn() }
+// the next if its own dies. The record needs these, and hearing one twice does no harm.
+func (r *Report) Repeats() bool {
+	return r.Event == Started || r.BoundsTurn() || (r.Event == ToolStarted && r.Changes())
+}

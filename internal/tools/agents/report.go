@@ -35,7 +35,7 @@ func (t *Toolset) report() tool.Tool {
 			if in.Event == hooks.Stopped || in.Event == hooks.Errored {
 				t.Dispatcher.AwaitStored(ctx, agent)
 			}
-			if in.Repeats() {
+			if in.Event == hooks.Started || in.BoundsTurn() {
 				t.Roster.Flush()
 			}
 			heard := &Heard{}
