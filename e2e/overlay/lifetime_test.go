@@ -230,10 +230,13 @@ func TestAnAgentStartedInThePersonsTerminalTakesItsTasks(t *testing.T) {
 	e2e.Eventually(t, "the agent is up", func() bool { return strings.Contains(d.MustCLI("ls"), "waiting_input") })
 
 	d.openBox()
-	d.x.Output("xdotool", "type", "hello")
+	d.x.Output("xdotool", "type", "RUN touch made.txt")
 	d.xdotool("key Return")
 	d.wantMood("done")
-	if tasks := d.MustCLI("tasks", "--json"); !strings.Contains(tasks, `from the person:\n\nhello`) {
+	if tasks := d.MustCLI("tasks", "--json"); !strings.Contains(tasks, `from the person:\n\nRUN touch`) {
 		t.Errorf("its reply is not in %s", tasks)
+	}
+	if patch := d.MustCLI("diff", "--by", "claude"); !strings.Contains(patch, "made.txt") {
+		t.Errorf("its change is not its own:\n%s", d.MustCLI("undo", "--list"))
 	}
 }
