@@ -179,21 +179,28 @@ func fillWithEntries(rig *e2e.Rig, folder string, entries int) {
 	}
 }
 
-func TestFileEntries(t *testing.T) {
+func TestEntriesInAPlan(t *testing.T) {
 	rig := e2e.NewRig(t)
-	fillWithEntries(rig, "top/a", 500_000)
-	fillWithEntries(rig, "top/b", 500_000)
-	plans, listings := tryOn(rig, "Files", "Entries in a delete plan: 500,000"), tryOn(rig, "Files", "Entries sorted by size or time: 1,000,000")
-	agent, bySize := plans.Agent(), e2e.Args{"path": "top", "depth": 3, "sort": "size"}
-	listings.at(func() { agent.Call("dir_list", bySize).WantField("total", 1_000_000) })
-	plans.at(func() {
-		plan := agent.Call("file_delete", e2e.Args{"path": "top/a"})
+	fillWithEntries(rig, "top", 500_000)
+	l := tryOn(rig, "Files", "Entries in a delete plan: 500,000")
+	agent := l.Agent()
+	more := rig.Write("top/more", "")
+	l.past(filesTooLarge, func() { agent.Call("file_delete", e2e.Args{"path": "top"}).WantError("TOO_LARGE") })
+	e2e.Must(t, os.Remove(more))
+	l.at(func() {
+		plan := agent.Call("file_delete", e2e.Args{"path": "top"})
 		agent.Call("file_delete", e2e.Args{"plan_id": plan.Str("plan_id")}).WantField("skipped", 0)
-		agent.Call("undo", nil).WantField("restored", 500_000)
 	})
+}
+
+func TestSortedEntries(t *testing.T) {
+	rig := e2e.NewRig(t)
+	fillWithEntries(rig, "top/a", 1_000_000)
+	l := tryOn(rig, "Files", "Entries sorted by size or time: 1,000,000")
+	agent, bySize := l.Agent(), e2e.Args{"path": "top", "depth": 3, "sort": "size"}
+	l.at(func() { agent.Call("dir_list", bySize).WantField("total", 1_000_000) })
 	rig.Write("top/a/more", "")
-	listings.past(filesTooLarge, func() { agent.Call("dir_list", bySize).WantError("TOO_LARGE") })
-	plans.past(filesTooLarge, func() { agent.Call("file_delete", e2e.Args{"path": "top/a"}).WantError("TOO_LARGE") })
+	l.past(filesTooLarge, func() { agent.Call("dir_list", bySize).WantError("TOO_LARGE") })
 }
 
 func TestFileImageSide(t *testing.T) {

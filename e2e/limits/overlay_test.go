@@ -3,6 +3,7 @@
 package limits
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -12,20 +13,20 @@ import (
 
 // The workbench has the overlay's panel.
 func TestShownReply(t *testing.T) {
-	l := try(t, "Overlay", "A reply that is shown: 8,000 characters")
+	l := try(t, "Page", "A reply that is shown: 1 MiB")
 	page, agent := browser.Open(l.Rig), l.Agent("--tools", "companion")
-	page.Click(`[data-view="companion"]`)
-	reply := func(letter string, count int) func() {
-		return func() {
-			l.MustCLI("ask", "--no-wait", "build it")
-			agent.Call("companion_socket_wait", nil).WantField("task_received", true)
-			agent.Call("companion_task_complete", e2e.Args{"reply": strings.Repeat(letter, count), "auto_wait": false}).WantOK()
-			page.Want(".reply", letter)
-			if shown := strings.Count(page.Eval(`() => document.querySelector(".reply").textContent`), letter); shown != 8000 {
-				t.Errorf("%d of %d characters are shown", shown, count)
-			}
-		}
+	page.Click(`.sidebar [data-view="tasks"]`)
+	page.Click(`.siblings [data-view="companion"]`)
+	l.MustCLI("ask", "--no-wait", "build it")
+	agent.Call("companion_socket_wait", nil).WantField("task_received", true)
+	complete := func(reply string) *e2e.Result {
+		return agent.Call("companion_task_complete", e2e.Args{"reply": reply, "auto_wait": false})
 	}
-	l.at(reply("汉", 8000))
-	l.past("It is cut", reply("字", 8001))
+	const paragraph, count = "Some **汉** and `code`, also.\n\n", 1 << 15
+	reply := strings.Repeat(paragraph, count)
+	l.past("`TOO_LARGE`", func() { complete(reply + "x").WantError("TOO_LARGE") })
+	l.at(func() {
+		complete(reply).WantOK()
+		page.Until(fmt.Sprintf(`() => document.querySelectorAll(".reply strong").length === %d`, count))
+	})
 }

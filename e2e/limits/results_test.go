@@ -78,7 +78,7 @@ func TestMembers(t *testing.T) {
 		return agent.Call("session_send_input", e2e.Args{"session_id": "none", "keys": keys})
 	}
 	l.at(func() { send(keys[1:]).WantError("NOT_FOUND", "none") })
-	l.past("`TOO_LARGE`", func() { send(keys).WantError("TOO_LARGE", "keys") })
+	l.past("`TOO_LARGE`", func() { send(keys).WantError("TOO_LARGE", "100000") })
 }
 
 func TestCallsAtOnce(t *testing.T) {

@@ -102,7 +102,8 @@ func (d *deletion) keep(r *history.Recorder) ([]history.State, error) {
 }
 
 func (d *deletion) record(r *history.Recorder, change *history.Change, states []history.State) error {
-	going := func() (entries []history.Entry) {
+	going := func() []history.Entry {
+		entries := make([]history.Entry, 0, len(d.items))
 		for i, it := range slices.Backward(d.items) {
 			if d.reasons[i] == "" && states[i].Kind != history.Absent {
 				entries = append(entries, history.Entry{Path: it.path, Before: states[i]})

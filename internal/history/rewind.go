@@ -167,7 +167,7 @@ func (w *rewind) withContent(s State, data []byte) (State, error) {
 
 // entries returns what would change, in the order of paths.
 func (w *rewind) entries() []Entry {
-	var entries []Entry
+	entries := make([]Entry, 0, len(w.places))
 	for path, at := range w.places {
 		if at.left == "" && !at.now.Same(at.wanted) {
 			entries = append(entries, Entry{Path: path, Before: at.now, After: at.wanted, Skip: at.skip})

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 )
 
 // How much of a string is kept. Commands are the point of the log; a file's
-// content is not, and the undo store has it.
+// content is not, and history has it.
 const (
 	CommandLength = 16 << 10
 	OtherLength   = 256
@@ -64,7 +65,7 @@ type redactor struct {
 }
 
 func (w *redactor) value(value any, depth int, hidden bool) any {
-	w.size += len(`"":,`)
+	w.size += len(":,")
 	switch typed := value.(type) {
 	case map[string]any:
 		return w.object(typed, depth, hidden)
@@ -79,8 +80,9 @@ func (w *redactor) value(value any, depth int, hidden bool) any {
 		}
 	}
 	if hidden {
-		return secret.Mask
+		value = secret.Mask
 	}
+	w.size += len(fmt.Sprint(value))
 	return value
 }
 
