@@ -28,12 +28,23 @@ func openFolder(dir string) (scannedFolder, error) {
 
 func (f scannedFolder) close() { unix.Close(int(f)) }
 
-// isStill is item.isStill without a FileInfo, which saves a fifth of a full scan's time.
+// isStill is item.isStill without a FileInfo, which saved a fifth of a full scan's CPU time.
+// For a folder that is looked into, it reports that its mode and its names are the same.
 func (f scannedFolder) isStill(it *item) bool {
+	changed := it.changed
+	if it.inside != nil {
+		changed = it.inside.changed
+	}
 	var stat unix.Stat_t
-	if it.changed == 0 || unix.Fstatat(int(f), it.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+	if changed == 0 || unix.Fstatat(int(f), it.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return false
 	}
 	isSameMode := it.state.Kind == Link || fs.FileMode(stat.Mode).Perm() == it.state.Mode.Perm()
-	return isSameMode && it.changed == stat.Ctim.Nano() && it.state.Version == versionOf(stat.Size, stat.Mtim.Nano(), stat.Ino)
+	switch {
+	case !isSameMode || changed != stat.Ctim.Nano():
+		return false
+	case it.inside != nil:
+		return stat.Mode&unix.S_IFMT == unix.S_IFDIR
+	}
+	return it.state.Version == versionOf(stat.Size, stat.Mtim.Nano(), stat.Ino)
 }

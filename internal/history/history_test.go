@@ -203,3 +203,23 @@ func FuzzIndex(f *testing.F) {
 		}
 	})
 }
+
+func TestAScanSeesChangesBelowFoldersThatAreStill(t *testing.T) {
+	s := newSite(t)
+	deep := filepath.Join(s.root, "a", "b", "c")
+	must(t, os.MkdirAll(deep, 0o755))
+	s.write("a/b/c/edited", "old")
+	// Only times that are no longer fresh are trusted.
+	for info, _ := lstat(filepath.Join(deep, "edited")); isFresh(factsOf(info).changed); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	for _, name := range []string{"edited", "new"} {
+		span, err := s.Begin(t.Context(), Act{Roots: []string{s.root}})
+		must(t, err)
+		path := filepath.Join(deep, name)
+		must(t, os.WriteFile(path, []byte("new"), 0o644))
+		if changed := span.End(t.Context()).Paths; !slices.Equal(changed, []string{path}) {
+			t.Errorf("writing %s changed %q", name, changed)
+		}
+	}
+}

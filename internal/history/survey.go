@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/deskrig/deskrig/internal/base/nofollow"
 	"github.com/deskrig/deskrig/internal/base/parallel"
 )
@@ -22,7 +20,7 @@ const maxItems = 1_000_000
 type survey struct {
 	coverage
 	limits  Limits
-	workers errgroup.Group
+	folders parallel.Queue
 
 	// adopts says that what is found is where history begins, and so is no change.
 	adopts bool
@@ -38,14 +36,12 @@ type survey struct {
 }
 
 func (t *tree) newSurvey() *survey {
-	s := &survey{coverage: t.newCoverage(), limits: limitsOf(t.settings)}
-	s.workers.SetLimit(parallel.Workers())
-	return s
+	return &survey{coverage: t.newCoverage(), limits: limitsOf(t.settings)}
 }
 
 // finish returns what differs, in the order of paths.
 func (s *survey) finish() []Entry {
-	_ = s.workers.Wait()
+	s.folders.Wait()
 	slices.SortStableFunc(s.entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	return s.entries
 }
@@ -60,8 +56,7 @@ func (s *survey) note(path string, before, after State) {
 	s.rulesChanged = s.rulesChanged || strings.HasSuffix(path, "ignore")
 }
 
-// all looks at the whole project. The top folder has a worker too: whoever only waits in
-// finish could not help with a large folder that is left.
+// all looks at the whole project.
 func (s *survey) all() {
 	info, err := lstat(s.root)
 	if IsAbsent(err) || (err == nil && !info.IsDir()) {
@@ -96,7 +91,7 @@ func (s *survey) paths(paths []string) {
 		found[i] = s.item(at.parent, path, at.parent.get(at.name), info, err)
 		return nil
 	})
-	_ = s.workers.Wait()
+	s.folders.Wait()
 	for i, at := range places {
 		at.parent.set(found[i])
 	}
@@ -117,7 +112,8 @@ func comparePaths(a, b string) int {
 	return rank(a) - rank(b)
 }
 
-// folder leaves the index as it is where a folder cannot be read.
+// folder leaves the index as it is where a folder cannot be read. Info is nil if its
+// names are known to be the same.
 func (s *survey) folder(f *folder, dir string, info fs.FileInfo) {
 	if s.ctx.Err() != nil {
 		return
@@ -128,19 +124,22 @@ func (s *survey) folder(f *folder, dir string, info fs.FileInfo) {
 		return
 	}
 	defer open.close()
-	facts := factsOf(info)
 	var listed map[string]bool
-	if facts.stamp() != f.changed {
+	if info != nil && factsOf(info).stamp() != f.changed {
+		stamp := factsOf(info).trustedStamp() // before the listing, which a change may follow
 		listed, err = f.addNames(dir)
 		if err != nil {
 			return
 		}
-		f.changed = facts.trustedStamp()
+		f.changed = stamp
 	}
 	for i := range f.items {
 		it := &f.items[i]
 		isGone := listed != nil && !listed[it.name] // where letter case is ignored, its new spelling would answer
 		if !isGone && open.isStill(it) {
+			if it.inside != nil {
+				s.descend(it.inside, join(dir, it.name), nil)
+			}
 			continue
 		}
 		path := join(dir, it.name)
@@ -236,13 +235,7 @@ func (s *survey) cover(parent *folder, path string, old item, now *item) {
 }
 
 func (s *survey) descend(f *folder, dir string, info fs.FileInfo) {
-	look := func() error {
-		s.folder(f, dir, info)
-		return nil
-	}
-	if !s.workers.TryGo(look) {
-		_ = look()
-	}
+	s.folders.Add(func() { s.folder(f, dir, info) })
 }
 
 // empty notes that all in a folder has gone.
