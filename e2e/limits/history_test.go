@@ -79,3 +79,23 @@ func TestHistoryProjects(t *testing.T) {
 		}
 	})
 }
+
+func TestHistoryPaths(t *testing.T) {
+	rig := e2e.NewRig(t)
+	fillWithEntries(rig, "many", 999_990)
+	rig.Write("at/file", "x")
+	l := tryOn(rig, "History", "A project: 1,000,000 paths")
+	agent := l.Agent("--max-wait", "5m")
+	run := func(command string) *e2e.Result {
+		return agent.Call("execute_command", e2e.Args{"command": command, "wait": 300_000})
+	}
+	l.at(func() {
+		run("rm at/file").WantField("changed", 1)
+		agent.Call("undo", nil).WantField("restored", 1)
+	})
+	l.past("In a new folder, deleting a file asks", func() {
+		run("touch at/{1..20}").WantField("changed", 20)
+		l.Write("past/file", "x")
+		run("rm past/file").WantError("CONSENT_UNAVAILABLE", "more paths")
+	})
+}

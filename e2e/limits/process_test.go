@@ -201,3 +201,14 @@ func TestListedServices(t *testing.T) {
 		list(41, 40, 1)
 	})
 }
+
+func TestGzippedLog(t *testing.T) {
+	l := try(t, "Services", "A gzipped log: 2 GiB unpacked")
+	agent := l.Agent()
+	query := func(size int) *e2e.Result {
+		e2e.Run(t, l.Program("sh", "-c", fmt.Sprintf("{ yes filler | head -c %d; echo found; } | gzip -1 > a.log.gz", size-len("found\n"))))
+		return agent.Call("log_query", e2e.Args{"path": "a.log.gz", "keyword": "found"})
+	}
+	l.at(func() { query(2 << 30).WantInBody("found") })
+	l.past("`TOO_LARGE`", func() { query(2<<30 + 1).WantError("TOO_LARGE") })
+}

@@ -34,6 +34,7 @@ const (
 	NotCopiedYet
 	Generated
 	LargeIgnored
+	TooManyPaths
 	Excluded
 	OtherCheckout
 	Repository
@@ -50,6 +51,7 @@ func (g Gap) String() string {
 		NotCopiedYet:  "history had not copied it yet",
 		Generated:     "history leaves out dependencies, build output and ignored logs",
 		LargeIgnored:  "it is ignored, and too large for history",
+		TooManyPaths:  "its project has more paths than history's limit",
 		Excluded:      "it is excluded from history",
 		OtherCheckout: "it is another worktree, with a history of its own",
 		Repository:    "history leaves out git's own files",

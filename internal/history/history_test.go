@@ -158,6 +158,20 @@ func TestTheLimitsOfAFileAndAProjectFromBothSides(t *testing.T) {
 	}
 }
 
+func TestAFolderPastTheLimitOfPathsIsKnownToBeLeftOut(t *testing.T) {
+	s := newSite(t)
+	must(t, os.Mkdir(filepath.Join(s.root, "within"), 0o755))
+	_, err := s.Unheld(t.Context(), []string{s.root}, s.root, 10)
+	must(t, err)
+	s.open(s.root).count.items.Add(maxItems)
+	must(t, os.Mkdir(filepath.Join(s.root, "past"), 0o755))
+	got, err := s.Unheld(t.Context(), nil, s.root, 10)
+	must(t, err)
+	if !slices.Equal(got, []Unheld{{filepath.Join(s.root, "past"), TooManyPaths}}) {
+		t.Errorf("history lacks %v", got)
+	}
+}
+
 var sampleState = State{Kind: File, Mode: 0o644, Version: 7, Content: blob.Content{Sum: blob.SumOf(nil), Size: 3}}
 
 func FuzzChange(f *testing.F) {

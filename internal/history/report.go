@@ -149,7 +149,7 @@ func (h *History) reportOn(root string, top *folder, state string) ProjectReport
 	for gap := NoGap + 1; gap <= NoProject; gap++ {
 		if each := gaps[gap]; each.Count > 0 && gap != Repository {
 			each.Reason = gap.String()
-			each.Expected = gap >= NotCopiedYet
+			each.Expected = gap >= NotCopiedYet && gap != TooManyPaths
 			report.Gaps = append(report.Gaps, each)
 		}
 	}

@@ -226,11 +226,10 @@ func (s *survey) cover(parent *folder, path string, old item, now *item) {
 	default:
 		s.admit(parent, path, now)
 	}
-	if now.state.Kind == Folder && now.state.Gap == NoGap && old.inside == nil && s.count.items.Load() > maxItems {
+	isNewFolder := now.inside != nil && old.inside == nil
+	if isNewFolder && s.count.items.Load() > maxItems {
 		now.inside = nil
-	}
-	if now.state.Kind == Folder && now.inside == nil && now.state.Gap == NoGap {
-		now.state.Gap = ProjectFull
+		now.state.Gap = TooManyPaths
 	}
 }
 

@@ -41,9 +41,12 @@ type Charset struct {
 }
 
 // Text decodes a whole file, without its byte order mark. Line ends stay.
-func Text(data []byte) string {
+func Text(data []byte) string { return string(UTF8(data)) }
+
+// UTF8 is Text without a copy of what is UTF-8 already.
+func UTF8(data []byte) []byte {
 	c := Detect(data)
-	return string(c.Decode(data[c.MarkSize(data):]))
+	return c.Decode(data[c.MarkSize(data):])
 }
 
 // Detect returns the encoding of data, which starts at the start of a file or

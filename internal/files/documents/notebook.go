@@ -52,7 +52,7 @@ func (m *multiline) UnmarshalJSON(data []byte) error {
 
 func readNotebook(w *writer, data []byte) error {
 	var book notebook
-	if json.Unmarshal([]byte(charset.Text(data)), &book) != nil || book.Cells == nil {
+	if json.Unmarshal(charset.UTF8(data), &book) != nil || book.Cells == nil {
 		return ErrPlainText
 	}
 	n := notebookWriter{writer: w}

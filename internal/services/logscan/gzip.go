@@ -44,14 +44,16 @@ func Open(ctx context.Context, file *os.File) (log *Log, release func(), err err
 func unpack(ctx context.Context, to, from *os.File) error {
 	const piece = 4 << 20
 	packed, err := gzip.NewReader(from)
-	for size := int64(0); err == nil; size += piece {
-		if size > maxUnpacked {
-			return fault.New(fault.TooLarge, "%s holds over 2 GiB. Search it with zgrep.", from.Name())
-		}
+	for size := int64(0); err == nil; {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		_, err = io.CopyN(to, packed, piece)
+		var copied int64
+		copied, err = io.CopyN(to, packed, piece)
+		size += copied
+		if size > maxUnpacked {
+			return fault.New(fault.TooLarge, "%s holds over 2 GiB. Search it with zgrep.", from.Name())
+		}
 	}
 	switch _, isDisk := errors.AsType[*os.PathError](err); {
 	case errors.Is(err, io.EOF):
