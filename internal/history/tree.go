@@ -91,7 +91,6 @@ func (t *tree) run(earlier *tree) {
 	if earlier != nil {
 		<-earlier.stopped
 	}
-	defer context.AfterFunc(t.ctx, t.watcher.wake)()
 	t.firstPass()
 	t.since = time.Now()
 	t.mu.Unlock()
@@ -109,7 +108,7 @@ func (t *tree) followOutsideChanges() {
 	pause := firstPause
 	for {
 		began := time.Now()
-		if !t.watcher.wait() {
+		if !t.watcher.wait(t.ctx) {
 			return
 		}
 		if time.Since(began) > pause {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -8,13 +9,14 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // maxPolled bounds the files with several names, past which scanning is no slower.
 const maxPolled = 1000
+
+const noQueue = -1
 
 const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_MODIFY | unix.IN_ATTRIB |
 	unix.IN_CLOSE_WRITE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
@@ -27,9 +29,8 @@ type watcher struct {
 	root string
 	top  fs.FileInfo
 
-	// queue is nil if there is no watching. fd is its descriptor.
-	queue *os.File
-	fd    int
+	// fd is the queue of events, or noQueue.
+	fd int
 
 	mu      sync.Mutex
 	folders map[int]string
@@ -42,7 +43,7 @@ type watcher struct {
 }
 
 func newWatcher(root string, wanted bool) *watcher {
-	w := &watcher{root: root, folders: map[int]string{}, polled: map[string]bool{}, blind: true}
+	w := &watcher{root: root, fd: noQueue, folders: map[int]string{}, polled: map[string]bool{}, blind: true}
 	if !wanted {
 		return w
 	}
@@ -50,7 +51,6 @@ func newWatcher(root string, wanted bool) *watcher {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err == nil {
 		w.fd = fd
-		w.queue = os.NewFile(uintptr(fd), "inotify")
 		w.blind = false
 	}
 	return w
@@ -119,7 +119,7 @@ func (w *watcher) isBehind() bool {
 
 // drain returns the paths that may have changed, or that all may have.
 func (w *watcher) drain() (paths []string, all bool) {
-	if w.queue == nil {
+	if w.fd == noQueue {
 		return nil, true
 	}
 	w.mu.Lock()
@@ -167,12 +167,22 @@ func (w *watcher) readEvents(events []byte, named map[string]bool) {
 	}
 }
 
-// wait returns true when there are events, and false if there will be no more.
-func (w *watcher) wait() bool {
-	if w.queue == nil || !w.works() {
+// wait returns true when there may be events, and false if there will be no more.
+//
+// The runtime polls a copy of the descriptor, and only meanwhile. Otherwise each
+// event of a busy project would wake a thread for nothing.
+func (w *watcher) wait(ctx context.Context) bool {
+	if !w.works() {
 		return false
 	}
-	raw, err := w.queue.SyscallConn()
+	fd, err := unix.FcntlInt(uintptr(w.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return true // out of descriptors, for now
+	}
+	queue := os.NewFile(uintptr(fd), "inotify")
+	defer queue.Close()
+	defer context.AfterFunc(ctx, func() { queue.Close() })()
+	raw, err := queue.SyscallConn()
 	if err != nil {
 		return false
 	}
@@ -182,15 +192,8 @@ func (w *watcher) wait() bool {
 	}) == nil
 }
 
-// wake ends wait for good.
-func (w *watcher) wake() {
-	if w.queue != nil {
-		_ = w.queue.SetReadDeadline(time.Now())
-	}
-}
-
 func (w *watcher) close() {
-	if w.queue != nil {
-		w.queue.Close()
+	if w.fd != noQueue {
+		unix.Close(w.fd)
 	}
 }
