@@ -15,6 +15,7 @@ import (
 
 	"github.com/deskrig/deskrig/e2e"
 	"github.com/deskrig/deskrig/internal/base/config"
+	"github.com/deskrig/deskrig/internal/base/parallel"
 	"github.com/deskrig/deskrig/internal/history"
 )
 
@@ -155,7 +156,7 @@ func (c checkout) reviewRows() {
 	const change = `git ls-files '*.go' | grep -v testdata | head -1000 | xargs sed -i '1i // one more line'`
 	rig, ours := c.observer("")
 	diffs := []figure{{name: us}, {name: "git"}}
-	undos := []figure{{name: us}, {name: "git"}}
+	undos := []figure{{name: us}, {name: "git"}, {name: floor}}
 	shows := func(out string, err error) error {
 		if count := strings.Count(out, "\n+// one more line"); count != files {
 			return errors.Join(err, fmt.Errorf("the diff has %d files", count))
@@ -179,9 +180,28 @@ func (c checkout) reviewRows() {
 				c.Fatalf("%s left %.200q: %v", program, left, err)
 			}
 		}
+		c.must(ours.expect("execute_command", args{"command": change, "wait": 25_000}, `"changed":1000`))
+		undos[2].timed(c.bareUndo())
 	}
 	c.report("Diff of 1,000 files", "ms", "", diffs...)
-	c.report("Undo of 1,000 files", "ms", "", undos...)
+	c.report("Undo of 1,000 files", "ms", "the floor only writes and renames them, on every core", undos...)
+}
+
+// bareUndo returns a way to take the first line off each changed file, which it has read already.
+func (c checkout) bareUndo() func() error {
+	changed, err := c.run("git", "diff", "--name-only")
+	c.must(err)
+	names := strings.Fields(changed)
+	contents := make([]string, len(names))
+	for i, name := range names {
+		_, contents[i], _ = strings.Cut(c.rig.Read(name), "\n")
+	}
+	return func() error {
+		return parallel.For(len(names), func(i int) error {
+			path := c.rig.Path(names[i])
+			return errors.Join(os.WriteFile(path+".tmp", []byte(contents[i]), 0o644), os.Rename(path+".tmp", path))
+		})
+	}
 }
 
 // indexRow opens a history in this process, where the heap can be counted.
@@ -203,5 +223,6 @@ func (c checkout) indexRow(files int) {
 	defer h.Close()
 	h.Observe(c.rig.Dir)
 	c.must(h.CatchUp(c.expired, c.rig.Dir))
+	c.must(h.CatchUp(c.expired, c.rig.Dir)) // by now the index has been saved, and that buffer is garbage
 	c.report("History's memory for each file", "bytes", "", once(us, (heap()-before)/float64(files)))
 }
