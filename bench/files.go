@@ -60,9 +60,9 @@ func (s *fileServers) readRows() {
 }
 
 func (s *fileServers) writeRows() {
-	// Both ends differ each time, so that all of the old content has to be kept.
+	// No content comes twice, so history has to store each.
 	small := numberedLines(4096)
-	fresh := func(i int) string { return fmt.Sprintf("%d%s%d", i%10, small[2:], i%10) }
+	fresh := func(i int) string { return fmt.Sprintf("%06d%s%06d", i, small[12:], i) }
 	ours, fs, dc, wc, bare := s.rig.Path("ours.txt"), s.rig.Path("fs.txt"), s.rig.Path("dc.txt"), s.rig.Path("wcgw.txt"), s.rig.Path("bare.txt")
 	wcgwChange := func(share int, text string) args {
 		return args{"file_path": wc, "percentage_to_change": share, "text_or_search_replace_blocks": text, "thread_id": s.thread}
