@@ -76,7 +76,8 @@ func (s *fileServers) writeRows() {
 		return errors.Join(os.WriteFile(bare+".tmp", []byte(fresh(i)), 0o644), os.Rename(bare+".tmp", bare))
 	}})
 
-	marker := func(i int) string { return fmt.Sprintf("marker %d;", i) }
+	// Each edit changes the length, so all that follows it moves.
+	marker := func(i int) string { return fmt.Sprintf("marker %d%s;", i, strings.Repeat("-", i)) }
 	for _, path := range []string{ours, fs, dc, wc} {
 		s.rig.Write(path, numberedLines(1<<19)+marker(0)+"\n"+numberedLines(1<<19))
 	}
