@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -95,7 +96,7 @@ func printStat(diffed *historytools.Diffed) error {
 	if err := printTable(rows...); err != nil {
 		return err
 	}
-	fmt.Printf("%s changed, +%d -%d\n", counted(len(rows), "file"), added, removed)
+	fmt.Printf("%s changed, +%d -%d\n", english.Plural(len(rows), "file", ""), added, removed)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/charset"
@@ -282,7 +283,7 @@ func purgeCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				fmt.Printf("Purged %s from %s\n", charset.Printable(path), counted(purged.Changes, "change"))
+				fmt.Printf("Purged %s from %s\n", charset.Printable(path), english.Plural(purged.Changes, "change", ""))
 				if purged.CopiedAgain {
 					fmt.Println("It is still there, so history copies it again. Delete it, or add it to exclude under [history], and purge again.")
 				}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/terminal"
@@ -76,7 +77,7 @@ func hasEnded(s terminaltools.Listed) bool {
 
 func printSessions(sessions []terminaltools.Listed, hidden int) error {
 	if hidden > 0 {
-		defer fmt.Printf("--all adds %s that ended.\n", counted(hidden, "session"))
+		defer fmt.Printf("--all adds %s that ended.\n", english.Plural(hidden, "session", ""))
 	}
 	if len(sessions) == 0 {
 		fmt.Println("There are no live sessions.")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/charset"
@@ -98,10 +99,10 @@ func worktreeListCommand(a *app) *cobra.Command {
 func changesOf(w worktrees.Entry) string {
 	var parts []string
 	if w.Commits > 0 {
-		parts = append(parts, counted(w.Commits, "commit"))
+		parts = append(parts, english.Plural(w.Commits, "commit", ""))
 	}
 	if w.Changed > 0 {
-		parts = append(parts, counted(w.Changed, "file"))
+		parts = append(parts, english.Plural(w.Changed, "file", ""))
 	}
 	if w.Missing {
 		parts = append(parts, "folder gone")
@@ -110,13 +111,6 @@ func changesOf(w worktrees.Entry) string {
 		parts = append(parts, "unreadable")
 	}
 	return listOrDash(parts)
-}
-
-func counted(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
 
 func listOrDash(items []string) string { return cmp.Or(strings.Join(items, ", "), "-") }
@@ -201,7 +195,7 @@ Your own uncommitted changes stay as they are. On a conflict nothing changes, th
 			case merged.Commit == "":
 				fmt.Printf("%s has all of that work already.\n", printable(merged.Into))
 			default:
-				fmt.Printf("Merged into %s as %.10s: %s changed.\n", printable(merged.Into), merged.Commit, counted(merged.Files, "file"))
+				fmt.Printf("Merged into %s as %.10s: %s changed.\n", printable(merged.Into), merged.Commit, english.Plural(merged.Files, "file", ""))
 			}
 			return nil
 		},

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/shirou/gopsutil/v4/disk"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -174,5 +175,5 @@ func describePass(trees []*tree) string {
 		items += t.count.items.Load()
 		size += t.count.bytes.Load()
 	}
-	return fmt.Sprintf("History is reading the project: %d files and %d MB so far", items, size>>20)
+	return fmt.Sprintf("History is reading the project: %s and %d MB so far", english.Plural(int(items), "file", ""), size>>20)
 }

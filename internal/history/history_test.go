@@ -138,7 +138,7 @@ func TestALongFirstPassTellsOfItsProgress(t *testing.T) {
 	must(t, held.mu.Lock(t.Context()))
 	defer held.mu.Unlock()
 	_, err := s.Begin(ctx, Act{Roots: []string{s.root}})
-	if err == nil || !slices.Contains(s.progress, "History is reading the project: 1 files and 0 MB so far") {
+	if err == nil || !slices.Contains(s.progress, "History is reading the project: 1 file and 0 MB so far") {
 		t.Errorf("the error is %v, after %q", err, s.progress)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/deskrig/deskrig/internal/base/secret"
 	"github.com/deskrig/deskrig/internal/guard/audit"
 	"github.com/deskrig/deskrig/internal/history"
@@ -131,7 +133,8 @@ func (c *call) follow(reply *tool.Reply) {
 		go func() {
 			ending := later(c.Life)
 			if outcome := finish(ending); len(outcome.Paths) > told && ending.ByItself() {
-				c.caller.Agent.Tell(fmt.Sprintf("%.60q has ended, and changed %d files (undo_id %s).", c.what(), len(outcome.Paths), outcome.ID))
+				files := english.Plural(len(outcome.Paths), "file", "")
+				c.caller.Agent.Tell(fmt.Sprintf("%.60q has ended, and changed %s (undo_id %s).", c.what(), files, outcome.ID))
 			}
 		}()
 	}

@@ -112,7 +112,11 @@ func (c *call) question(choices []string, again bool) consent.Question {
 	if again {
 		heading = "Are you sure? Work could be lost. " + heading
 	}
-	parts := []string{heading, q.Summary, q.Reason}
+	parts := []string{heading}
+	if len(acts) > 0 { // otherwise the summary only repeats the heading
+		parts = append(parts, q.Summary)
+	}
+	parts = append(parts, q.Reason)
 	if q.Detail != "" {
 		parts = append(parts, q.Detail)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/deskrig/deskrig/internal/base/config"
 	"github.com/deskrig/deskrig/internal/base/realpath"
 	"github.com/deskrig/deskrig/internal/guard/policy/command"
@@ -36,13 +38,6 @@ func listed(items []string, between string) string {
 		text += fmt.Sprintf(" and %d more", len(items)-maxListed)
 	}
 	return text
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // shortNames gives paths as they are seen from a folder, if they lie in it.
@@ -109,7 +104,7 @@ func (j *judge) gitLoss(run *command.Run, earlier []command.Run) (list string, i
 		}
 	}
 	if len(loss.Commits) > 0 && (settled || run.Arguments()[0] != "stash") {
-		list += fmt.Sprintf(" It drops %s: %s.", counted(len(loss.Commits), "commit"), listed(loss.Commits, "; "))
+		list += fmt.Sprintf(" It drops %s: %s.", english.Plural(len(loss.Commits), "commit", ""), listed(loss.Commits, "; "))
 	}
 	return list, false
 }

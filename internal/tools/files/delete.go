@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/deskrig/deskrig/internal/base/charset"
 	"github.com/deskrig/deskrig/internal/base/fault"
 	"github.com/deskrig/deskrig/internal/base/nofollow"
@@ -150,7 +152,7 @@ func (t *Toolset) planEffects(plan *files.Plan) tool.Effects {
 		if list.omitted > 0 {
 			fmt.Fprintf(&list.text, "(and %d more)\n", list.omitted)
 		}
-		return fmt.Sprintf("Delete %d files (%d bytes) in %s:\n%s", plan.Files, plan.Bytes, plan.Root, &list.text)
+		return fmt.Sprintf("Delete %s (%d bytes) in %s:\n%s", english.Plural(plan.Files, "file", ""), plan.Bytes, plan.Root, &list.text)
 	}}
 	if plan.Whole || plan.Files+plan.Folders > maxNamed {
 		effects.Writes = []tool.Write{{Path: plan.Root, Removes: true, Undoable: undoable}}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/deskrig/deskrig/internal/base/doctor"
 	"github.com/deskrig/deskrig/internal/history"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -66,7 +68,8 @@ func (t *Toolset) doctor() tool.Tool {
 
 func coverage(p history.ProjectReport) doctor.Finding {
 	finding := doctor.Finding{Name: "history", Status: doctor.OK}
-	finding.Detail = fmt.Sprintf("%s (%s): holds %d files of %s, in %s.", p.Root, p.State, p.Files, size(p.Bytes), size(p.Stored))
+	files := english.Plural(p.Files, "file", "")
+	finding.Detail = fmt.Sprintf("%s (%s): holds %s of %s, in %s.", p.Root, p.State, files, size(p.Bytes), size(p.Stored))
 	for _, gap := range p.Gaps {
 		names := strings.Join(gap.First, ", ")
 		if gap.Count > len(gap.First) {
