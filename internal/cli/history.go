@@ -249,8 +249,11 @@ func headingOf(undone *historytools.Undone) string {
 	if undone.Root != "" && undone.Root != workingFolder() {
 		heading += ", in " + undone.Root
 	}
-	if undone.Changes <= 1 && undone.What != "" {
+	switch {
+	case undone.Changes <= 1 && undone.What != "":
 		heading += ": " + shortened(undone.What)
+	case undone.Body == "": // an older daemon or host lists no paths
+		heading += fmt.Sprintf(": the %s of %s", undone.Action, undone.Path)
 	}
 	return heading
 }
