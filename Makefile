@@ -8,7 +8,7 @@ QUICK = ./internal/... ./e2e/core ./e2e/terminal ./e2e/files ./e2e/history ./e2e
 # The end-to-end tests build the program themselves, which go test's cache cannot see.
 TEST = go test -count=1 -timeout 20m
 
-.PHONY: build install unit test test-rest test-firefox test-ssh race limits lint generate bench
+.PHONY: build install unit test test-rest test-firefox test-ssh race limits lint vet generate bench
 
 build:
 	go build -o .build/deskrig ./cmd/deskrig
@@ -45,6 +45,8 @@ limits:
 lint:
 	golangci-lint run --allow-parallel-runners --build-tags soak,limits,release ./...
 	golangci-lint run --allow-parallel-runners --build-tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/...
+
+vet:
 	for os in linux darwin windows; do \
 		GOOS=$$os go vet -tags soak,limits,release ./... && GOOS=$$os go vet -tags $(COMPANION) ./cmd/deskrig-companion ./internal/companion/overlay/... || exit; \
 	done

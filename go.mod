@@ -2,6 +2,8 @@ module github.com/deskrig/deskrig
 
 go 1.26.0
 
+ignore ./web
+
 require (
 	github.com/Microsoft/go-winio v0.6.4
 	github.com/agnivade/levenshtein v1.2.2
