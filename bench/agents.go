@@ -78,6 +78,26 @@ for line in sys.stdin:
 	return contender{stepback.name, snapshot}
 }
 
+// agentsTour gives each interface a stand-in of its own to prompt.
+func agentsTour(t *tour) {
+	size := t.kilobytes(1, 25)
+	t.rig.Config("[policy]\nmode = \"trusted\"\n")
+	scripted.InstallStandIn(t.rig)
+	// A token's client has no PATH but the person's.
+	t.rig.Write(filepath.Join(t.rig.Home, ".profile"), fmt.Sprintf("export PATH=%q\n", t.rig.Env.Get("PATH")))
+	prompt := chinese(size.n) + "the last words"
+	var children [wayCount]any
+	t.rounds(func() {
+		if children[t.turn] == nil {
+			children[t.turn] = t.do("agent_run", args{"kind": "claude", "prompt": "hello"}, `"status":"done"`).field("agent")
+		}
+		followUp := args{"agent": children[t.turn], "prompt": prompt}
+		task := t.time("agent_run", size.of("a follow-up, echoed"), followUp, `"status":"done"`, "the last words").field("task_id")
+		t.time("agent_wait", size.of("a reply that is there"), args{"task_id": task}, "the last words")
+		t.time("agent_list", "", args{}, "claude")
+	})
+}
+
 // followUpRow has a stand-in answer at once, so that all but its two hooks is Deskrig's time.
 func followUpRow(b *bench) {
 	rig := e2e.NewRig(b)

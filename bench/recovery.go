@@ -60,7 +60,8 @@ func recoveryRows(b *bench) {
 				screen := m.read(last)
 				recovery.samples = append(recovery.samples, milliseconds(time.Since(began)))
 				if !strings.Contains(screen, "100") {
-					recovery.err = fmt.Errorf("the screen is %.200q", screen)
+					recovery.err = fmt.Errorf("no screen after %.0f s", time.Since(began).Seconds())
+					break
 				}
 			}
 			times = append(times, recovery)
@@ -121,8 +122,14 @@ func cmuxMultiplexer(b *bench) multiplexer {
 		return pid
 	}
 	var terminals []string
+	var holders []int // a process for each terminal
 	b.Cleanup(func() {
-		run("server", "ensure")
+		if run("server", "ensure") == "" { // it gives up after 10 s
+			for _, pid := range holders {
+				_ = killAndAwait(pid)
+			}
+			return
+		}
 		for _, id := range terminals {
 			run("terminal", id, "close")
 		}
@@ -143,7 +150,10 @@ func cmuxMultiplexer(b *bench) multiplexer {
 			run("server", "ensure")
 			return run("terminal", id, "screen", "read")
 		},
-		processes: func() []int { return append(tree.Children(serverPID()), serverPID()) },
+		processes: func() []int {
+			holders = tree.Children(serverPID())
+			return append([]int{serverPID()}, holders...)
+		},
 	}
 }
 

@@ -55,7 +55,7 @@ type tour struct {
 }
 
 func toolRows(b *bench) {
-	b.tours(outputTour, inputTour, sessionsTour, textTour, editTour, treeTour, serviceTour, stackTour, logTour, systemTour)
+	b.tours(outputTour, inputTour, sessionsTour, textTour, editTour, treeTour, serviceTour, stackTour, logTour, systemTour, agentsTour)
 	b.wantEveryTool("default,clipboard_read")
 }
 
