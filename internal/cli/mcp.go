@@ -52,6 +52,6 @@ func mcpCommand(a *app) *cobra.Command {
 }
 
 // relayOnly suits a process that only passes messages on, which is quickest on
-// one thread. It saves about 35 µs a call, without which a 4 KB read is short of twice
-// the speed of its best peer.
+// one thread. It saves about 35 µs a call, or a tenth of a 4 KB read, which needs
+// that and more to be twice as fast as its best peer.
 func relayOnly() { runtime.GOMAXPROCS(1) }
