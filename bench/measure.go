@@ -114,7 +114,7 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 
 // number keeps three significant digits.
 func number(value float64) string {
-	if value <= 0 {
+	if value < 0.0005 {
 		return "0"
 	}
 	return strconv.FormatFloat(value, 'f', max(0, min(3, 2-int(math.Floor(math.Log10(value))))), 64)
