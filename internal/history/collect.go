@@ -204,6 +204,7 @@ func (h *History) markChanges(m *marks, room int64, stays func(*Change) bool) ([
 	budget := max(afterSweep*eighth-room, m.used+forChanges*eighth)
 	records := h.journal.records
 	first := len(records)
+	expired := countExpired(records, limits.Age)
 	verdict := blob.Keep
 	for i, at := range slices.Backward(records) {
 		c, err := h.journal.read(at, always)
@@ -216,7 +217,7 @@ func (h *History) markChanges(m *marks, room int64, stays func(*Change) bool) ([
 		// The latest change may take more than its share.
 		cost := m.costOf(c) + int64(at.size)
 		isLatest := first == len(records) && m.used+cost+room <= 7*eighth
-		if time.Since(c.Time) > limits.Age || len(records)-i > maxChanges*3/4 || (m.used+cost > budget && !isLatest) {
+		if i < expired || len(records)-i > maxChanges*3/4 || (m.used+cost > budget && !isLatest) {
 			verdict = blob.Drop
 		}
 		m.markChange(c, verdict)
@@ -226,6 +227,17 @@ func (h *History) markChanges(m *marks, room int64, stays func(*Change) bool) ([
 		}
 	}
 	return records[first:], nil
+}
+
+// countExpired counts from the start, so that one time from a wrong clock takes no younger change along.
+func countExpired(records []record, age time.Duration) int {
+	oldest := time.Now().Add(-age).UnixNano()
+	for i, at := range records {
+		if at.time >= oldest {
+			return i
+		}
+	}
+	return len(records)
 }
 
 // costOf is how many more bytes would stay with a change.

@@ -112,6 +112,24 @@ func TestOrderOutlivesAClockThatWentBack(t *testing.T) {
 	}
 }
 
+func TestChangesStayForTheirDaysAndNoLonger(t *testing.T) {
+	const month = 30 * 24 * time.Hour
+	s := newSite(t)
+	for _, content := range []string{"too old", "just young enough", "under a clock that was wrong", "new"} {
+		s.write("a", content)
+	}
+	s.editJournal(func(data []byte, records []record) []byte {
+		for i, age := range []time.Duration{month + time.Hour, month - time.Hour, 100 * month} {
+			binary.LittleEndian.PutUint64(data[records[i].offset+timeAt:], uint64(time.Now().Add(-age).UnixNano()))
+		}
+		return data
+	})
+	must(t, os.WriteFile(s.Path(sweptFile), nil, 0o600))
+	must(t, os.Chtimes(s.Path(sweptFile), time.Time{}, time.Now().Add(-sweepEvery)))
+	s.sweepIfDue()
+	s.wantListed("new", "under a clock that was wrong", "just young enough")
+}
+
 func TestADamagedRecordHidesNoOthers(t *testing.T) {
 	s := newSite(t)
 	for _, content := range []string{"1", "2", "3", "4"} {
