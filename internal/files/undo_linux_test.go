@@ -23,16 +23,59 @@ import (
 func onTwoDisks(t *testing.T, test func(*testing.T, *desk)) {
 	t.Run("same disk", func(t *testing.T) { test(t, newDesk(t)) })
 	t.Run("another disk", func(t *testing.T) {
-		dir, err := os.MkdirTemp("/dev/shm", "undo")
-		if err != nil {
-			t.Skip("no second file system:", err)
-		}
-		defer os.RemoveAll(dir)
+		dir := onAnotherDisk(t)
 		d := newDesk(t)
 		d.openAt(dir)
 		defer d.stop()
 		test(t, d)
 	})
+}
+
+func onAnotherDisk(t *testing.T) (dir string) {
+	dir, err := os.MkdirTemp("/dev/shm", "undo")
+	if err != nil {
+		t.Skip("no second file system:", err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
+
+func TestAFolderMovesToAnotherDiskAndBack(t *testing.T) {
+	d := newDesk(t)
+	there := &desk{t: t, dir: onAnotherDisk(t)}
+	must(t, os.Chmod(d.dir, 0o700)) // as the other is
+	empty := d.snapshot()
+	d.put("tree/sub/a", "text")
+	must(t, errors.Join(os.Chmod(d.path("tree/sub"), 0o751), os.Symlink("sub/a", d.path("tree/link"))))
+	before := d.snapshot()
+
+	moved, err := d.Move(t.Context(), Move{From: d.path("tree"), To: there.path("tree")})
+	must(t, err)
+	d.want(t, empty)
+	there.want(t, before)
+
+	must(t, d.undo(moved.UndoID))
+	d.want(t, before)
+	there.want(t, empty)
+}
+
+// History holds only the end of a large file that it does not watch, until something else changes in it.
+func TestAnAppendIsUndoneRoundALaterEdit(t *testing.T) {
+	d := newDesk(t)
+	rest := strings.Repeat("a line\n", 200_000)
+	d.put("log", "old\n"+rest)
+	appended, err := d.Write(t.Context(), Write{Path: d.path("log"), Content: "more\n", Append: true})
+	must(t, err)
+	edited, err := d.Edit(t.Context(), Edits{List: []Edit{{Path: d.path("log"), Old: "old", New: "new"}}})
+	must(t, err)
+	must(t, d.undo(appended.UndoID))
+	if d.get("log") != "new\n"+rest {
+		t.Error("the undo did not take just the appended line")
+	}
+	must(t, d.undo(edited.UndoID))
+	if d.get("log") != "old\n"+rest {
+		t.Error("the file is not as it was")
+	}
 }
 
 func TestUndoRestoresTheBytes(t *testing.T) {
