@@ -12,11 +12,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/history"
 )
 
 // onTwoDisks runs a test with history beside the files, and in memory.
@@ -59,9 +61,10 @@ func TestAFolderMovesToAnotherDiskAndBack(t *testing.T) {
 	there.want(t, empty)
 }
 
-// History holds only the end of a large file that it does not watch, until something else changes in it.
+// History holds only the end of a large file that it does not watch.
 func TestAnAppendIsUndoneRoundALaterEdit(t *testing.T) {
 	d := newDesk(t)
+	d.settings.Enabled = false
 	rest := strings.Repeat("a line\n", 200_000)
 	d.put("log", "old\n"+rest)
 	appended, err := d.Write(t.Context(), Write{Path: d.path("log"), Content: "more\n", Append: true})
@@ -75,6 +78,22 @@ func TestAnAppendIsUndoneRoundALaterEdit(t *testing.T) {
 	must(t, d.undo(edited.UndoID))
 	if d.get("log") != "old\n"+rest {
 		t.Error("the file is not as it was")
+	}
+}
+
+func TestSeveralAppendsAreUndoneAtOnce(t *testing.T) {
+	d := newDesk(t)
+	d.settings.Enabled = false
+	old := strings.Repeat("a line\n", 200_000)
+	d.put("log", old)
+	for _, more := range []string{"one\n", "two", " and a half\n"} {
+		_, err := d.Write(t.Context(), Write{Path: d.path("log"), Content: more, Append: true})
+		must(t, err)
+	}
+	_, err := d.undoWith(history.Query{Since: time.Now().Add(-time.Hour)}, false)
+	must(t, err)
+	if now := d.get("log"); now != old {
+		t.Errorf("the file ends with %q", now[len(now)-30:])
 	}
 }
 
