@@ -133,5 +133,6 @@ func TestLongCallSendsProgressAndCancelEndsOnlyTheWait(t *testing.T) {
 		t.Fatalf("the call ended without progress: %v", err)
 	}
 	e2e.Must(t, os.WriteFile(filepath.Join(rig.Dir, "go"), nil, 0o644))
-	agent.Call("session_read_output", e2e.Args{"session_id": "work", "until": "went on", "wait": 45_000}).WantInBody("went on")
+	// From the start, since the command may end before the cancel arrives, and its call then takes the output.
+	agent.Call("session_read_output", e2e.Args{"session_id": "work", "offset": 0, "until": "went on", "wait": 45_000}).WantInBody("went on")
 }
