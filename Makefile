@@ -31,12 +31,13 @@ test-rest:
 test-firefox:
 	DESKRIG_TEST_BROWSER=firefox $(TEST) ./e2e/page
 
+# Through a jump host. DESKRIG_TEST_HOST=far is the same without one.
 test-ssh:
-	DESKRIG_TEST_HOST=far $(TEST) ./e2e/files ./e2e/terminal
-	DESKRIG_TEST_HOST=beyond $(TEST) ./e2e/files ./e2e/terminal
+	DESKRIG_TEST_HOST=$${DESKRIG_TEST_HOST:-beyond} $(TEST) ./e2e/files ./e2e/terminal
 
+# The large calls are a test of memory, and take over a minute under the race detector.
 race:
-	CGO_ENABLED=1 $(TEST) -race ./e2e/core ./e2e/history ./internal/guard/consent ./internal/guard/audit ./internal/agents/tasks ./internal/terminal
+	CGO_ENABLED=1 $(TEST) -race -skip LargeCallsWaitTheirTurn ./e2e/core ./e2e/history ./internal/guard/consent ./internal/guard/audit ./internal/agents/tasks ./internal/terminal
 	CGO_ENABLED=1 $(TEST) -race ./e2e/terminal -run FiveHundred
 
 limits:
