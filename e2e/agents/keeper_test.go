@@ -40,6 +40,26 @@ command = ["sh", "-c", "until [ -e gate ]; do sleep 0.02; done; echo plain reply
 	wantFiles(r, map[string]string{"count": "once\n"})
 }
 
+func TestAPromptOnItsWayArrivesOnceThroughCrashes(t *testing.T) {
+	r, lead := withStandIn(t, "")
+	first := settled(lead, lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "hello"}))
+	r.Write("prompt.txt", "")
+	r.Write("paused", "") // it shows the opening, and reads no more
+	prompt := "RUN echo once >> count\n" + numbered("line %d\n", 1, 10_000) + "the end"
+	task := lead.Call("agent_run", e2e.Args{"agent": "claude", "prompt": prompt, "wait": 0}).WantOK()
+	e2e.Eventually(t, "it shows the opening", func() bool { return strings.Contains(screenOf(r, first.Str("session_id")), task.Str("task_id")) })
+	r.KillDaemon()
+	r.MustCLI("daemon", "start")
+	r.MustCLI("daemon", "restart")
+	e2e.Must(t, os.Remove(r.Path("paused")))
+
+	settled(lead, task).WantField("status", "done")
+	wantFiles(r, map[string]string{"count": "once\n"})
+	if heard := r.Read("prompt.txt"); strings.Count(heard, prompt) != 1 || strings.Count(heard, task.Str("task_id")) != 1 {
+		t.Errorf("it was given %d bytes for %d", len(heard), len(prompt))
+	}
+}
+
 func TestAChildThatIsStartingKeepsItsPromptAndLimitsThroughACrash(t *testing.T) {
 	r, _ := withStandIn(t, "[profiles.slow]\nkind = \"claude\"\nenv_file = \"~/gate\"\n")
 	// The daemon reads this pipe, and then the child, which waits there.

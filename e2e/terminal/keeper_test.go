@@ -56,6 +56,27 @@ func awaitFile(rig *e2e.Rig, name string) {
 
 const gate = "while [ ! -e go ]; do sleep 0.02; done; "
 
+func TestUnreadInputOutlivesItsDaemons(t *testing.T) {
+	localOnly(t)
+	s := open(t, "bash")
+	s.exec("stty -echo; touch begun; "+gate+"cat > got; touch done", e2e.Args{"async": true}).WantOK()
+	awaitFile(s.Rig, "begun")
+	var want strings.Builder
+	for round, replace := range []func(*e2e.Rig){crash, restart, crash} {
+		text := strings.Repeat(fmt.Sprintf("a line of round %d\n", round), 20_000)
+		want.WriteString(text)
+		s.call("session_send_input", e2e.Args{"text": text, "wait": 0}).WantOK()
+		replace(s.Rig)
+	}
+	s.call("session_send_input", e2e.Args{"text": strings.Repeat("x", 7<<19), "wait": 0}).WantError("TOO_LARGE")
+	s.call("session_send_input", e2e.Args{"keys": []string{"ctrl+d"}, "wait": 0}).WantOK()
+	s.Write("go", "")
+	awaitFile(s.Rig, "done")
+	if got := s.Read("got"); got != want.String() {
+		t.Errorf("it read %d bytes of %d", len(got), want.Len())
+	}
+}
+
 func TestAShellOutlivesItsDaemons(t *testing.T) {
 	localOnly(t)
 	eachShell(t, func(t *testing.T, s *session) {

@@ -144,6 +144,7 @@ func (r *Registry) rebuild(held *keeper.Held, saved *savedSession) (*Session, er
 		return nil, err
 	}
 	s.console = s.rebuildConsole(saved)
+	s.console.input.kept = held.Input
 	if s.Kind == Shell {
 		integration := shell.Resume(s.storage.scriptDir(), cmp.Or(facts.Integration, &shell.State{}))
 		if integration == nil {

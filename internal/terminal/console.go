@@ -27,7 +27,7 @@ const (
 )
 
 // console is what a session has shown and been sent, and the commands that this
-// made up. All its methods need mu, and none of them waits.
+// made up. All its methods need mu, and none of them waits for the program.
 type console struct {
 	id      string
 	kind    Kind
@@ -131,12 +131,14 @@ func (c *console) answerQuery(seq *escape.Sequence) bool {
 }
 
 // write queues input for the program.
-func (c *console) write(input []byte) error {
+func (c *console) write(input []byte) error { return c.writeLabelled(input, "") }
+
+func (c *console) writeLabelled(input []byte, label string) error {
 	if c.input.size()+len(input) > MaxInput {
 		return fault.New(fault.TooLarge,
 			"Session %s cannot hold more than 4 MiB of unread input. Wait for the program to read, or give it the data in a file.", c.id)
 	}
-	c.input.send(input, c.program, c.phase != ended)
+	c.input.send(input, label, c.program, c.phase != ended)
 	return nil
 }
 

@@ -52,7 +52,8 @@ func (d *inputDetector) inspect(promptToo bool) pty.Waiting {
 	phase := c.phase
 	run := c.history.last()
 	lastInput := c.keyboard.lastInput
-	sent, draining := c.input.inFlight()
+	sent := c.input.unconfirmed
+	draining := c.input.size() > 0
 	c.mu.Unlock()
 	if c.display == nil || phase == ended || (phase == atPrompt && !promptToo) || draining {
 		return pty.Busy
@@ -71,12 +72,11 @@ func (d *inputDetector) inspect(promptToo bool) pty.Waiting {
 	c.program.process.Sync()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sentNow, _ := c.input.inFlight()
-	movedOn := c.phase != phase || c.history.last() != run || c.keyboard.lastInput != lastInput || sentNow > sent
+	movedOn := c.phase != phase || c.history.last() != run || c.keyboard.lastInput != lastInput || c.input.unconfirmed > sent
 	if movedOn || !quietEnough(c, waiting) {
 		return pty.Busy
 	}
-	c.input.confirm()
+	c.input.unconfirmed = 0
 	if d.shell != nil && phase != atPrompt && d.shell.repair() {
 		return pty.Busy
 	}

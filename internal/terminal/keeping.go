@@ -135,6 +135,7 @@ func (s *Session) startProgram(spec pty.Spec) error {
 			return nil, err
 		}
 		s.program.exit = held.Exited
+		s.console.input.kept = held.Input
 		return held.Tree, nil
 	}
 	if err := s.program.start(spec); err != nil {

@@ -14,8 +14,8 @@ func (s *Session) TakesPastes() bool {
 }
 
 // PressFor sends keys that are meant for one process, and refuses if another has the
-// terminal. The observers of input are not told.
-func (s *Session) PressFor(pid int, by, keys string) error {
+// terminal. The observers of input are not told. The label is for LastLabel, and may be empty.
+func (s *Session) PressFor(pid int, by, keys, label string) error {
 	c := s.console
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -25,5 +25,16 @@ func (s *Session) PressFor(pid int, by, keys string) error {
 	if !slices.Contains(c.program.tree.Group(c.program.process.Foreground()), pid) {
 		return fault.New(fault.Conflict, "Another program has the terminal of session %s.", s.ID)
 	}
-	return s.typist.pressLocked(sender{name: by}, []byte(keys))
+	return s.typist.pressLocked(sender{name: by, label: label}, []byte(keys))
+}
+
+// LastLabel returns the label of the last keys that had one, also from an earlier daemon.
+// Wherever that was killed, keys whose label is known arrive whole, and others not at all.
+func (s *Session) LastLabel() string {
+	s.console.mu.Lock()
+	defer s.console.mu.Unlock()
+	if s.console.input.kept == nil {
+		return ""
+	}
+	return s.console.input.kept.Label()
 }

@@ -99,6 +99,9 @@ type sender struct {
 	name       string
 	onPassword func(line string)
 
+	// label, if set, is remembered with the keys. See LastLabel.
+	label string
+
 	// toShell has what a shell may hold from an earlier program erased first, so that
 	// it runs exactly the line that was judged.
 	toShell bool
@@ -347,7 +350,7 @@ func (t *typist) pressLocked(from sender, keys []byte) error {
 		}
 	}
 	password := c.atPassword()
-	if err := c.write(out); err != nil {
+	if err := c.writeLabelled(out, from.label); err != nil {
 		return err
 	}
 	if password && from.onPassword != nil {

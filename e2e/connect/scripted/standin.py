@@ -38,6 +38,9 @@ def keys():
 def work(prompt):
     if "CLIP" in prompt:
         prompt = prompt.split("CLIP")[0]
+    if os.path.exists("prompt.txt"):
+        with open("prompt.txt", "a") as record:
+            record.write(prompt)
     heard = hook("UserPromptSubmit", prompt=prompt)
     if "CRASH" in prompt:
         show("out of memory\n")
@@ -79,3 +82,5 @@ for key in typed:
         work(box)
     box = "" if key in ("\r", "\x03", "\x15") else box + key[0]
     show("\n> " + box[:80].replace("\n", " "))
+    while box and os.path.exists("paused"):
+        time.sleep(0.02)

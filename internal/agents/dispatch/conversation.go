@@ -31,9 +31,6 @@ type conversation struct {
 
 	delivery tasks.Delivery
 
-	// sent says that the whole prompt goes to the agent's input box or command line now.
-	sent bool
-
 	// turn is set once the agent's hook has shown the prompt.
 	turn *track.Turn
 }
@@ -59,7 +56,7 @@ func (d *Dispatcher) conversation(task tasks.Task, agent *roster.Agent, deliver 
 		if session == nil {
 			return outcome{reply: "The agent ended before it had answered.", gone: true}
 		}
-		c := &conversation{Dispatcher: d, task: task, agent: agent, session: session, prompt: promptOf(task, agent), sent: task.Sent}
+		c := &conversation{Dispatcher: d, task: task, agent: agent, session: session, prompt: promptOf(task, agent)}
 		c.note("")
 		ctx, cancel := d.limited(ctx, task)
 		defer cancel()
@@ -119,7 +116,7 @@ func (c *conversation) await(ctx context.Context, onScreen bool, holds func() bo
 
 // note stores how the task stands, if that has changed.
 func (c *conversation) note(needs string) {
-	now := tasks.Delivery{Terminal: c.session.ID, Sent: c.sent, Turn: c.task.Turn}
+	now := tasks.Delivery{Terminal: c.session.ID, Sent: c.task.Sent, Turn: c.task.Turn}
 	if needs != "" {
 		now.Needs = fmt.Sprintf("%s %s. Its terminal is %s.", c.agent.Name, needs, c.session.ID)
 	}

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/deskrig/deskrig/internal/agents/hooks"
@@ -49,10 +48,8 @@ func (d *Dispatcher) remainder(task tasks.Task, agent *roster.Agent) func(contex
 			return d.awaitProfile(ctx, task.ID, agent, s, turn)
 		}
 	}
-	// Sent is stored just before the paste, which a session's own record of its keys confirms.
-	onlyOpened := agent != nil && err == nil && strings.HasSuffix(s.Foreground().Line, pasted(promptOf(task, agent).opening))
-	if agent == nil || (task.Turn == "" && (!task.Sent || onlyOpened)) {
-		task.Sent = false
+	wasPasted := err == nil && s.LastLabel() == task.ID
+	if agent == nil || (task.Turn == "" && !task.Sent && !wasPasted) {
 		return d.conversation(task, agent, (*conversation).paste)
 	}
 	begun := d.Tracker.Rejoin(agent, task.ID, task.Text)

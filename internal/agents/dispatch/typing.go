@@ -47,9 +47,7 @@ func (c *conversation) paste(ctx context.Context) error {
 	// From here a cancel waits, or half a prompt would stay in the box.
 	begun := c.Tracker.Expect(c.agent, c.task.ID, c.task.Text)
 	c.keepExactCopy()
-	c.sent = true
-	c.note("")
-	if err := c.press(pasted(c.prompt.body())); err != nil {
+	if err := c.pressLabelled(pasted(c.prompt.body()), c.task.ID); err != nil {
 		return err
 	}
 	if c.agent.Kind == "gemini" {
@@ -215,12 +213,14 @@ func (c *conversation) interrupt() {
 	}
 }
 
-func (c *conversation) press(keys string) error {
+func (c *conversation) press(keys string) error { return c.pressLabelled(keys, "") }
+
+func (c *conversation) pressLabelled(keys, label string) error {
 	by := "relay"
 	if c.task.Sender != "" {
 		by = c.task.From
 	}
-	err := c.session.PressFor(c.agent.Process().PID, by, keys)
+	err := c.session.PressFor(c.agent.Process().PID, by, keys, label)
 	if err != nil && !c.agent.Live() {
 		return errGone
 	}

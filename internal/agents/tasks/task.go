@@ -109,7 +109,7 @@ type Task struct {
 type Delivery struct {
 	Terminal string `json:"terminal,omitempty"`
 
-	// Sent says that the agent has the prompt, so that no later daemon types it again.
+	// Sent says that the prompt is for the agent's command line, so that no daemon types it.
 	Sent bool `json:"sent,omitempty"`
 
 	// Turn is set once the agent has begun. Changed counts the files that it changed.

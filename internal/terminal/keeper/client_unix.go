@@ -120,6 +120,7 @@ func (c *Client) attach(options Options) (inherited Inheritance, err error) {
 
 func (c *Client) inherit(m *message) *Held {
 	held := &Held{Tree: m.Tree, Exited: make(chan Exit, 1)}
+	held.Input = &Input{client: c, name: m.Tree.Name, label: m.Label, busy: m.Backlog > 0}
 	for _, fd := range m.fds {
 		held.Files = append(held.Files, os.NewFile(uintptr(fd), m.Tree.Name))
 	}
@@ -186,7 +187,7 @@ func (c *Client) ask(request message, files []*os.File) (message, error) {
 // Run has the keeper start a tree of this name on a terminal, whose program's end is
 // the last of the files, and hold those.
 func (c *Client) Run(name string, l Launch, files []*os.File) (*Held, error) {
-	held := &Held{Exited: make(chan Exit, 1)}
+	held := &Held{Input: &Input{client: c, name: name}, Exited: make(chan Exit, 1)}
 	c.mu.Lock()
 	c.running[name] = held.Exited
 	c.mu.Unlock()

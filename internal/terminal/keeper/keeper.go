@@ -3,8 +3,9 @@
 //
 // The keeper is the parent of every shell and service. It holds their descriptors
 // open, collects their exit codes, and gives both to whichever daemon connects. The
-// daemon reads the terminals itself, so the keeper is in the way of no output and no
-// key. If the daemon goes while something is held, the keeper starts another.
+// daemon reads and writes the terminals itself, and leaves to the keeper only input that
+// has to wait, or must arrive exactly once. If the daemon goes while something is held,
+// the keeper starts another.
 //
 // A keeper may be far older than its daemon. So it parses nothing of what it holds,
 // and its messages may only gain members.
@@ -52,6 +53,9 @@ type Held struct {
 
 	// Files are what was given with it, for an earlier daemon's program.
 	Files []*os.File
+
+	// Input is for a program on a terminal.
+	Input *Input
 
 	// Exited gets one value, when the first process has ended or the keeper has.
 	Exited chan Exit

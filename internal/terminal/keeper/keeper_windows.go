@@ -48,3 +48,18 @@ func (*Client) Leave() {}
 
 // Quit does nothing.
 func (*Client) Quit() {}
+
+// Input is never made here.
+type Input struct{}
+
+// Add does nothing.
+func (*Input) Add([]byte, string) {}
+
+// Label is empty.
+func (*Input) Label() string { return "" }
+
+// Size is 0.
+func (*Input) Size() int { return 0 }
+
+// Clear does nothing.
+func (*Input) Clear() {}

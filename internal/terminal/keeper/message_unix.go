@@ -26,11 +26,14 @@ const (
 
 type op string
 
-// What a daemon sends. The first three are answered with opDone.
+// What a daemon sends. The first five are answered with opDone.
 const (
 	opAttach  op = "attach"  // opHold and opNote come back first, for all that is held
 	opStart   op = "start"   // on the terminal that is the last file
 	opListen  op = "listen"  // make the socket again, if it was deleted
+	opBacklog op = "backlog" // how much of a terminal's input has not been written
+	opClear   op = "clear"   // discard that input
+	opInput   op = "input"   // write to the terminal, which is the second file
 	opHold    op = "hold"    // a program that the daemon started itself
 	opRelease op = "release" // close a program's files, and forget it
 	opNote    op = "note"    // one without a value is removed
@@ -56,6 +59,11 @@ type message struct {
 	Grace  time.Duration `json:"grace,omitempty"`
 	Keeper tree.Process  `json:"keeper,omitzero"`
 	Errno  syscall.Errno `json:"errno,omitempty"`
+
+	// These are about a terminal's input.
+	Input   []byte `json:"input,omitempty"`
+	Label   string `json:"label,omitempty"`
+	Backlog int    `json:"backlog,omitempty"`
 
 	// fds travel beside it. Whoever receives a message must close them.
 	fds []int

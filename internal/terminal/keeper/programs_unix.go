@@ -4,6 +4,7 @@ package keeper
 
 import (
 	"errors"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/deskrig/deskrig/internal/base/spawn"
+	"github.com/deskrig/deskrig/internal/terminal/backlog"
 	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
@@ -28,6 +30,11 @@ type program struct {
 	fds     []int
 	isChild bool
 	exit    *Exit
+
+	// input goes to writer. label is the last that came with any.
+	input  backlog.Queue
+	writer *os.File
+	label  string
 }
 
 // attach tells a new daemon all that is held.
@@ -36,7 +43,7 @@ func (s *server) attach(daemon *link) {
 	defer s.mu.Unlock()
 	s.daemon = daemon
 	for _, p := range s.programs {
-		_ = daemon.send(message{Op: opHold, Tree: p.tree, Exit: p.exit, fds: p.fds})
+		_ = daemon.send(message{Op: opHold, Tree: p.tree, Exit: p.exit, Label: p.label, Backlog: p.input.Size(), fds: p.fds})
 	}
 	for _, note := range s.notes {
 		_ = daemon.send(message{Op: opNote, Note: &note})
@@ -55,11 +62,14 @@ func (s *server) handle(daemon *link, m *message) {
 	case m.Op == opListen:
 		s.listen()
 		_ = daemon.send(done(nil))
+	case m.Op == opInput, m.Op == opBacklog, m.Op == opClear:
+		s.handleInput(daemon, m)
 	case m.Op == opHold && m.Tree != nil && m.Errno == 0:
 		p := &program{tree: m.Tree, fds: m.fds}
 		s.programs[m.Tree.Name] = p
 		go s.watch(p)
 	case m.Op == opRelease && s.programs[m.Name] != nil:
+		s.programs[m.Name].writer.Close()
 		closeAll(s.programs[m.Name].fds)
 		delete(s.programs, m.Name)
 	case m.Op == opNote && m.Note != nil && m.Note.Value == nil:
