@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskrig/deskrig/internal/base/fault"
+	"github.com/deskrig/deskrig/internal/base/ipc"
 	"github.com/deskrig/deskrig/internal/daemon"
 	"github.com/deskrig/deskrig/internal/serve/mcp"
 	"github.com/deskrig/deskrig/internal/tool"
@@ -28,10 +29,12 @@ func mcpCommand(a *app) *cobra.Command {
 			claim.ID = "stdio:" + rand.Text()[:12]
 			claim.Dir = a.claim.Dir
 			claim.Env = a.claim.Env
+			in := ipc.Direct(pollable(os.Stdin))
+			out := ipc.Direct(os.Stdout)
 			if !noDaemon {
 				relayOnly()
 				go func() { _ = a.service.Connect(cmd.Context()) }() // the first request reports a failure
-				return mcp.ServeStdio(cmd.Context(), a.service, claim, pollable(os.Stdin), os.Stdout)
+				return mcp.ServeStdio(cmd.Context(), a.service, claim, in, out)
 			}
 			outliveTerminal() // a client that has gone must not kill us before the sessions are closed
 			d, err := daemon.Standalone(a.home)
@@ -39,7 +42,7 @@ func mcpCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer d.Close()
-			return mcp.ServeStdio(cmd.Context(), standalone{own: d.Service(), daemon: a.service}, claim, pollable(os.Stdin), os.Stdout)
+			return mcp.ServeStdio(cmd.Context(), standalone{own: d.Service(), daemon: a.service}, claim, in, out)
 		},
 	}
 	flags := cmd.Flags()

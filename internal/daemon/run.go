@@ -165,7 +165,7 @@ func (d *Daemon) answer(conn net.Conn, server socket.Server) {
 	ctx, hangUp := context.WithCancel(d.ctx)
 	defer hangUp()
 	server.Service = unlessCrowded(c, hangUp)
-	server.Serve(ctx, conn, pid)
+	server.Serve(ctx, ipc.Direct(conn), pid)
 }
 
 // watch returns when the daemon should stop.

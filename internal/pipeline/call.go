@@ -138,8 +138,6 @@ func (c *call) checkNeeds() error {
 }
 
 func (c *call) runHere(ctx context.Context) tool.Reply {
-	ctx, cancel := context.WithTimeout(ctx, c.caller.LongestWait())
-	defer cancel()
 	// Files, sessions and the config may change while a person thinks, so after
 	// each answer the call is worked out afresh. The answer only fits it if it
 	// would still do the same.

@@ -105,9 +105,11 @@ func (c *Conn) Call(ctx context.Context, request tool.Request) tool.Reply {
 
 // Run is Call for a request whose arguments have been decoded.
 func (c *Conn) Run(ctx context.Context, request tool.Request, args tool.Args) tool.Reply {
-	return unlessStalled(ctx, c.longestWait, func(gate *startGate) tool.Reply {
-		call := c.newCall(request, args)
-		call.gate = gate
-		return call.serve(ctx, call.runHere)
-	})
+	if request.GiveUp != nil {
+		return c.runOrGiveUp(ctx, request, args)
+	}
+	replies := make(chan tool.Reply, 2)
+	request.GiveUp = func(reply tool.Reply) { replies <- reply }
+	go func() { replies <- c.runOrGiveUp(ctx, request, args) }()
+	return <-replies
 }

@@ -26,28 +26,22 @@ func (g *startGate) start() bool       { return g.state.CompareAndSwap(undecided
 func (g *startGate) abandon() bool     { return g.state.CompareAndSwap(undecided, abandoned) }
 func (g *startGate) isAbandoned() bool { return g.state.Load() == abandoned }
 
-// unlessStalled returns serve's reply, or abandons a call that has not started in time.
-// Nothing interrupts a look at a mount that never answers, so serve has a goroutine of its
-// own, which ends when the mount answers or fails.
-func unlessStalled(ctx context.Context, longestWait time.Duration, serve func(*startGate) tool.Reply) tool.Reply {
+// runOrGiveUp abandons a call that has not started in time. Nothing interrupts a look at a
+// mount that never answers, so this returns only when the mount answers or fails.
+func (c *Conn) runOrGiveUp(ctx context.Context, request tool.Request, args tool.Args) tool.Reply {
+	ctx, cancel := context.WithTimeout(ctx, c.longestWait)
+	defer cancel()
 	gate := &startGate{}
-	done := make(chan tool.Reply, 1)
-	go func() { done <- serve(gate) }()
-	overdue := time.NewTimer(longestWait + stallAllowance)
-	defer overdue.Stop()
-	for cancelled := ctx.Done(); ; {
-		select {
-		case reply := <-done:
-			return reply
-		case <-cancelled:
-			cancelled = nil
-			overdue.Reset(stallAllowance)
-		case <-overdue.C:
-			if gate.abandon() {
-				return tool.Failure(errStalled())
-			}
+	giveUp := func() {
+		if gate.abandon() {
+			request.GiveUp(tool.Failure(errStalled()))
 		}
 	}
+	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(stallAllowance, giveUp) })
+	defer stopWatching()
+	call := c.newCall(request, args)
+	call.gate = gate
+	return call.serve(ctx, call.runHere)
 }
 
 func errStalled() error {

@@ -25,9 +25,9 @@ type Args map[string]any
 // Lenient makes the JSON library read what clients really send: half a surrogate
 // pair or a byte that is not UTF-8 becomes U+FFFD, and of two members with one
 // name the last counts.
-func Lenient() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
+func Lenient() json.Options { return lenient }
+
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 var errTooMany = errors.New("too many members")
 
@@ -84,20 +84,29 @@ func (p *parser) value() (any, error) {
 		return p.object()
 	case '[':
 		return p.array()
+	case '"':
+		return p.text()
 	}
 	var scalar any
 	err := json.UnmarshalDecode(p.decoder, &scalar)
 	return scalar, err
 }
 
+func (p *parser) text() (string, error) {
+	token, err := p.decoder.ReadToken()
+	if err != nil {
+		return "", err
+	}
+	return token.String(), nil
+}
+
 func (p *parser) object() (any, error) {
 	object := map[string]any{}
 	err := p.members('}', func() error {
-		token, err := p.decoder.ReadToken()
+		name, err := p.text()
 		if err != nil {
 			return err
 		}
-		name := token.String()
 		object[name], err = p.value()
 		return err
 	})

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -130,9 +131,17 @@ type (
 
 // Head is the reply's first line: one JSON object, without a line end.
 func (r *Reply) Head() []byte {
-	parts := []any{opening{OK: r.Error == nil, Error: r.Error}, r.Fields, closing{r.UndoID, r.Notes}}
-	if _, isEncoded := r.Fields.(Encoded); isEncoded {
-		parts = parts[1:]
+	parts := make([]any, 0, 3)
+	switch _, isEncoded := r.Fields.(Encoded); {
+	case isEncoded: // it has its opening
+	case r.Error == nil:
+		parts = append(parts, Encoded(`{"ok":true}`))
+	default:
+		parts = append(parts, opening{Error: r.Error})
+	}
+	parts = append(parts, r.Fields)
+	if end := (closing{r.UndoID, r.Notes}); !reflect.ValueOf(end).IsZero() {
+		parts = append(parts, end)
 	}
 	head, err := joinObjects(parts...)
 	if err != nil {

@@ -42,6 +42,10 @@ type Request struct {
 	// is sent again with Answer.
 	CanAsk bool    `json:"can_ask,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`
+
+	// GiveUp, if set, lets the call run on the caller's goroutine. If it gets stuck there
+	// and will never take effect, GiveUp gets its reply. Only the first reply counts.
+	GiveUp func(Reply) `json:"-"`
 }
 
 // Question asks a person to consent to one exact act.

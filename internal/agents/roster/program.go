@@ -21,25 +21,23 @@ type client struct {
 	programs, folders []string
 }
 
-func clients() []client {
-	return []client{
-		{"claude", []string{"claude-code"}, []string{"claude"}, []string{"/@anthropic-ai/claude-code/", "/claude/versions/"}},
-		{"codex", []string{"codex-mcp-client"}, []string{"codex"}, []string{"/codex-x86_64-", "/codex-aarch64-"}},
-		{"gemini", []string{"gemini-cli-mcp-client"}, []string{"gemini"}, []string{"/@google/gemini-cli/"}},
-		{"opencode", []string{"opencode"}, []string{"opencode"}, nil},
-		{"cursor", []string{"cursor-vscode"}, []string{"cursor-agent"}, []string{"/cursor-agent/versions/"}},
-		{"vscode", []string{"Visual Studio Code", "Visual Studio Code - Insiders"}, nil, nil},
-		{"claude-desktop", []string{"claude-ai"}, nil, nil},
-		{"windsurf", nil, nil, nil},
-		{"antigravity", nil, nil, nil},
-	}
+var clients = []client{
+	{"claude", []string{"claude-code"}, []string{"claude"}, []string{"/@anthropic-ai/claude-code/", "/claude/versions/"}},
+	{"codex", []string{"codex-mcp-client"}, []string{"codex"}, []string{"/codex-x86_64-", "/codex-aarch64-"}},
+	{"gemini", []string{"gemini-cli-mcp-client"}, []string{"gemini"}, []string{"/@google/gemini-cli/"}},
+	{"opencode", []string{"opencode"}, []string{"opencode"}, nil},
+	{"cursor", []string{"cursor-vscode"}, []string{"cursor-agent"}, []string{"/cursor-agent/versions/"}},
+	{"vscode", []string{"Visual Studio Code", "Visual Studio Code - Insiders"}, nil, nil},
+	{"claude-desktop", []string{"claude-ai"}, nil, nil},
+	{"windsurf", nil, nil, nil},
+	{"antigravity", nil, nil, nil},
 }
 
 // KindOf returns the kind that an entry's --client names, or else the one that
 // calls itself label, or "".
 func KindOf(name, label string) string {
 	byLabel := ""
-	for _, c := range clients() {
+	for _, c := range clients {
 		if c.kind == name {
 			return name
 		}
@@ -115,7 +113,7 @@ func programKind(name string, words []string, claimedKind string) string {
 			paths = append(paths, words[1+script])
 		}
 	}
-	for _, c := range clients() {
+	for _, c := range clients {
 		for _, path := range paths {
 			inFolder := slices.ContainsFunc(c.folders, func(folder string) bool { return strings.Contains(path, folder) })
 			if inFolder || slices.Contains(c.programs, programName(path)) {

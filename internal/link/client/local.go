@@ -97,7 +97,7 @@ func dialSocket(ctx context.Context, home config.Home) (*wire.Conn, wire.Greetin
 		return nil, wire.Greeting{}, notRunning(err)
 	}
 	_ = socket.SetReadDeadline(time.Now().Add(greetingTimeout))
-	conn := wire.NewConn(socket)
+	conn := wire.NewConn(ipc.Direct(socket))
 	greeting, err := conn.AwaitGreeting()
 	_ = socket.SetReadDeadline(time.Time{})
 	if err == nil {

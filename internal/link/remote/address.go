@@ -25,16 +25,7 @@ var destinationSchema = tool.SchemaFor[destination]()
 // host of the caller's last change.
 func address(t *tool.Tool, args tool.Args, lastChanged func() string) (destination, error) {
 	var to destination
-	given := tool.Args{}
-	if t.Schema.Properties["host"] == nil {
-		given["host"] = args["host"]
-		delete(args, "host")
-	}
-	if t.FanOut != nil {
-		given["hosts"] = args["hosts"]
-		delete(args, "hosts")
-	}
-	if _, err := destinationSchema.Bind(given, &to); err != nil {
+	if err := to.take(t, args); err != nil {
 		return to, err
 	}
 	hasID := false
@@ -55,6 +46,24 @@ func address(t *tool.Tool, args tool.Args, lastChanged func() string) (destinati
 		to.Host = lastChanged()
 	}
 	return to, nil
+}
+
+// take moves the arguments that name hosts out of args.
+func (to *destination) take(t *tool.Tool, args tool.Args) error {
+	given := tool.Args{}
+	if host, isGiven := args["host"]; isGiven && t.Schema.Properties["host"] == nil {
+		given["host"] = host
+		delete(args, "host")
+	}
+	if hosts, isGiven := args["hosts"]; isGiven && t.FanOut != nil {
+		given["hosts"] = hosts
+		delete(args, "hosts")
+	}
+	if len(given) == 0 {
+		return nil
+	}
+	_, err := destinationSchema.Bind(given, to)
+	return err
 }
 
 // resolve checks the names, and expands "*".

@@ -31,6 +31,7 @@ func (c *caller) fanOut(ctx context.Context, call routed, hosts []string) tool.R
 	}
 	call.request.CanAsk = false
 	call.request.Answer = nil
+	call.request.GiveUp = nil // one host's reply is not the call's
 	// Wrong arguments are told once, not for each host.
 	bound, err := call.tool.Bind(call.args)
 	if err != nil {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -13,14 +14,22 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// drainTime is how long replies are still awaited once the input has ended,
-// for scripts that write their requests and close it.
-const drainTime = time.Second
+const (
+	// drainTime is how long replies are still awaited once the input has ended,
+	// for scripts that write their requests and close it.
+	drainTime = time.Second
+
+	// bufferSize is what a pipe holds on Linux.
+	bufferSize = 64 << 10
+
+	// envelopeSize is room for the rest of a line, beside its id and result.
+	envelopeSize = 64
+)
 
 // replies is the output of stdio, and the account of what the client waits for.
 type replies struct {
 	mu      sync.Mutex
-	out     io.Writer
+	out     *bufio.Writer
 	open    map[jsonrpc.ID]*pendingReply
 	settled chan struct{}
 }
@@ -43,7 +52,7 @@ type batch struct {
 }
 
 func newReplies(out io.Writer) *replies {
-	return &replies{out: out, open: map[jsonrpc.ID]*pendingReply{}, settled: make(chan struct{}, 1)}
+	return &replies{out: bufio.NewWriterSize(out, bufferSize), open: map[jsonrpc.ID]*pendingReply{}, settled: make(chan struct{}, 1)}
 }
 
 // expect notes a request, or refuses it if its id is in use.
@@ -114,12 +123,12 @@ func (r *replies) DropResponse(id jsonrpc.ID) {
 }
 
 func (r *replies) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := encode(message)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	line, err := encode(r.out.AvailableBuffer(), message)
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer r.open[response.ID].endTurns()
 		line = r.settle(response.ID, line)
@@ -127,14 +136,19 @@ func (r *replies) Write(_ context.Context, message jsonrpc.Message) error {
 	return r.writeLine(line)
 }
 
-// encode does not scan a result again, which the SDK has just encoded.
-func encode(message jsonrpc.Message) ([]byte, error) {
+// encode does not scan a result again, which the SDK has just encoded. It may use buffer.
+func encode(buffer []byte, message jsonrpc.Message) ([]byte, error) {
 	response, ok := message.(*jsonrpc.Response)
 	if !ok || response.Error != nil {
 		return jsonrpc.EncodeMessage(message)
 	}
 	id, err := json.Marshal(response.ID.Raw())
-	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}")), err
+	line := slices.Grow(buffer, len(id)+len(response.Result)+envelopeSize)
+	line = append(line, `{"jsonrpc":"2.0","id":`...)
+	line = append(line, id...)
+	line = append(line, `,"result":`...)
+	line = append(line, response.Result...)
+	return append(line, '}'), err
 }
 
 // settle returns what is to be written now that a request has its reply.
@@ -175,6 +189,6 @@ func (r *replies) writeLine(line []byte) error {
 	if line == nil {
 		return nil
 	}
-	_, err := r.out.Write(append(line, '\n'))
-	return err
+	_, _ = r.out.Write(append(line, '\n')) // its error stays, for Flush to return
+	return r.out.Flush()
 }

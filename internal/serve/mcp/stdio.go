@@ -23,7 +23,7 @@ func ServeStdio(ctx context.Context, service tool.Service, claim tool.Claim, in 
 	f := &front{caller: newCaller(service, claim, true)}
 	conn := &lineConn{
 		replies:     newReplies(out),
-		in:          bufio.NewReaderSize(in, 64<<10),
+		in:          bufio.NewReaderSize(in, bufferSize),
 		intake:      turns.NewExpiringQueue(),
 		turns:       turns.NewQueue(),
 		longestWait: claim.LongestWait(),

@@ -3,7 +3,6 @@
 package socket
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -18,9 +17,6 @@ import (
 	"github.com/deskrig/deskrig/internal/serve/turns"
 	"github.com/deskrig/deskrig/internal/tool"
 )
-
-// maxInFlight bounds the calls that one connection has running at once.
-const maxInFlight = 4096
 
 // Server answers connections.
 type Server struct {
@@ -43,7 +39,7 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, turns: turns.NewQueue()}
+	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, turns: turns.NewQueue(), workers: newWorkers()}
 	c.waiting = map[uint64]context.CancelFunc{}
 	if c.wire.Greet(s.Greeting) != nil {
 		stream.Close()
@@ -52,6 +48,7 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		defer cancel()
+		defer c.workers.close()
 		c.read(ctx)
 	})
 	select {
@@ -73,11 +70,12 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 }
 
 type connection struct {
-	server *Server
-	wire   *wire.Conn
-	pid    int
-	calls  sync.WaitGroup
-	turns  *turns.Queue
+	server  *Server
+	wire    *wire.Conn
+	pid     int
+	calls   sync.WaitGroup
+	turns   *turns.Queue
+	workers *workers
 
 	callers      [wire.Slots]tool.Conn
 	longestWaits [wire.Slots]time.Duration
@@ -117,10 +115,8 @@ func (c *connection) read(ctx context.Context) {
 			return
 		default:
 			longestWait := c.longestWaits[frame.Slot]
-			c.start(ctx, frame.ID, func(ctx context.Context) {
-				defer endIntake()
-				c.callInTurn(ctx, caller, &frame, longestWait)
-			})
+			r := &request{connection: c, id: frame.ID, turns: []func(){endIntake}}
+			c.start(ctx, r, func(ctx context.Context) tool.Reply { return r.callInTurn(ctx, caller, &frame, longestWait) })
 		}
 	}
 }
@@ -139,32 +135,11 @@ func (c *connection) answer(ctx context.Context, caller tool.Conn, frame wire.He
 	case caller == nil:
 		c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
 	case frame.Op == wire.OpList:
-		c.start(ctx, frame.ID, func(ctx context.Context) { c.reply(frame.ID, list(ctx, caller)) })
+		c.start(ctx, &request{connection: c, id: frame.ID}, func(ctx context.Context) tool.Reply { return list(ctx, caller) })
 	default:
 		c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable,
 			"The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))
 	}
-}
-
-// callInTurn has a call with a large reply wait behind its own connection's, and then behind
-// those of all others. That counts toward its longest wait.
-func (c *connection) callInTurn(ctx context.Context, caller tool.Conn, frame *wire.Frame, longestWait time.Duration) {
-	if size := turns.ReplySize(frame.Part(0)); size > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, cmp.Or(frame.Request.Within, longestWait))
-		defer cancel()
-		for _, queue := range []*turns.Queue{c.turns, c.server.Turns} {
-			endTurn, err := queue.Wait(ctx, size)
-			if err != nil {
-				c.reply(frame.ID, tool.Failure(err))
-				return
-			}
-			defer endTurn()
-		}
-	}
-	reply := c.call(ctx, caller, frame)
-	reply.Stream = nil
-	c.reply(frame.ID, reply)
 }
 
 // open returns nil for a claim to be the page or a token, which are not its to make.
@@ -175,40 +150,6 @@ func (c *connection) open(ctx context.Context, claim tool.Claim) tool.Conn {
 	claim.PID = c.pid
 	claim.Disconnected = ctx.Done()
 	return c.server.Service.Open(claim)
-}
-
-// start runs a request beside the others, so that it can be cancelled.
-func (c *connection) start(ctx context.Context, id uint64, run func(context.Context)) {
-	c.mu.Lock()
-	var refusal error
-	closing := c.closing || ctx.Err() != nil || event.Closed(c.server.Leaving)
-	switch {
-	case closing:
-		refusal = fault.New(fault.Unavailable, "The daemon is stopping, and the call did not run. Try again.")
-	case len(c.waiting) >= maxInFlight:
-		refusal = fault.New(fault.Busy, "This client already has %d calls under way. Let some finish first.", maxInFlight)
-	default:
-		ctx, c.waiting[id] = context.WithCancel(ctx)
-		c.calls.Go(func() {
-			defer c.release(id)
-			run(ctx)
-		})
-	}
-	c.mu.Unlock()
-	if refusal != nil {
-		frame := wire.ReplyFrame(id, tool.Failure(refusal))
-		frame.NotRun = closing
-		_ = c.wire.Send(frame) // read sees a broken connection too
-	}
-}
-
-func (c *connection) release(id uint64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if cancel := c.waiting[id]; cancel != nil {
-		cancel()
-		delete(c.waiting, id)
-	}
 }
 
 func list(ctx context.Context, caller tool.Conn) tool.Reply {
