@@ -266,7 +266,7 @@ func spliced(start, whole []byte, offsets []int, between func(pair int) []byte) 
 	for i := range len(offsets) / 2 {
 		size += len(between(i))
 	}
-	out := append(make([]byte, 0, size), start...)
+	out := append(borrow(size), start...)
 	at := 0
 	for i := range len(offsets) / 2 {
 		out = append(out, whole[at:offsets[2*i]]...)

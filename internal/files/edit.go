@@ -95,14 +95,20 @@ func (e *Editor) Edit(ctx context.Context, req Edits) (*Edited, error) {
 	result := &Edited{}
 	var text strings.Builder
 	for _, file := range files {
-		if file.old, err = readRange(file.file, 0, file.info.Size()); err != nil {
+		length := int(file.info.Size())
+		file.old, err = readInto(borrow(length)[:length], file.file, 0)
+		if err != nil {
 			return nil, err
 		}
+		defer giveBack(file.old)
 		doc, err := req.apply(ctx, file.old, file.name, file.edits)
 		if err != nil {
 			return nil, err
 		}
 		file.fresh = doc.raw
+		if doc.replaced > 0 { // so it is a copy
+			defer giveBack(file.fresh)
+		}
 		result.Replaced += doc.replaced
 		if file == main {
 			result.Encoding = doc.Name()

@@ -142,7 +142,10 @@ func Kind(mode fs.FileMode) string {
 
 // readRange returns the bytes from start to end, or to the end of the file.
 func readRange(file io.ReaderAt, start, end int64) ([]byte, error) {
-	data := make([]byte, max(0, end-start))
+	return readInto(make([]byte, max(0, end-start)), file, start)
+}
+
+func readInto(data []byte, file io.ReaderAt, start int64) ([]byte, error) {
 	n, err := file.ReadAt(data, start)
 	if errors.Is(err, io.EOF) {
 		err = nil

@@ -181,6 +181,12 @@ type window struct {
 // render returns the whole lines that fit, or else the start of the first, and
 // how much of raw they take. Unless raw is complete, its last line is cut.
 func (w *window) render(complete bool) (text []byte, used int) {
+	if complete && w.isShownAsStored() {
+		if w.number > 0 {
+			w.number += w.linesIn(w.raw)
+		}
+		return w.raw, len(w.raw)
+	}
 	text = make([]byte, 0, min(len(w.raw), w.limit))
 	for used < len(w.raw) {
 		line := w.raw[used:]
@@ -197,6 +203,11 @@ func (w *window) render(complete bool) (text []byte, used int) {
 		text = w.appendLine(text, w.raw[:used])
 	}
 	return text, used
+}
+
+// isShownAsStored reports whether all of raw fits, and none of its lines needs a change.
+func (w *window) isShownAsStored() bool {
+	return len(w.raw) <= w.limit && !w.numbered && w.IsUTF8() && bytes.IndexByte(w.raw, '\r') < 0 && utf8.Valid(w.raw)
 }
 
 func (w *window) advance() {
@@ -241,6 +252,9 @@ func (w *window) fittingStart(raw []byte) int {
 // keepEnd drops lines from the start until the rest fits, and returns the bytes
 // dropped. Of one line that is too long, it keeps the end.
 func (w *window) keepEnd() (dropped int) {
+	if w.isShownAsStored() {
+		return 0
+	}
 	var ends, sizes []int
 	var line []byte
 	total, first := 0, w.number

@@ -125,10 +125,15 @@ func (w *watcher) drain() (paths []string, all bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	named := map[string]bool{}
-	var buffer [16 << 10]byte
 	// A program that writes without a pause must not keep this from ending.
-	for queued, _ := unix.IoctlGetInt(w.fd, unix.TIOCINQ); queued > 0; {
-		n, err := unix.Read(w.fd, buffer[:])
+	queued, _ := unix.IoctlGetInt(w.fd, unix.TIOCINQ)
+	const longestEvent = unix.SizeofInotifyEvent + 1024
+	var buffer []byte
+	if queued > 0 {
+		buffer = make([]byte, min(queued+longestEvent, 16<<10))
+	}
+	for queued > 0 {
+		n, err := unix.Read(w.fd, buffer)
 		if err != nil {
 			w.behind = true
 			break

@@ -199,9 +199,13 @@ func (d *shellDriver) awaitPromptDrawn() {
 func (d *shellDriver) repair() bool {
 	c := d.console
 	run := c.history.last()
-	words := tree.Words(c.program.pid())
+	hasTerminal := c.program.rootHasTerminal()
+	var words []string
+	if hasTerminal {
+		words = tree.Words(c.program.pid())
+	}
 	switch {
-	case d.wasReplaced(words) && c.program.rootHasTerminal():
+	case d.wasReplaced(words):
 		dialect := shell.Interactive(words)
 		if dialect == nil {
 			return false
@@ -219,7 +223,7 @@ func (d *shellDriver) repair() bool {
 		run.failed = true
 		c.phase = running
 		return d.installHooks(shell.DialectOf(c.shellName))
-	case c.phase == running && d.prompt.earlyMark != nil && c.program.rootHasTerminal():
+	case c.phase == running && d.prompt.earlyMark != nil && hasTerminal:
 		// The command removed the hooks, and was cut short before they were put back.
 		c.text.transcript.DropLine()
 		shellOutput{d}.commandEnded(shell.Mark{Code: cmp.Or(d.prompt.earlyMark.Code, interruptedCode)})

@@ -22,7 +22,9 @@ import (
 	"sync"
 	"time"
 
-	"encoding/json"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -36,6 +38,9 @@ const (
 	// endRoom holds the longest End.
 	endRoom = 148
 )
+
+// lineOptions read tags as encoding/json does. People read the lines, so nothing is escaped for HTML.
+var lineOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // Log is the audit folder. It opens nothing until it is first written.
 type Log struct {
@@ -115,20 +120,17 @@ func (l *Log) add(entry *Entry, room int) (place, error) {
 }
 
 func (l *Log) appendLine(entry *Entry, room int) (place, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entry); err != nil {
+	line, err := json.Marshal(entry, lineOptions)
+	if err != nil {
 		return place{}, err
 	}
 	// The line ends with its End, which is padded to the size of the room.
-	line.Truncate(line.Len() - len("\n"))
-	line.Write(blanks(room - len(members(entry.End))))
-	line.WriteByte('\n')
+	line = slices.Concat(line, blanks(room-len(members(entry.End))), []byte("\n"))
+
 	var end int64
-	err := l.open(l.now())
+	err = l.open(l.now())
 	if err == nil {
-		_, err = l.file.append.Write(line.Bytes())
+		_, err = l.file.append.Write(line)
 	}
 	if err == nil {
 		end, err = l.file.append.Seek(0, io.SeekCurrent)
@@ -137,7 +139,7 @@ func (l *Log) appendLine(entry *Entry, room int) (place, error) {
 		l.closeFile()
 		return place{}, err
 	}
-	return place{file: l.file, start: end - int64(line.Len()), end: end - 1}, nil
+	return place{file: l.file, start: end - int64(len(line)), end: end - 1}, nil
 }
 
 // Finish records how the call ended, and the paths that it changed, unless those
@@ -223,7 +225,7 @@ func (l *Log) overwrite(day *dayFile, text []byte, offset int64) error {
 
 // members returns an end as the last members of its line, with the closing brace.
 func members(end End) []byte {
-	text, _ := json.Marshal(end) // it holds nothing that can fail
+	text, _ := json.Marshal(end, lineOptions) // it holds nothing that can fail
 	return text[1:]
 }
 

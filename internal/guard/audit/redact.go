@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,41 +38,42 @@ type Redaction struct {
 	Length int
 }
 
-// Redact returns a call's decoded arguments as they may be recorded.
+// Redact returns a call's decoded arguments as they may be recorded, as JSON.
 func Redact(args map[string]any, r Redaction) []byte {
 	pass := redactor{Redaction: r}
-	kept := pass.object(args, 0, false)
+	pass.object(args, 0, false)
 	// A value given for a secret name may also stand in a neighbouring command.
 	if len(pass.named) > 0 {
 		r.Known = r.Known.With(pass.named...)
 		pass = redactor{Redaction: r}
-		kept = pass.object(args, 0, false)
+		pass.object(args, 0, false)
 	}
-	text, _ := json.Marshal(kept, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	return text // none of its types can fail
+	return pass.kept
 }
 
 // redactor is one pass over a call's arguments.
 type redactor struct {
 	Redaction
 
-	// size is about the length of what has been kept, as JSON.
-	size int
+	// kept is the JSON so far.
+	kept []byte
 
 	// named are the values that were found under secret names.
 	named []string
 }
 
-func (w *redactor) value(value any, depth int, hidden bool) any {
-	w.size += len(":,")
+func (w *redactor) value(value any, depth int, hidden bool) {
 	switch typed := value.(type) {
 	case map[string]any:
-		return w.object(typed, depth, hidden)
+		w.object(typed, depth, hidden)
+		return
 	case []any:
-		return w.array(typed, depth, hidden)
+		w.array(typed, depth, hidden)
+		return
 	case string:
 		if !hidden {
-			return w.text(typed)
+			w.text(typed)
+			return
 		}
 		if depth > 1 && len(typed) >= len("secret") && len(typed) < CommandLength && len(w.named) < 64 {
 			w.named = append(w.named, typed)
@@ -82,14 +82,14 @@ func (w *redactor) value(value any, depth int, hidden bool) any {
 	if hidden {
 		value = secret.Mask
 	}
-	w.size += len(fmt.Sprint(value))
-	return value
+	encoded, _ := json.Marshal(value) // none of its types can fail
+	w.kept = append(w.kept, encoded...)
 }
 
-func (w *redactor) object(members map[string]any, depth int, hidden bool) map[string]any {
-	kept := map[string]any{}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if depth > 0 && len(kept) > 0 && w.size > maxArguments {
+func (w *redactor) object(members map[string]any, depth int, hidden bool) {
+	w.kept = append(w.kept, '{')
+	for i, name := range slices.Sorted(maps.Keys(members)) {
+		if depth > 0 && i > 0 && len(w.kept) > maxArguments {
 			break
 		}
 		hide := hidden || secret.IsName(name)
@@ -97,24 +97,32 @@ func (w *redactor) object(members map[string]any, depth int, hidden bool) map[st
 			// At the top, key and keys are those of a keyboard.
 			hide = slices.Contains(w.Hidden, name) || (hide && !strings.HasPrefix(name, "key"))
 		}
-		kept[w.text(name)] = w.value(members[name], depth+1, hide)
+		if i > 0 {
+			w.kept = append(w.kept, ',')
+		}
+		w.text(name)
+		w.kept = append(w.kept, ':')
+		w.value(members[name], depth+1, hide)
 	}
-	return kept
+	w.kept = append(w.kept, '}')
 }
 
-func (w *redactor) array(items []any, depth int, hidden bool) []any {
-	kept := []any{}
-	for _, item := range items {
-		if len(kept) > 0 && w.size > maxArguments {
+func (w *redactor) array(items []any, depth int, hidden bool) {
+	w.kept = append(w.kept, '[')
+	for i, item := range items {
+		if i > 0 && len(w.kept) > maxArguments {
 			break
 		}
-		kept = append(kept, w.value(item, depth+1, hidden))
+		if i > 0 {
+			w.kept = append(w.kept, ',')
+		}
+		w.value(item, depth+1, hidden)
 	}
-	return kept
+	w.kept = append(w.kept, ']')
 }
 
 // text masks and shortens a string, without looking at all of a long one.
-func (w *redactor) text(whole string) string {
+func (w *redactor) text(whole string) {
 	long := len(whole) > w.Length+overhang
 	text := w.Known.Mask(whole[:min(len(whole), w.Length+overhang)])
 	if long {
@@ -126,7 +134,5 @@ func (w *redactor) text(whole string) string {
 	if long || min(len(whole), len(text)) > w.Length {
 		text = strings.ToValidUTF8(text[:min(len(text), w.Length)], "") + "… (" + strconv.Itoa(len(whole)) + " bytes)"
 	}
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	w.size += len(quoted)
-	return text
+	w.kept, _ = jsontext.AppendQuote(w.kept, text) // it also mends what is not UTF-8
 }

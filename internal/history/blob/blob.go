@@ -39,6 +39,8 @@ type Store struct {
 	// packSize is when a pack is full. Space is freed a pack at a time.
 	packSize int64
 
+	recent *recentSums
+
 	mu     sync.RWMutex
 	blobs  map[Sum]location
 	packs  []*pack
@@ -49,7 +51,7 @@ type Store struct {
 
 // New returns the store in a folder. It is empty until Reload.
 func New(dir string, packSize int64) *Store {
-	return &Store{dir: dir, packSize: packSize, blobs: map[Sum]location{}}
+	return &Store{dir: dir, packSize: packSize, recent: newRecentSums(), blobs: map[Sum]location{}}
 }
 
 // Has reports whether the store had a blob when this process last looked.
@@ -63,8 +65,9 @@ func (s *Store) Has(sum Sum) bool {
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Put stores one blob.
-func (s *Store) Put(data []byte) (Sum, error) {
-	sum := SumOf(data)
+func (s *Store) Put(data []byte) (Sum, error) { return s.putAs(SumOf(data), data) }
+
+func (s *Store) putAs(sum Sum, data []byte) (Sum, error) {
 	if s.Has(sum) {
 		return sum, nil
 	}

@@ -6,6 +6,9 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/deskrig/deskrig/internal/base/parallel"
 )
 
 // ChunkSize bounds a blob. Longer content is cut into chunks, and named by the
@@ -24,22 +27,24 @@ type Content struct {
 // PutBytes stores content that is in memory. Its chunks are stored side by side.
 func (s *Store) PutBytes(data []byte) (Content, error) {
 	if len(data) <= ChunkSize {
-		sum, err := s.Put(data)
+		sum, err := s.putAs(s.recent.sumOf(data), data)
 		return Content{sum, int64(len(data))}, err
 	}
 	chunks := slices.Collect(slices.Chunk(data, ChunkSize))
 	sums := make([]Sum, len(chunks))
 	errs := make([]error, len(chunks))
-	var work sync.WaitGroup
-	const workers = 4
-	for first := range workers {
-		work.Go(func() {
-			for i := first; i < len(chunks); i += workers {
-				sums[i], errs[i] = s.Put(chunks[i])
-			}
-		})
+	var next atomic.Int64
+	putRest := func() {
+		for i := int(next.Add(1)) - 1; i < len(chunks); i = int(next.Add(1)) - 1 {
+			sums[i], errs[i] = s.putAs(s.recent.sumOf(chunks[i]), chunks[i])
+		}
 	}
-	work.Wait()
+	var helpers sync.WaitGroup
+	for range min(len(chunks), parallel.Workers()) - 1 {
+		helpers.Go(putRest)
+	}
+	putRest()
+	helpers.Wait()
 	if err := errors.Join(errs...); err != nil {
 		return Content{}, err
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/deskrig/deskrig/internal/terminal/tree"
 )
 
 // maxWatched bounds how many descriptors of one wait are looked at.
@@ -81,7 +83,7 @@ const (
 )
 
 func systemCall(pid int, thread string) (call int, args [6]uint64, err error) {
-	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/task/" + thread + "/syscall")
+	data, err := tree.ReadProc("/proc/" + strconv.Itoa(pid) + "/task/" + thread + "/syscall")
 	fields := strings.Fields(string(data))
 	if len(fields) == 1 {
 		return running, args, nil

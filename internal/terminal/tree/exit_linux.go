@@ -32,8 +32,7 @@ func (p Process) AwaitExit() (code int, known bool) {
 		_, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1)
 	}
 	// Until its parent has collected it, the code is field 52 of proc_pid_stat(5).
-	var buffer [1024]byte
-	stat := readSmall(procFile(p.PID, "stat"), buffer[:])
+	stat, _ := ReadProc(procFile(p.PID, "stat"))
 	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) >= 50 {
 		status, err := strconv.Atoi(string(fields[49]))
 		return ExitCode(unix.WaitStatus(status)), err == nil

@@ -48,8 +48,8 @@ func seenBefore(pid int, when time.Time) bool {
 }
 
 func lastPID() int {
-	var buffer [128]byte
-	load := bytes.TrimSpace(readSmall("/proc/loadavg", buffer[:]))
+	load, _ := ReadProc("/proc/loadavg")
+	load = bytes.TrimSpace(load)
 	last, _ := strconv.Atoi(string(load[bytes.LastIndexByte(load, ' ')+1:]))
 	return last
 }
@@ -67,8 +67,7 @@ func Now() Process {
 func Runs(pid int) bool {
 	threads, _ := os.ReadDir(procFile(pid, "task"))
 	for _, thread := range threads {
-		var buffer [1024]byte
-		stat := readSmall(procFile(pid, "task/"+thread.Name()+"/stat"), buffer[:])
+		stat, _ := ReadProc(procFile(pid, "task/"+thread.Name()+"/stat"))
 		if state := stat[bytes.LastIndexByte(stat, ')')+1:]; bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D")) {
 			return true
 		}
@@ -78,8 +77,8 @@ func Runs(pid int) bool {
 
 // inspect reads /proc/PID/stat, whose fields proc_pid_stat(5) lists.
 func inspect(pid int) (status, bool) {
-	var buffer [1024]byte
-	stat := string(readSmall(procFile(pid, "stat"), buffer[:]))
+	data, _ := ReadProc(procFile(pid, "stat"))
+	stat := string(data)
 	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[to+1:])
 	if from < 0 || len(fields) < 20 {
@@ -102,14 +101,14 @@ func environment(pid int) []byte {
 
 // Words returns the words that a process was last started with.
 func Words(pid int) []string {
-	data, _ := os.ReadFile(procFile(pid, "cmdline"))
+	data, _ := ReadProc(procFile(pid, "cmdline"))
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
 }
 
 // Image returns a value that changes when a process runs exec. Address space
 // randomisation sees to that even for the same program.
 func Image(pid int) string {
-	vector, _ := os.ReadFile(procFile(pid, "auxv"))
+	vector, _ := ReadProc(procFile(pid, "auxv"))
 	return string(vector) + strings.Join(Words(pid), " ")
 }
 
@@ -127,15 +126,20 @@ func Boot() string {
 
 func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// readSmall takes three system calls where os.ReadFile takes nine.
-func readSmall(path string, buffer []byte) []byte {
+// ReadProc reads a process's file in /proc. One that is short, and so comes in one read,
+// takes three system calls where os.ReadFile takes ten.
+func ReadProc(path string) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer unix.Close(fd)
-	n, _ := unix.Read(fd, buffer)
-	return buffer[:max(n, 0)]
+	buffer := make([]byte, 1024)
+	n, err := unix.Read(fd, buffer)
+	if n == len(buffer) {
+		return os.ReadFile(path)
+	}
+	return buffer[:max(n, 0)], err
 }
 
 // SeesSameFiles is false for a process in a container, where a path names another file.
