@@ -3,7 +3,6 @@ package cli
 import (
 	"crypto/rand"
 	"os"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -53,8 +52,3 @@ func mcpCommand(a *app) *cobra.Command {
 	flags.BoolVar(&noDaemon, "no-daemon", false, "run everything in this process; sessions end with it")
 	return cmd
 }
-
-// relayOnly suits a process that only passes messages on, which is quickest on
-// one thread. It saves about 35 µs a call, or a tenth of a 4 KB read, which needs
-// that and more to be twice as fast as its best peer.
-func relayOnly() { runtime.GOMAXPROCS(1) }

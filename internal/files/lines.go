@@ -20,6 +20,10 @@ const firstBlock, largestBlock = 16 << 10, 256 << 10
 type textFile struct {
 	ctx    context.Context
 	source *io.SectionReader
+
+	// head is the start of source, which has been read already.
+	head []byte
+
 	format
 	separator []byte
 }
@@ -37,7 +41,7 @@ func (t *textFile) read(page *Page, want Range) error {
 	} else if to < end {
 		to = t.align(to)
 	}
-	raw, err := readRange(t.source, from, to)
+	raw, err := t.bytes(from, to)
 	if err != nil {
 		return err
 	}
@@ -65,6 +69,13 @@ func (t *textFile) read(page *Page, want Range) error {
 		page.NextLine = shown.number
 	}
 	return nil
+}
+
+func (t *textFile) bytes(from, to int64) ([]byte, error) {
+	if from <= to && to <= int64(len(t.head)) {
+		return t.head[from:to], nil
+	}
+	return readRange(t.source, from, to)
 }
 
 // locate returns the offsets of the range asked for, whatever the limit.

@@ -125,7 +125,7 @@ func (r *Reader) Read(ctx context.Context, path string, want Range) (*Page, erro
 		page.MIME, page.Picture = identify(source, head, &r.decoding)
 		return page, nil
 	}
-	text := &textFile{ctx: ctx, source: source, format: f, separator: f.separator()}
+	text := &textFile{ctx: ctx, source: source, head: head, format: f, separator: f.separator()}
 	if int64(len(head)) == page.Size {
 		page.TotalLines = text.linesIn(head[f.mark:])
 	}

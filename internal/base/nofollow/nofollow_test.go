@@ -17,8 +17,8 @@ import (
 func TestNamesSortByTheirBytes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var entries []Entry
-	for range 5000 {
-		name := ""
+	for range 20_000 {
+		name := []string{"", "one long start, and ", "one long start, and another "}[random.IntN(3)]
 		for range 1 + random.IntN(8) {
 			name += []string{"a", "b", "\x01", "\xff", "long-"}[random.IntN(5)]
 		}
@@ -27,8 +27,7 @@ func TestNamesSortByTheirBytes(t *testing.T) {
 	}
 	want := slices.Clone(entries)
 	slices.SortFunc(want, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	sortByName(entries, 0)
-	if !slices.Equal(entries, want) {
+	if !slices.Equal(sortedByName(entries), slices.Compact(want)) {
 		t.Error("the order differs from that of a plain sort")
 	}
 }

@@ -1,9 +1,6 @@
 package nofollow
 
-import (
-	"io/fs"
-	"slices"
-)
+import "io/fs"
 
 // Entry is a name in a folder. Type holds only the type bits of its mode.
 type Entry struct {
@@ -18,7 +15,6 @@ func (e Entry) IsFile() bool { return e.Type.IsRegular() || e.Cloud != NotCloud 
 // ReadDir returns a folder's entries in the order of their names' bytes.
 func ReadDir(path string) ([]Entry, error) {
 	entries, err := readDir(path)
-	sortByName(entries, 0)
 	// A name may come twice: if the folder changes meanwhile, or is read in ranges.
-	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), err
+	return sortedByName(entries), err
 }

@@ -18,8 +18,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/segmentio/encoding/json"
 
 	"github.com/deskrig/deskrig/internal/tool"
 )
@@ -40,9 +39,6 @@ const (
 
 // Slots is how many claims one connection holds at a time.
 const Slots = 256
-
-// headerOptions read tags and durations as encoding/json does, which every release speaks.
-var headerOptions = jsonv1.DefaultOptionsV1()
 
 // Op says what a frame is.
 type Op string
@@ -165,7 +161,7 @@ func NewConn(stream io.ReadWriteCloser) *Conn {
 
 // Send writes one frame, whole.
 func (c *Conn) Send(frame Frame) error {
-	header, err := json.Marshal(&frame.Header, headerOptions)
+	header, err := json.Marshal(&frame.Header)
 	if err != nil {
 		return err
 	}
@@ -236,7 +232,7 @@ func (c *Conn) Receive() (Frame, error) {
 		return Frame{}, errMalformed
 	}
 	frame := Frame{Parts: parts[1:]}
-	return frame, json.Unmarshal(parts[0], &frame.Header, headerOptions)
+	return frame, json.Unmarshal(parts[0], &frame.Header)
 }
 
 // Greet opens the conversation, on the daemon's side.

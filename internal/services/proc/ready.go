@@ -150,7 +150,9 @@ func pollPause(began time.Time) time.Duration {
 	if waited > 2*time.Minute {
 		return 250 * time.Millisecond
 	}
-	return min(max(waited/500, time.Millisecond), 8*time.Millisecond)
+	// Go waits in whole milliseconds, so it would take a second one for the least bit more.
+	const slack = 100 * time.Microsecond
+	return min(max(waited/500, time.Millisecond), 8*time.Millisecond).Truncate(time.Millisecond) - slack
 }
 
 func (s *Service) awaitLog(ctx context.Context, session *terminal.Session) {
