@@ -116,6 +116,8 @@ func (d *Daemon) serve(listener net.Listener) {
 	server := socket.Server{
 		Greeting: greeting, Retire: d.retire, Leaving: d.leaving.Done(), Turns: turns.NewExpiringQueue(), Intake: turns.NewExpiringQueue(),
 	}
+	server.Standby = socket.NewStandby()
+	defer server.Standby.Stop()
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for d.leaving.Err() == nil {

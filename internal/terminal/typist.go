@@ -64,13 +64,13 @@ func (in *Input) Typed() string {
 	for _, key := range in.Keys {
 		typed.WriteString(key.bytes(false))
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(typed.String())
+	return strings.ReplaceAll(strings.ReplaceAll(typed.String(), "\r\n", "\n"), "\r", "\n")
 }
 
 // pieces returns the bytes of the text, and then those of each key.
 func (in *Input) pieces(applicationKeys bool) (pieces []string) {
 	if in.Text != "" {
-		pieces = append(pieces, strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(in.Text))
+		pieces = append(pieces, strings.ReplaceAll(strings.ReplaceAll(in.Text, "\r\n", "\r"), "\n", "\r"))
 	}
 	for _, key := range in.Keys {
 		pieces = append(pieces, key.bytes(applicationKeys))

@@ -22,9 +22,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/segmentio/encoding/json"
 
 	"github.com/deskrig/deskrig/internal/base/event"
 	"github.com/deskrig/deskrig/internal/base/fault"
@@ -37,10 +35,10 @@ const (
 
 	// endRoom holds the longest End.
 	endRoom = 148
-)
 
-// lineOptions read tags as encoding/json does. People read the lines, so nothing is escaped for HTML.
-var lineOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+	// usualLine is more than most lines take.
+	usualLine = 1024
+)
 
 // Log is the audit folder. It opens nothing until it is first written.
 type Log struct {
@@ -120,12 +118,13 @@ func (l *Log) add(entry *Entry, room int) (place, error) {
 }
 
 func (l *Log) appendLine(entry *Entry, room int) (place, error) {
-	line, err := json.Marshal(entry, lineOptions)
+	line, err := json.Append(make([]byte, 0, usualLine), entry, json.TrustRawMessage) // Redact wrote the arguments
 	if err != nil {
 		return place{}, err
 	}
 	// The line ends with its End, which is padded to the size of the room.
-	line = slices.Concat(line, blanks(room-len(members(entry.End))), []byte("\n"))
+	line = append(line, blanks(room-len(members(entry.End)))...)
+	line = append(line, '\n')
 
 	var end int64
 	err = l.open(l.now())
@@ -225,7 +224,7 @@ func (l *Log) overwrite(day *dayFile, text []byte, offset int64) error {
 
 // members returns an end as the last members of its line, with the closing brace.
 func members(end End) []byte {
-	text, _ := json.Marshal(end, lineOptions) // it holds nothing that can fail
+	text, _ := json.Append(make([]byte, 0, endRoom+1), &end, 0) // it holds nothing that can fail
 	return text[1:]
 }
 

@@ -26,8 +26,27 @@ type request struct {
 	answered sync.Once
 }
 
-// start has a worker run a request, or refuses it.
-func (c *connection) start(ctx context.Context, r *request, run func(context.Context) tool.Reply) {
+// start is for the connection's reader. It reports whether another has taken its place.
+func (r *request) start(ctx context.Context, caller tool.Conn, frame *wire.Frame) (handedOver bool) {
+	c := r.connection
+	ctx, isAdmitted := r.admit(ctx)
+	if !isAdmitted {
+		return false
+	}
+	longestWait := c.longestWaits[frame.Slot]
+	call := func() { r.answer(r.callInTurn(ctx, caller, frame, longestWait)) }
+	takeOver := c.reader // its address tells this call's cover from a later one's
+	if c.wire.Buffered() > 0 || !c.server.Standby.cover(&takeOver) {
+		go call()
+		return false
+	}
+	call()
+	return !c.server.Standby.withdraw(&takeOver)
+}
+
+// admit returns the context to run the request in, or refuses it.
+func (r *request) admit(ctx context.Context) (_ context.Context, isAdmitted bool) {
+	c := r.connection
 	c.mu.Lock()
 	var refusal error
 	closing := c.closing || ctx.Err() != nil || event.Closed(c.server.Leaving)
@@ -41,14 +60,13 @@ func (c *connection) start(ctx context.Context, r *request, run func(context.Con
 		c.calls.Add(1)
 	}
 	c.mu.Unlock()
-	if refusal == nil {
-		c.workers.run(func() { r.answer(run(ctx)) })
-		return
+	if refusal != nil {
+		frame := wire.ReplyFrame(r.id, tool.Failure(refusal))
+		frame.NotRun = closing
+		_ = c.wire.Send(frame) // read sees a broken connection too
+		r.endTurns()
 	}
-	frame := wire.ReplyFrame(r.id, tool.Failure(refusal))
-	frame.NotRun = closing
-	_ = c.wire.Send(frame) // read sees a broken connection too
-	r.endTurns()
+	return ctx, refusal == nil
 }
 
 // answer ends the request with its first reply. A call that was given up has a second.

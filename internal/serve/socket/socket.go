@@ -30,6 +30,9 @@ type Server struct {
 	// Turns is for large replies, and Intake for large requests. All connections share them.
 	Turns, Intake *turns.Queue
 
+	// Standby is shared too, and may be nil.
+	Standby *Standby
+
 	// Leaving, if set, is closed when no more calls are to start. Those under way go on.
 	Leaving <-chan struct{}
 }
@@ -39,18 +42,20 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, turns: turns.NewQueue(), workers: newWorkers()}
+	c := &connection{server: s, wire: wire.NewConn(stream), pid: pid, turns: turns.NewQueue()}
 	c.waiting = map[uint64]context.CancelFunc{}
 	if c.wire.Greet(s.Greeting) != nil {
 		stream.Close()
 		return
 	}
-	var reader sync.WaitGroup
-	reader.Go(func() {
-		defer cancel()
-		defer c.workers.close()
-		c.read(ctx)
-	})
+	readEnded := make(chan struct{})
+	c.reader = func() {
+		if handedOver := c.read(ctx); !handedOver {
+			cancel()
+			close(readEnded)
+		}
+	}
+	go c.reader()
 	select {
 	case <-ctx.Done():
 	case <-s.Leaving:
@@ -66,16 +71,18 @@ func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser, pid int) 
 	}
 	stream.Close()
 	cancel()
-	reader.Wait()
+	<-readEnded
 }
 
 type connection struct {
-	server  *Server
-	wire    *wire.Conn
-	pid     int
-	calls   sync.WaitGroup
-	turns   *turns.Queue
-	workers *workers
+	server *Server
+	wire   *wire.Conn
+	pid    int
+	calls  sync.WaitGroup
+	turns  *turns.Queue
+
+	// reader reads until the connection ends, or another run of it takes over.
+	reader func()
 
 	callers      [wire.Slots]tool.Conn
 	longestWaits [wire.Slots]time.Duration
@@ -88,16 +95,16 @@ type connection struct {
 	closing bool
 }
 
-func (c *connection) read(ctx context.Context) {
+func (c *connection) read(ctx context.Context) (handedOver bool) {
 	for {
 		endIntake, err := c.server.Intake.Wait(ctx, c.wire.NextSize())
 		if err != nil {
-			return
+			return false
 		}
 		frame, err := c.wire.Receive()
 		if err != nil || frame.Slot < 0 || frame.Slot >= wire.Slots {
 			endIntake()
-			return
+			return false
 		}
 		if frame.Claim != nil {
 			c.callers[frame.Slot] = c.open(ctx, *frame.Claim)
@@ -112,11 +119,12 @@ func (c *connection) read(ctx context.Context) {
 			endIntake()
 			c.streaming.Store(true)
 			c.stream(ctx, caller, &frame)
-			return
+			return false
 		default:
-			longestWait := c.longestWaits[frame.Slot]
 			r := &request{connection: c, id: frame.ID, turns: []func(){endIntake}}
-			c.start(ctx, r, func(ctx context.Context) tool.Reply { return r.callInTurn(ctx, caller, &frame, longestWait) })
+			if handedOver := r.start(ctx, caller, &frame); handedOver {
+				return true
+			}
 		}
 	}
 }
@@ -135,7 +143,10 @@ func (c *connection) answer(ctx context.Context, caller tool.Conn, frame wire.He
 	case caller == nil:
 		c.reply(frame.ID, tool.Failure(fault.New(fault.InvalidArgument, "The socket serves deskrig mcp and the deskrig command only.")))
 	case frame.Op == wire.OpList:
-		c.start(ctx, &request{connection: c, id: frame.ID}, func(ctx context.Context) tool.Reply { return list(ctx, caller) })
+		r := &request{connection: c, id: frame.ID}
+		if ctx, isAdmitted := r.admit(ctx); isAdmitted {
+			go func() { r.answer(list(ctx, caller)) }()
+		}
 	default:
 		c.reply(frame.ID, tool.Failure(fault.New(fault.Unavailable,
 			"The running daemon (%s) does not know %q. Run deskrig daemon stop, so that the new one starts.", c.server.Greeting.Version, frame.Op)))

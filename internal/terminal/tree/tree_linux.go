@@ -47,9 +47,13 @@ func seenBefore(pid int, when time.Time) bool {
 	return unix.Stat("/proc/"+strconv.Itoa(pid), &info) == nil && info.Ctim.Nano() < when.Add(-time.Second).UnixNano() && !when.IsZero()
 }
 
+// loadAverage stays open, since every command reads it, and opening it costs twice as much.
+var loadAverage, _ = unix.Open("/proc/loadavg", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+
 func lastPID() int {
-	load, _ := ReadProc("/proc/loadavg")
-	load = bytes.TrimSpace(load)
+	var buffer [128]byte
+	n, _ := unix.Pread(loadAverage, buffer[:], 0)
+	load := bytes.TrimSpace(buffer[:max(n, 0)])
 	last, _ := strconv.Atoi(string(load[bytes.LastIndexByte(load, ' ')+1:]))
 	return last
 }
