@@ -33,8 +33,12 @@ func TestAnUndoIsAllOrNothingAcrossACrash(t *testing.T) {
 	moments := map[string]func() bool{
 		"it has begun":        func() bool { return exists(filepath.Join(p.State, "history", "undoing")) },
 		"a file is set aside": func() bool { return !exists(p.Path("elsewhere/000.txt")) || !exists(p.Path("elsewhere/299.txt")) },
-		"a folder is back":    func() bool { return exists(p.Path("deleted")) },
-		"a file is back":      func() bool { return exists(p.Path("deleted/000.txt")) },
+		"a folder is being built": func() bool {
+			built, _ := filepath.Glob(p.Path(".deskrig-*.folder/000.txt"))
+			return built != nil
+		},
+		"a folder is back": func() bool { return exists(p.Path("deleted")) },
+		"a file is back":   func() bool { return exists(p.Path("deleted/000.txt")) },
 	}
 	for name, hasCome := range moments {
 		id := run(p.Agent(), damage).Str("undo_id")

@@ -18,6 +18,9 @@ import (
 // Up to fewFiles are quicker to ask about one by one than every process is.
 const fewFiles = 2000
 
+// removers is how many files are removed at once. Each may wait for the disk to free its blocks.
+const removers = 16
+
 // Deleted is the outcome of a plan.
 type Deleted struct {
 	Made
@@ -128,7 +131,7 @@ func (d *deletion) record(r *history.Recorder, change *history.Change, states []
 
 // run removes the files side by side, and then the folders in order.
 func (d *deletion) run() {
-	_ = parallel.For(len(d.items), func(i int) error {
+	_ = parallel.ForOn(removers, len(d.items), func(i int) error {
 		if !d.items[i].mode.IsDir() && d.reasons[i] == "" {
 			d.reasons[i] = d.remove(&d.items[i])
 		}

@@ -36,6 +36,9 @@ type restoration struct {
 	// changing has the paths that are no folder before, or none after.
 	changing map[string]bool
 
+	// newFolders maps each folder that comes back to where it is built.
+	newFolders map[string]string
+
 	// steps go with due.
 	steps []step
 
@@ -48,12 +51,16 @@ type step struct {
 	// ready is the file that is to be renamed to it, and inPlace the one to write into.
 	ready   string
 	inPlace *target
+
+	// isFresh says that the file was made anew, with its mode.
+	isFresh bool
 }
 
 func newRestoration(h *history.History, due, all []history.Entry) *restoration {
 	r := &restoration{
 		history: h, due: due, all: all, steps: make([]step, len(due)),
 		sources: history.Renames(all), leaving: map[string]bool{}, changing: map[string]bool{},
+		newFolders: map[string]string{},
 	}
 	for _, e := range all {
 		r.changing[e.Path] = e.Before.Kind != history.Folder || e.After.Kind != history.Folder
@@ -86,12 +93,15 @@ func (r *restoration) run(ctx context.Context) (err error) {
 	if err := r.openFolders(); err != nil {
 		return err
 	}
+	if err := r.stageFolders(); err != nil {
+		return err
+	}
 	err = parallel.For(len(r.due), func(i int) error { return cmp.Or(ctx.Err(), r.stage(i)) })
 	if err != nil {
 		return err
 	}
 	r.began.Store(true)
-	for _, phase := range []func() error{r.writeInPlace, r.takeAside, r.remove, r.makeFolders, r.putInPlace, r.setModes} {
+	for _, phase := range []func() error{r.writeInPlace, r.takeAside, r.remove, r.putFoldersInPlace, r.putInPlace, r.setModes} {
 		if err := phase(); err != nil {
 			return err
 		}
@@ -100,6 +110,7 @@ func (r *restoration) run(ctx context.Context) (err error) {
 }
 
 func (r *restoration) removeStaged() {
+	r.removeStagedFolders()
 	for _, e := range r.all {
 		_ = nofollow.Remove(r.staged(e.Path))
 	}
@@ -160,19 +171,25 @@ func (r *restoration) stage(i int) error {
 	if err != nil {
 		return fault.New(fault.From(err).Code, "%s cannot come back: %w", e.Path, err)
 	}
-	s.ready = r.staged(e.Path)
 	if e.Before.Kind == history.File && e.After.Kind == history.File && !r.leaving[e.Path] {
+		s.ready = r.staged(e.Path)
 		return r.stageOver(e, s, content)
 	}
 	if err := checkStill(e); err != nil {
 		return err
 	}
+	temp, comesWithFolder := r.inNewFolder(e.Path)
+	if !comesWithFolder {
+		temp = r.staged(e.Path)
+		s.ready = temp
+	}
+	s.isFresh = true
 	if e.After.Kind == history.Link {
 		target, _ := io.ReadAll(content) // it is in memory
-		_ = nofollow.Remove(s.ready)
-		return nofollow.Symlink(string(target), s.ready)
+		_ = nofollow.Remove(temp)
+		return nofollow.Symlink(string(target), temp)
 	}
-	return writeTemp(s.ready, e.Path, 0o600, content, func(file *os.File) error {
+	return writeTemp(temp, e.Path, 0o600, content, func(file *os.File) error {
 		// Only root may give a file away, and some file systems have no modes.
 		_ = file.Chown(int(e.After.UID), int(e.After.GID))
 		_ = file.Chmod(e.After.Mode)
@@ -269,19 +286,6 @@ func (r *restoration) remove() error {
 	return err
 }
 
-func (r *restoration) makeFolders() error {
-	for _, e := range r.due {
-		if e.After.Kind != history.Folder || e.Before.Kind == history.Folder {
-			continue
-		}
-		if err := nofollow.Mkdir(e.Path, 0o700); err != nil {
-			return err
-		}
-		_ = os.Lchown(e.Path, int(e.After.UID), int(e.After.GID)) // only root may
-	}
-	return nil
-}
-
 func (r *restoration) putInPlace() error {
 	return parallel.For(len(r.due), func(i int) error {
 		e, ready := r.due[i], r.steps[i].ready
@@ -306,7 +310,7 @@ func (r *restoration) putInPlace() error {
 // setModes closes a folder only after all that is in it.
 func (r *restoration) setModes() error {
 	for i, e := range slices.Backward(r.due) {
-		isNewFile := r.steps[i].ready == r.staged(e.Path) && e.Before.Kind != history.File
+		isNewFile := r.steps[i].isFresh && e.Before.Kind != history.File
 		isRight := e.Before.Kind == history.File && e.Before.Mode == e.After.Mode && r.sources[e.Path] == ""
 		if e.After.Kind == history.Absent || e.After.Kind == history.Link || isNewFile || isRight {
 			continue

@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -147,6 +149,43 @@ func TestUndoRestoresTheBytes(t *testing.T) {
 			}
 		})
 	})
+}
+
+// Edits of this size share memory and the sums of their chunks.
+func TestLargeFilesAreEditedSideBySideAndUndone(t *testing.T) {
+	d := newDesk(t)
+	filler := strings.Repeat("the same line in each file\n", 20_000)
+	content := func(name string, version int) string { return fmt.Sprint(filler, name, " is at ", version, ";\n", filler) }
+	const edits = 8
+	var editors sync.WaitGroup
+	ids := map[string]*[edits]string{"a": {}, "b": {}, "c": {}}
+	for name, own := range ids {
+		path := d.put(name, content(name, 0))
+		editors.Go(func() {
+			for i := range edits {
+				step := Edit{Path: path, Old: fmt.Sprint(" at ", i, ";"), New: fmt.Sprint(" at ", i+1, ";")}
+				_, refused := d.Edit(t.Context(), Edits{List: []Edit{step, step}})
+				edited, err := d.Edit(t.Context(), Edits{List: []Edit{step}})
+				if refused == nil || err != nil {
+					t.Errorf("%s, edit %d: %v and %v", name, i, refused, err)
+					return
+				}
+				own[i] = edited.UndoID
+			}
+		})
+	}
+	editors.Wait()
+	for name, own := range ids {
+		for i := edits; i > 0; i-- {
+			if d.get(name) != content(name, i) {
+				t.Fatalf("%s is wrong after %d edits", name, i)
+			}
+			must(t, d.undo(own[i-1]))
+		}
+		if d.get(name) != content(name, 0) {
+			t.Errorf("%s is not as it began", name)
+		}
+	}
 }
 
 func TestUndoNeverOverwritesLaterWork(t *testing.T) {
