@@ -10,6 +10,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ const (
 
 	bufferSize = 16 << 10
 	maxParts   = 1024
+
+	// maxBrackets bounds how deep a header nests, which the JSON library does not.
+	maxBrackets = 50_000
 )
 
 // Slots is how many claims one connection holds at a time.
@@ -228,7 +232,7 @@ func (c *Conn) Receive() (Frame, error) {
 		parts = append(parts, data[:length:length])
 		data = data[length:]
 	}
-	if len(parts) == 0 {
+	if len(parts) == 0 || bytes.Count(parts[0], []byte("["))+bytes.Count(parts[0], []byte("{")) > maxBrackets {
 		return Frame{}, errMalformed
 	}
 	frame := Frame{Parts: parts[1:]}

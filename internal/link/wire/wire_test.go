@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"testing"
@@ -38,6 +40,15 @@ func TestRepliesArriveWholeAfterAnyNoise(t *testing.T) {
 			t.Fatalf("got %+v, %v", frame, err)
 		}
 	})
+}
+
+func TestAHeaderThatNestsWithoutEndIsRefused(t *testing.T) {
+	header := append([]byte(`{"new":`), bytes.Repeat([]byte("["), 32<<20)...)
+	frame := binary.BigEndian.AppendUint32(nil, uint32(lengthSize+len(header)))
+	frame = append(binary.BigEndian.AppendUint32(frame, uint32(len(header))), header...)
+	if _, err := NewConn(&loop{*bytes.NewBuffer(frame)}).Receive(); !errors.Is(err, errMalformed) {
+		t.Errorf("got %.100v", err)
+	}
 }
 
 func FuzzReceive(f *testing.F) {
