@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -58,6 +59,16 @@ func TestAPromptOnItsWayArrivesOnceThroughCrashes(t *testing.T) {
 	if heard := r.Read("prompt.txt"); strings.Count(heard, prompt) != 1 || strings.Count(heard, task.Str("task_id")) != 1 {
 		t.Errorf("it was given %d bytes for %d", len(heard), len(prompt))
 	}
+}
+
+func TestARestartGivesNoMoreMinutes(t *testing.T) {
+	r, lead := withStandIn(t, "")
+	task := lead.Call("agent_run", e2e.Args{"kind": "claude", "prompt": "HANG", "wait": 0})
+	journal := filepath.Join(r.State, "tasks.jsonl")
+	e2e.Eventually(t, "its turn is on record", func() bool { return strings.Contains(r.Read(journal), `"turn":`) })
+	r.Write(journal, regexp.MustCompile(`"started":"\d{4}`).ReplaceAllString(r.Read(journal), `"started":"2020`))
+	r.MustCLI("daemon", "restart")
+	wantIn(t, settled(lead, task).Text, "stopped after 120 minutes")
 }
 
 func TestAChildThatIsStartingKeepsItsPromptAndLimitsThroughACrash(t *testing.T) {

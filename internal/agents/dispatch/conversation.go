@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,8 @@ func (d *Dispatcher) limited(ctx context.Context, task tasks.Task) (context.Cont
 	}
 	minutes := d.Config.Last().Agent.MaxMinutes
 	cause := fmt.Errorf("it was stopped after %d minutes, which is max_minutes under [agent] in config.toml", minutes)
-	return context.WithTimeoutCause(ctx, time.Duration(minutes)*time.Minute, cause)
+	started := cmp.Or(task.Started, time.Now()) // an earlier daemon may have begun it
+	return context.WithDeadlineCause(ctx, started.Add(time.Duration(minutes)*time.Minute), cause)
 }
 
 // await returns once holds does. Meanwhile the task tells whether it needs a person:

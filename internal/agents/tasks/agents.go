@@ -123,6 +123,7 @@ func (q *Queue) Take(id string, agent Agent) (*Task, error) {
 func (q *Queue) give(task *Task, agent Agent) (*Task, error) {
 	err := q.change(task, func(t *Task) {
 		t.State, t.Agent, t.AgentID = Working, agent.Name, agent.ID
+		t.Started = time.Now()
 		t.addStep(StepStarted, agent.Name+" has the task.")
 	})
 	if err != nil {

@@ -54,7 +54,8 @@ type Task struct {
 	From    string    `json:"from"`
 	Created time.Time `json:"created"`
 
-	// Finished is when it ended, which decides how long it is kept.
+	// Started is when an agent got it. Finished is when it ended, which decides how long it is kept.
+	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished,omitzero"`
 
 	// Project is the sender's, if it has one. Person says that no agent sent it.

@@ -1467,6 +1467,7 @@ export interface TasksTask {
   state: "cancelled" | "done" | "failed" | "interrupted" | "preparing" | "queued" | "working";
   from: string;
   created: string;
+  started?: string;
   finished?: string;
   project?: string;
   person?: boolean;
