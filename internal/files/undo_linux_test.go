@@ -155,7 +155,9 @@ func TestUndoRestoresTheBytes(t *testing.T) {
 func TestLargeFilesAreEditedSideBySideAndUndone(t *testing.T) {
 	d := newDesk(t)
 	filler := strings.Repeat("the same line in each file\n", 20_000)
-	content := func(name string, version int) string { return fmt.Sprint(filler, name, " is at ", version, ";\n", filler) }
+	content := func(name string, version int) string {
+		return fmt.Sprint(filler, name, " is at ", version, ";\n", filler)
+	}
 	const edits = 8
 	var editors sync.WaitGroup
 	ids := map[string]*[edits]string{"a": {}, "b": {}, "c": {}}

@@ -93,6 +93,22 @@ func TestALineThatGainsItsPathsStaysOneLine(t *testing.T) {
 	}
 }
 
+func TestAnyTextStaysOnItsLine(t *testing.T) {
+	l := open(t, t.TempDir())
+	const text, read = "<a>\"\\\n\x00\u2028好\xff", "<a>\"\\\n\x00\u2028好\uFFFD"
+	arguments := Redact(map[string]any{text: text}, Redaction{Length: OtherLength})
+	pending, err := l.Begin(&Entry{Client: text, Tool: "file_write", Arguments: arguments, Paths: []string{text}})
+	must(t, err)
+	must(t, pending.Finish(End{Outcome: OK, DurationMS: 0.001, ExitCode: new(0)}, nil))
+	got := all(t, l, Filter{})
+	if len(got) != 1 || got[0].Client != read || got[0].Paths[0] != read || decoded(string(got[0].Arguments))[read] != read {
+		t.Fatalf("got %+v", got)
+	}
+	if end := got[0].End; end.Outcome != OK || end.DurationMS != 0.001 || end.ExitCode == nil {
+		t.Errorf("its end is %+v", end)
+	}
+}
+
 func TestDaysRotateAndExpire(t *testing.T) {
 	l := open(t, t.TempDir())
 	today := time.Now()
