@@ -75,7 +75,7 @@ func voiceRows(b *bench) {
 		if !u.Final {
 			return
 		}
-		if _, err := service.Speak(nil, "On it.", false); err != nil || !strings.Contains(u.Text, "tests") {
+		if _, err := service.Speak(nil, "On it.", false); err != nil || !strings.Contains(u.Text, "run the test") {
 			b.Errorf("heard %q: %v", u.Text, err)
 		}
 	})
