@@ -3,7 +3,7 @@ package files
 import "sync"
 
 // scratch has the memory of earlier edits. Fresh pages for a file's old and new content,
-// and collecting them, are a quarter of an edit in 1 MB.
+// and collecting them, would be a third of an edit in 1 MB.
 var scratch sync.Pool
 
 // borrow returns an empty slice with room for size bytes.

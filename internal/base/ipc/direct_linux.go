@@ -11,8 +11,8 @@ import (
 
 // Direct reads and writes a pipe or socket without telling Go's scheduler, as long as
 // that cannot block. An ordinary system call wakes the scheduler's monitor thread for each
-// message. This saves 30 µs a call, an eighth of a 4 KB read, which that row needs to be
-// twice as fast as its best peer.
+// message. This saves 20 µs a call, a tenth of a 4 KB read, which needs that to come near
+// twice the speed of its best peer.
 func Direct(stream io.ReadWriteCloser) io.ReadWriteCloser {
 	conn, ok := stream.(syscall.Conn)
 	if !ok {

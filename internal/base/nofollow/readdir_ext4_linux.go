@@ -12,7 +12,7 @@ import (
 
 // This file reads a large ext4 folder on several processors. There the kernel
 // hashes every name as it lists, which is most of dir_list's time. For 5,000
-// files on two cores it saves a fifth of that time. The listing needs that and more
+// files on two cores it saves a tenth of that time. The listing needs that and more
 // to be twice as fast as its best peer.
 //
 // It rests on ext4 using a name's hash as its position in the folder (hash2pos in

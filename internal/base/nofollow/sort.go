@@ -16,7 +16,7 @@ const keySize = 8
 
 // sortedByName returns the entries in order, and each name once. It is a radix sort of
 // keys, which are quicker to move than entries and to compare than names. Beside
-// slices.SortFunc it saves a quarter of the time that dir_list takes for 5,000 files.
+// slices.SortFunc it saves a fifth of the time that dir_list takes for 5,000 files.
 func sortedByName(entries []Entry) []Entry {
 	keys := make([]sortKey, len(entries))
 	for i := range keys {

@@ -6,8 +6,8 @@ import (
 )
 
 // recentSums remembers the sums of the last large chunks. An edit stores a file before and
-// after, and has mostly seen those chunks a moment ago. Knowing them by a quick hash takes a
-// seventh of SHA-256's time, and saves a third of an edit in 1 MB.
+// after, and has mostly seen those chunks a moment ago. Knowing them by a quicker hash than
+// SHA-256 saves a quarter of such an edit in 1 MB.
 type recentSums struct {
 	// The seeds never leave the process, so nobody can make two chunks share a key.
 	seeds [2]maphash.Seed

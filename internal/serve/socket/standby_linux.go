@@ -14,8 +14,8 @@ const standbyDelay = 2 * time.Millisecond
 
 // Standby lets a connection's reader run a call itself, and has another take over the
 // reading if the call lasts. Handing each call to a goroutine would wake a second thread,
-// and so would a timer of Go's, so this is one of the kernel's. It saves 25 µs a call,
-// which reading 4 KB needs to be twice as fast as its best peer.
+// and so would a timer of Go's, so this is one of the kernel's. It saves 20 µs a call,
+// which reading 4 KB needs to come near twice the speed of its best peer.
 //
 // It covers one call at a time, of any connection. A nil one covers none.
 type Standby struct {
