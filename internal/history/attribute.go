@@ -89,9 +89,17 @@ func (s *Span) covers(path string) bool {
 	return slices.ContainsFunc(s.trees, func(t *tree) bool { return t.contains(path) })
 }
 
-// namesPath also holds for the folders that are made for a named file.
+// namesPath also holds for the folders that are made for a named file, and for its temporary copy.
 func (s *Span) namesPath(path string) bool {
-	return slices.ContainsFunc(s.act.Paths, func(named string) bool { return within(named, path) || within(path, named) })
+	return slices.ContainsFunc(s.act.Paths, func(named string) bool {
+		return within(named, path) || within(path, named) || isTempFor(named, path)
+	})
+}
+
+// isTempFor knows a file that is written and then renamed to named, such as Gemini CLI's NAME.UUID.tmp.
+func isTempFor(named, path string) bool {
+	rest, isBeside := strings.CutPrefix(path, named+".")
+	return isBeside && slices.Contains(strings.Split(rest, "."), "tmp")
 }
 
 // mentions reports whether the command has the file's name as a word of its own.

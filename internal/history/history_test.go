@@ -130,6 +130,25 @@ func TestChangesStayForTheirDaysAndNoLonger(t *testing.T) {
 	s.wantListed("new", "under a clock that was wrong", "just young enough")
 }
 
+func TestAnEditsTemporaryFileIsItsOwnAndANeighbourIsNot(t *testing.T) {
+	s := newSite(t)
+	path := filepath.Join(s.root, "new.txt")
+	cause := Cause{Author: Author{Agent: "ann", ID: "1"}, Action: ActionCommand, What: "edit", Project: s.root}
+	span, err := s.Begin(t.Context(), Act{Cause: cause, Roots: []string{s.root}, Paths: []string{path}, OnlyPaths: true})
+	must(t, err)
+	must(t, os.WriteFile(path+".37a98199.tmp", []byte("hello"), 0o644))
+	s.wantListed("edit") // which looks while that is there
+	must(t, os.Rename(path+".37a98199.tmp", path))
+	must(t, os.WriteFile(path+".tmpl", []byte("a person's"), 0o644))
+	if changed := span.End(t.Context()).Paths; !slices.Equal(changed, []string{path}) {
+		t.Errorf("it changed %q", changed)
+	}
+	listed, err := s.List(t.Context(), Listing{Query: Query{Scope: Scope{Project: s.root}, By: "ann"}, Count: 10})
+	if err != nil || len(listed) != 1 || !slices.Equal(listed[0].Paths, []string{path}) {
+		t.Errorf("listed %+v, %v", listed, err)
+	}
+}
+
 func TestADamagedRecordHidesNoOthers(t *testing.T) {
 	s := newSite(t)
 	for _, content := range []string{"1", "2", "3", "4"} {

@@ -150,13 +150,29 @@ func (v *view) summarize(changes []*Change) Summary {
 	for _, each := range changes {
 		entries = append(entries, each.Entries...)
 	}
-	s.Paths = changedPaths(entries)
+	s.Paths = lastingPaths(changes)
+	if s.Paths == nil {
+		s.Paths = changedPaths(entries)
+	}
 	s.Changed = len(s.Paths)
 	s.Path = cmp.Or(c.Path, scopeOf(entries))
 	if c.Path == "" && len(s.Paths) == 1 {
 		s.Path = s.Paths[0]
 	}
 	return s
+}
+
+// lastingPaths leaves out what came and went between the records of one call, as its reply
+// does. It returns nil if there is only one record, or nothing has lasted.
+func lastingPaths(newestFirst []*Change) []string {
+	if len(newestFirst) == 1 {
+		return nil
+	}
+	var all recorded
+	for _, c := range slices.Backward(newestFirst) {
+		all.follow(slices.Values(c.Entries))
+	}
+	return all.outcome().Paths
 }
 
 func (v *view) stateOf(changes []*Change) string {
