@@ -162,6 +162,11 @@ func writeTemp(temp, path string, perm fs.FileMode, content io.Reader, finish fu
 			_ = nofollow.Remove(temp)
 		}
 	}
+	return naming(path, temp, err)
+}
+
+// naming has an error about a temporary name tell of the path that it stands for.
+func naming(path, temp string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == temp {
 		failed.Path = path
 	}

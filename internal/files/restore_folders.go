@@ -1,7 +1,6 @@
 package files
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -36,7 +35,7 @@ func (r *restoration) stageFolders() error {
 			built = tempForFolder(e.Path)
 		}
 		if err := nofollow.Mkdir(built, 0o700); err != nil {
-			return naming(e.Path, err)
+			return naming(e.Path, built, err)
 		}
 		_ = os.Lchown(built, int(e.After.UID), int(e.After.GID)) // only root may
 		r.newFolders[e.Path] = built
@@ -62,12 +61,4 @@ func (r *restoration) removeStagedFolders() {
 			_ = removeTree(tempForFolder(e.Path)) // mostly there is none
 		}
 	}
-}
-
-// naming has an error about a temporary name tell of the path that it stands for.
-func naming(path string, err error) error {
-	if failed, ok := errors.AsType[*os.PathError](err); ok {
-		failed.Path = path
-	}
-	return err
 }

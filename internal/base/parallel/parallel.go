@@ -22,9 +22,11 @@ const (
 func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 // For calls work for each number below count. It stops at the first error, and returns it.
-func For(count int, work func(i int) error) error { return ForOn(Workers(), count, work) }
+func For(count int, work func(i int) error) error {
+	return ForOn(min(1+count/perWorker, Workers()), count, work)
+}
 
-// ForOn is For with so many workers at most.
+// ForOn is For with so many workers at most, for jobs that are each worth one.
 func ForOn(most, count int, work func(i int) error) error {
 	// Neighbouring files share a folder, which takes one change at a time.
 	stretch := min(max(count/(most*stretchesPerWorker), 1), maxStretch)
@@ -47,7 +49,7 @@ func ForOn(most, count int, work func(i int) error) error {
 		return nil
 	}
 	var workers errgroup.Group
-	for range min(count/perWorker, most-1) {
+	for range min(count, most) - 1 {
 		workers.Go(each)
 	}
 	return cmp.Or(each(), workers.Wait())

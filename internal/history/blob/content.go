@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/deskrig/deskrig/internal/base/parallel"
 )
@@ -32,20 +31,11 @@ func (s *Store) PutBytes(data []byte) (Content, error) {
 	}
 	chunks := slices.Collect(slices.Chunk(data, ChunkSize))
 	sums := make([]Sum, len(chunks))
-	errs := make([]error, len(chunks))
-	var next atomic.Int64
-	putRest := func() {
-		for i := int(next.Add(1)) - 1; i < len(chunks); i = int(next.Add(1)) - 1 {
-			sums[i], errs[i] = s.putAs(s.recent.sumOf(chunks[i]), chunks[i])
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(len(chunks), parallel.Workers()) - 1 {
-		helpers.Go(putRest)
-	}
-	putRest()
-	helpers.Wait()
-	if err := errors.Join(errs...); err != nil {
+	err := parallel.ForOn(parallel.Workers(), len(chunks), func(i int) (err error) {
+		sums[i], err = s.putAs(s.recent.sumOf(chunks[i]), chunks[i])
+		return err
+	})
+	if err != nil {
 		return Content{}, err
 	}
 	return s.putList(sums, int64(len(data)))
